@@ -1,0 +1,36 @@
+package api
+
+import (
+	"time"
+
+	"github.com/telemd/telemd/analysis"
+)
+
+// Finding is a stored finding.
+type Finding struct {
+	analysis.Finding
+	// Time and EndTime place it on the wall clock.
+	Time    time.Time `json:"time"`
+	EndTime time.Time `json:"end_time"`
+	// Updated is when it last changed.
+	Updated time.Time `json:"updated"`
+}
+
+// FindingFilter selects findings, newest first, as RunFilter does runs.
+// Withdrawn ones are left out unless State asks for them.
+type FindingFilter struct {
+	ID       []string  `json:"id,omitempty"`
+	Problem  []string  `json:"problem,omitempty"`
+	Run      []string  `json:"run,omitempty"`
+	Game     []string  `json:"game,omitempty"`
+	Build    []string  `json:"build,omitempty"`
+	Device   []string  `json:"device,omitempty"`
+	Zone     []string  `json:"zone,omitempty"`
+	Rule     []string  `json:"rule,omitempty"`
+	Severity []string  `json:"severity,omitempty"`
+	State    []string  `json:"state,omitempty"`
+	From     time.Time `json:"from,omitzero"`
+	To       time.Time `json:"to,omitzero"`
+	Limit    int       `json:"limit,omitempty"`
+	Offset   int       `json:"offset,omitempty"`
+}

@@ -1,0 +1,20 @@
+package api
+
+// SQLRequest is a read-only query.
+type SQLRequest struct {
+	Query string `json:"query"`
+	// Format is json (the default, an SQLResult), csv or parquet.
+	Format string `json:"format,omitempty"`
+}
+
+// SQLResult is a query's rows. Times are RFC 3339 text, and NaN is null.
+type SQLResult struct {
+	Columns []SQLColumn `json:"columns"`
+	Rows    [][]any     `json:"rows"`
+}
+
+// SQLColumn is a column's name and ClickHouse type.
+type SQLColumn struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}

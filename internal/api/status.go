@@ -1,0 +1,47 @@
+package api
+
+import "time"
+
+// Status is the daemon's account of itself.
+type Status struct {
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	// Problems says in words what is wrong now; it is empty when all is well.
+	Problems []string `json:"problems"`
+
+	LiveRuns int `json:"live_runs"`
+	Runs     int `json:"runs"`
+	// The rates cover the last minute, over every daemon.
+	FramesPerSecond  float64 `json:"frames_per_second"`
+	BatchesPerSecond float64 `json:"batches_per_second"`
+
+	Queue QueueStatus `json:"queue"`
+	Disk  DiskStatus  `json:"disk"`
+	// RefusedTotal counts the batches refused in the last 30 days, and Refused lists the newest.
+	RefusedTotal uint64    `json:"refused_total"`
+	Refused      []Refusal `json:"refused"`
+}
+
+// QueueStatus describes the batches that are acknowledged and not yet stored.
+type QueueStatus struct {
+	Batches  uint64 `json:"batches"`
+	Bytes    uint64 `json:"bytes"`
+	MaxBytes int64  `json:"max_bytes"`
+	// LagSeconds is the age of the oldest.
+	LagSeconds float64 `json:"lag_seconds"`
+	Full       bool    `json:"full"`
+}
+
+// DiskStatus is ClickHouse's disk use.
+type DiskStatus struct {
+	UsedBytes uint64 `json:"used_bytes"`
+	FreeBytes uint64 `json:"free_bytes"`
+}
+
+// Refusal is why batches from one subject were not stored.
+type Refusal struct {
+	Time    time.Time `json:"time"`
+	Subject string    `json:"subject"`
+	Reason  string    `json:"reason"`
+	Count   uint64    `json:"count"`
+}
