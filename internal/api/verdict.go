@@ -1,0 +1,177 @@
+package api
+
+import "github.com/telemd/telemd/analysis"
+
+// The verdicts of a gate or a comparison.
+const (
+	VerdictPass         = "pass"
+	VerdictRegressed    = "regressed"
+	VerdictInconclusive = "inconclusive"
+)
+
+// The kinds of Shift. A step or a drift is measured against history, a budget
+// against a limit in the config, and deck against the Deck verdict's limits.
+const (
+	ShiftStep   = "step"
+	ShiftDrift  = "drift"
+	ShiftBudget = "budget"
+	ShiftDeck   = "deck"
+)
+
+// The kinds of Gap.
+const (
+	GapWaiting   = "waiting"
+	GapCrashed   = "crashed"
+	GapMissing   = "missing"
+	GapRerun     = "rerun"
+	GapNoHistory = "no-history"
+)
+
+// Verdict is the answer of a gate or a comparison. No list in it is ever null.
+type Verdict struct {
+	Verdict string `json:"verdict"`
+	// Headline says it in one sentence.
+	Headline string `json:"headline"`
+	Game     string `json:"game"`
+	// Before and After name the two sides; for a gate, After is the build.
+	Before string `json:"before"`
+	After  string `json:"after"`
+	// Regressions fail the gate. Each list of shifts has the largest first.
+	Regressions []Shift `json:"regressions"`
+	// Unconfirmed look like regressions, and need more runs.
+	Unconfirmed  []Shift `json:"unconfirmed"`
+	Improvements []Shift `json:"improvements"`
+	// Gaps are the reasons why this is not a pass, regressions aside.
+	Gaps []Gap `json:"gaps"`
+	// MoreRuns is how many more runs would settle an inconclusive verdict, if runs can.
+	MoreRuns int             `json:"more_runs"`
+	Series   []SeriesVerdict `json:"series"`
+	Notes    []string        `json:"notes"`
+}
+
+// Shift is one change with one cause, however many metrics show it.
+type Shift struct {
+	Kind     string `json:"kind"`
+	Series   string `json:"series"`
+	Device   string `json:"device"`
+	Scenario string `json:"scenario"`
+	Config   string `json:"config"`
+	// Zone is empty unless the change is confined to it. Zones lists them
+	// when it is confined to several.
+	Zone  string   `json:"zone"`
+	Zones []string `json:"zones,omitempty"`
+	Title string   `json:"title"`
+	// The figure that shows it best. Against a limit, Before is the limit.
+	Figure
+	// Low and High bound After - Before, with 95% confidence.
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+
+	LastGood *BuildRef `json:"last_good,omitempty"`
+	FirstBad *BuildRef `json:"first_bad,omitempty"`
+	// Bound is the thread whose added milliseconds the causes split.
+	Bound         string           `json:"bound,omitempty"`
+	Causes        []analysis.Cause `json:"causes"`
+	UnexplainedMS float64          `json:"unexplained_ms"`
+	// Also lists the other figures that moved with it.
+	Also []Figure `json:"also,omitempty"`
+	// Differences are the settings, machines and drivers that changed with it.
+	Differences []Difference `json:"differences,omitempty"`
+	// Environment means that the machine or its driver changed at the same build.
+	Environment bool `json:"environment,omitempty"`
+	// Finding is the stored finding to mark expected, once there is one.
+	Finding string `json:"finding,omitempty"`
+	// Run is a typical run that shows it.
+	Run string `json:"run,omitempty"`
+	// History is the figure over the builds that were read, oldest first.
+	History []TrendPoint `json:"history,omitempty"`
+}
+
+// Figure is a metric on both sides. Metric is a stat's name, for its mean, or
+// frame_ms.p50, frame_ms.p95, frame_ms.p99 or hitches_per_minute.
+type Figure struct {
+	Metric string  `json:"metric"`
+	Unit   string  `json:"unit"`
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+}
+
+// Difference is a setting or a field of the run that is not the same on both
+// sides. Kind is setting, run or environment; an empty value is unset.
+type Difference struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Gap is something that keeps a build from being judged in full.
+type Gap struct {
+	Kind    string `json:"kind"`
+	Series  string `json:"series,omitempty"`
+	Zone    string `json:"zone,omitempty"`
+	Run     string `json:"run,omitempty"`
+	Message string `json:"message"`
+}
+
+// SeriesVerdict is one like-for-like part of a verdict.
+type SeriesVerdict struct {
+	Series  Series `json:"series"`
+	Verdict string `json:"verdict"`
+	// Deck is pass or fail for a Deck's series, and otherwise empty.
+	Deck   string `json:"deck,omitempty"`
+	Before Side   `json:"before"`
+	After  Side   `json:"after"`
+	// DetectablePct is the smallest shift in frame time that would be caught
+	// 19 times in 20, or 0 if there are too few runs to say.
+	DetectablePct float64 `json:"detectable_pct"`
+	// Zones holds the whole run, named "", then each zone that both sides have.
+	Zones       []ZoneComparison `json:"zones"`
+	Differences []Difference     `json:"differences"`
+}
+
+// Side is the runs on one side of a comparison.
+type Side struct {
+	Builds []string `json:"builds"`
+	Runs   []string `json:"runs"`
+	// Wild lists the runs that were left out as slowed by something else.
+	Wild []string `json:"wild,omitempty"`
+	// Histogram adds up the frame times of the other runs.
+	Histogram []analysis.Bin `json:"histogram"`
+}
+
+// ZoneComparison is every difference in a zone, significant or not. As a
+// waterfall, the causes and the unexplained rest add up to AddedMS.
+type ZoneComparison struct {
+	Zone          string           `json:"zone"`
+	Bound         string           `json:"bound"`
+	AddedMS       float64          `json:"added_ms"`
+	Causes        []analysis.Cause `json:"causes"`
+	UnexplainedMS float64          `json:"unexplained_ms"`
+	// Figures begin with the frame's and the threads'. A gate lists only those.
+	Figures []Figure `json:"figures"`
+}
+
+// GateRequest asks for the verdict on a build's nightly runs.
+type GateRequest struct {
+	Game  string `json:"game"`
+	Build string `json:"build"`
+	// Branch picks among the build's runs, if it was run on several.
+	Branch string `json:"branch,omitempty"`
+	// Kind is nightly unless set.
+	Kind string `json:"kind,omitempty"`
+	// Baseline pins the build to judge against, and Against names the branch
+	// whose history to judge against.
+	Baseline string `json:"baseline,omitempty"`
+	Against  string `json:"against,omitempty"`
+	// ExpectRuns is how many runs the build should have in all.
+	ExpectRuns int `json:"expect_runs,omitempty"`
+}
+
+// CompareRequest names two sides, each a run's id, a build, or a selection
+// such as build=cl-4182,config=low-water.
+type CompareRequest struct {
+	A    string `json:"a"`
+	B    string `json:"b"`
+	Game string `json:"game,omitempty"`
+}
