@@ -1,0 +1,48 @@
+package api
+
+// HitchesStat asks a heat map for hitches per minute spent in each cell.
+const HitchesStat = "hitches"
+
+// HeatMapRequest asks for a stat by the player's place, over the play frames
+// of the newest runs that match. Limit 0 means 50 runs, and the most is 200.
+type HeatMapRequest struct {
+	RunFilter
+	// Stat is a stat's name, or "hitches"; the default is frame_ms.
+	Stat string `json:"stat,omitempty"`
+	// Reduce is mean (the default), p95 or max.
+	Reduce string `json:"reduce,omitempty"`
+	// Baseline names a build to subtract. Only cells that both visited remain.
+	Baseline string `json:"baseline,omitempty"`
+	// Cells is about how many fit along the longer side; 0 means 48.
+	Cells int `json:"cells,omitempty"`
+}
+
+// HeatMap is a top-down grid over pos/x and pos/y.
+type HeatMap struct {
+	Stat   string `json:"stat"`
+	Unit   string `json:"unit"`
+	Better string `json:"better"`
+	Reduce string `json:"reduce"`
+	// Runs and BaselineRuns count those that reported positions.
+	Runs         int     `json:"runs"`
+	BaselineRuns int     `json:"baseline_runs"`
+	BudgetMS     float64 `json:"budget_ms"`
+	// CellSize is a cell's side, in the game's units.
+	CellSize float64 `json:"cell_size"`
+	// Cells holds those that were visited, ordered by X and then Y.
+	Cells []HeatCell `json:"cells"`
+}
+
+// HeatCell is the square whose lowest corner is at X, Y.
+type HeatCell struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+	// Value is the figure, less Before if there is a baseline.
+	Value  float64  `json:"value"`
+	Before *float64 `json:"before,omitempty"`
+	Frames int      `json:"frames"`
+	// Run, Frame and Zone are where the stat was highest in the cell.
+	Run   string `json:"run"`
+	Frame uint64 `json:"frame"`
+	Zone  string `json:"zone"`
+}

@@ -1,0 +1,10 @@
+package api
+
+// ValuesRequest asks for the distinct values of a field among the runs that
+// match. The answer is an array of text without the empty one: builds and runs
+// newest first, the rest in order of name. Limit bounds it; 0 means 5,000.
+type ValuesRequest struct {
+	RunFilter
+	// Field is a key of RunFilter (run may stand for id), zone or stat.
+	Field string `json:"field"`
+}
