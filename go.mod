@@ -2,6 +2,9 @@ module github.com/telemd/telemd
 
 go 1.26.5
 
+// Some npm packages hold Go files, which must stay out of ./...
+ignore node_modules
+
 require (
 	github.com/ClickHouse/ch-go v0.76.0
 	github.com/ClickHouse/clickhouse-go/v2 v2.51.0
