@@ -10,6 +10,8 @@ import (
 type Summary struct {
 	// Method is the version of the formulas that made it.
 	Method int `json:"method"`
+	// AllPhases says that the figures cover every phase instead.
+	AllPhases bool `json:"all_phases,omitempty"`
 	// LeftOut counts the frames of each phase other than play.
 	LeftOut map[string]int `json:"left_out,omitempty"`
 	// Zones holds the whole run, named "", then each zone in order of first visit.
@@ -70,6 +72,8 @@ type Lows struct {
 	Integral   float64 `json:"integral"`
 	MangoHud   float64 `json:"mangohud"`
 	FrameView  float64 `json:"frameview"`
+	// FrameViewFPS is what FrameView calls "1% FPS", beside its "1% Low".
+	FrameViewFPS float64 `json:"frameview_fps"`
 }
 
 // Pacing is how evenly frames arrived.

@@ -1,0 +1,111 @@
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	// boundShare is how much of a frame a thread must fill to be its bound.
+	boundShare = 2.0 / 3
+	// A share under either floor is noise, and goes to the unexplained rest.
+	leastCauseMS    = 0.01
+	leastCauseShare = 0.02
+
+	defaultMaxCauses = 8
+)
+
+// Means is the mean of each stat over some frames, or its value in one frame.
+type Means struct {
+	FrameMS float64
+	Stats   []StatMean
+}
+
+// StatMean is one stat of Means. A mean that is not finite is absent.
+type StatMean struct {
+	telemetry.StatInfo
+	Mean float64
+}
+
+// Means returns the zone's means, for Explain.
+func (z ZoneSummary) Means() Means {
+	m := Means{FrameMS: z.FrameMS.Mean, Stats: make([]StatMean, len(z.Stats))}
+	for i, stat := range z.Stats {
+		m.Stats[i] = StatMean{stat.StatInfo, stat.Mean}
+	}
+	return m
+}
+
+// ExplainOptions say what to explain. The zero value explains frame time.
+type ExplainOptions struct {
+	// Stat is the time to split instead, such as gpu_ms under a frame cap.
+	Stat string
+	// MaxCauses bounds the causes, and the savings. The default is 8.
+	MaxCauses int
+}
+
+// Explanation says where added milliseconds went. Its causes, its savings and
+// its unexplained rest add up to AddedMS.
+type Explanation struct {
+	// Bound is the thread that bounds the later frames: game_ms, render_ms,
+	// rhi_ms or gpu_ms. It is empty if none fills two thirds of the frame.
+	Bound   string  `json:"bound,omitempty"`
+	BoundMS float64 `json:"bound_ms,omitempty"`
+	// Stat is the thread or stat whose time was split.
+	Stat string `json:"stat"`
+	// AddedMS is the change in frame time, or in Stat if that was asked for or
+	// changed by more: a thread first uses up the time that it spent waiting.
+	AddedMS float64 `json:"added_ms"`
+	// Causes got dearer, and are never nil. Savings got cheaper, and are
+	// negative. Both come largest first.
+	Causes        []Cause `json:"causes"`
+	Savings       []Cause `json:"savings,omitempty"`
+	UnexplainedMS float64 `json:"unexplained_ms"`
+}
+
+// Explain finds the thread that bounds the frame, and splits the time added
+// between two sets of means among the most specific stats within it. With the
+// zero Means as before, it splits all the time of after.
+func Explain(before, after Means, opts ExplainOptions) Explanation {
+	tree := newCostTree(before, after)
+	frame := tree.node(telemetry.FrameStat)
+	x := Explanation{Causes: []Cause{}}
+	if bound := tree.bound(afterSide); bound != nil {
+		x.Bound, x.BoundMS = bound.key, bound.ms[afterSide]
+	}
+
+	root := tree.node(strings.ToLower(opts.Stat))
+	if opts.Stat == "" || root == frame {
+		root = tree.moved()
+		x.AddedMS = frame.change()
+	}
+	if root == nil {
+		x.Stat = opts.Stat
+		return x
+	}
+	x.Stat = root.name
+	if math.Abs(root.change()) > math.Abs(x.AddedMS) {
+		x.AddedMS = root.change()
+	}
+
+	shares := tree.split(root)
+	slices.SortStableFunc(shares, func(a, b Cause) int { return cmp.Compare(math.Abs(b.MS), math.Abs(a.MS)) })
+	x.UnexplainedMS = x.AddedMS
+	floor, most := max(leastCauseMS, leastCauseShare*math.Abs(x.AddedMS)), cmp.Or(opts.MaxCauses, defaultMaxCauses)
+	for _, share := range shares {
+		switch {
+		case share.MS >= floor && len(x.Causes) < most:
+			x.Causes = append(x.Causes, share)
+		case share.MS <= -floor && len(x.Savings) < most:
+			x.Savings = append(x.Savings, share)
+		default:
+			continue
+		}
+		x.UnexplainedMS -= share.MS
+	}
+	return x
+}
