@@ -35,8 +35,9 @@ type outlet interface {
 	finish(ctx context.Context, frames uint64, ms float64) error
 }
 
-// Recorder records one run. Only Dropped is safe to call from a second goroutine.
+// Recorder records one run. Only RunID and Dropped are safe to call from a second goroutine.
 type Recorder struct {
+	id    string
 	out   outlet
 	frame batcher.Frame // the one being played
 	// blank is what the values are at the start of a frame.
@@ -58,7 +59,7 @@ func New(run telemetry.Run, sink Sink) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Recorder{out: direct{batches}, indexes: map[string]int{}}, nil
+	return &Recorder{id: run.ID, out: direct{batches}, indexes: map[string]int{}}, nil
 }
 
 func complete(run telemetry.Run) telemetry.Run {
@@ -66,6 +67,9 @@ func complete(run telemetry.Run) telemetry.Run {
 	run.Labels, run.Settings = maps.Clone(run.Labels), maps.Clone(run.Settings)
 	return run
 }
+
+// RunID is the id that the run goes by, for a game's own log.
+func (r *Recorder) RunID() string { return r.id }
 
 // Event records something that happened in this frame. Attrs are keys and
 // values in turn, up to 64 pairs. Text over telemetry's limits is cut short.

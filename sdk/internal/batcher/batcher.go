@@ -85,15 +85,12 @@ func (b *Batcher) Add(f *Frame) (kept bool, err error) {
 	for _, stat := range f.Stats[len(b.stats):] {
 		b.statBytes += StatBytes(stat) - valueBytes
 	}
-	grown := len(f.Stats) > len(b.stats)
+	b.stats = f.Stats
 	eventBytes := f.eventBytes()
 	fitsAlone := b.fits(1, len(f.Stats), len(f.Events), eventBytes)
 	if open := b.batch; open != nil && (f.Number != open.EndFrame() ||
 		!b.fits(len(open.FrameMS)+1, len(f.Stats), len(open.Events)+len(f.Events), b.eventBytes+eventBytes)) {
 		err = b.Flush()
-	}
-	if grown {
-		b.stats = f.Stats
 	}
 	if !fitsAlone || err != nil {
 		return false, err

@@ -1,0 +1,147 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/telemd/telemd/sdk/internal/batcher"
+	"github.com/telemd/telemd/sdk/internal/handoff"
+	"github.com/telemd/telemd/sdk/internal/sender"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	defaultBufferBytes = 32 << 20
+	// Waking a goroutine takes a lock, so frames are polled for instead.
+	pollEvery = 10 * time.Millisecond
+	// stalledAfter is when the frames before a hang are sent without waiting for more.
+	stalledAfter = 2 * time.Second
+)
+
+// Options say where Connect sends a run.
+type Options struct {
+	// Run needs only its Game. ID defaults to a random one, and Started to now.
+	Run telemetry.Run
+	// URL is the daemon's (http:// or https://) or its NATS server's (nats:// or tls://).
+	URL   string
+	Token string
+	// TLS is needed only for a private authority or a client certificate.
+	TLS *tls.Config
+	// BufferBytes bounds the batches kept while the daemon is away, 32 MiB by
+	// default. Beyond it the oldest are dropped.
+	BufferBytes int
+	// OnError hears why sending fails, on a goroutine of the Recorder's.
+	OnError func(error)
+}
+
+// Connect returns a Recorder for a game: nothing but registering a stat and
+// Close ever waits, locks or allocates. The daemon need not be up. Batches are
+// sent in the background until acknowledged, and Close waits for that for as
+// long as its context allows.
+func Connect(opts Options) (*Recorder, error) {
+	run := complete(opts.Run)
+	run.ID = cmp.Or(run.ID, "r-"+strings.ToLower(rand.Text()[:16]))
+	if run.Started.IsZero() {
+		run.Started = time.Now()
+	}
+	if opts.BufferBytes < 0 {
+		return nil, fmt.Errorf("BufferBytes is %d; give a size, or 0 for the default", opts.BufferBytes)
+	}
+	transport, err := sender.Target{URL: opts.URL, Token: opts.Token, TLS: opts.TLS, Subject: run.Subject()}.Transport()
+	if err != nil {
+		return nil, err
+	}
+	r := boundedRecorder(run.ID)
+	dropped := func(frames uint64) { r.dropped.Add(frames) }
+	if opts.OnError == nil {
+		opts.OnError = func(error) {}
+	}
+	deliveries := sender.New(sender.Options{
+		Transport: transport, BufferBytes: cmp.Or(opts.BufferBytes, defaultBufferBytes), Dropped: dropped, Failed: opts.OnError,
+	})
+	batches, err := batcher.New(run, deliveries.Enqueue)
+	if err != nil {
+		return nil, err
+	}
+	ctx, giveUp := context.WithCancelCause(context.Background())
+	b := &background{
+		frames: handoff.New(), batches: batches, dropped: dropped,
+		end: make(chan runEnd, 1), giveUp: giveUp, delivered: make(chan error, 1),
+	}
+	go b.cut()
+	go func() { b.delivered <- deliveries.Run(ctx) }()
+	r.out = b
+	return r, nil
+}
+
+func boundedRecorder(id string) *Recorder {
+	return &Recorder{
+		id: id, indexes: map[string]int{}, bounded: true,
+		frame: batcher.Frame{Events: make([]batcher.Event, 0, handoff.MaxEvents), Attrs: make([]string, 0, handoff.MaxAttrs)},
+	}
+}
+
+// background cuts batches on one goroutine and sends them on another, so that
+// a slow network never keeps frames from being collected.
+type background struct {
+	frames    *handoff.Queue
+	batches   *batcher.Batcher
+	dropped   func(frames uint64)
+	end       chan runEnd
+	giveUp    context.CancelCauseFunc
+	delivered chan error
+}
+
+type runEnd struct {
+	frames uint64
+	ms     float64
+}
+
+func (b *background) add(f *batcher.Frame) (bool, error) { return b.frames.Push(f), nil }
+
+func (b *background) finish(ctx context.Context, frames uint64, ms float64) error {
+	defer b.giveUp(nil)
+	defer context.AfterFunc(ctx, func() { b.giveUp(context.Cause(ctx)) })()
+	b.end <- runEnd{frames, ms}
+	if err := <-b.delivered; err != nil {
+		return fmt.Errorf("part of the run was not delivered: %w", err)
+	}
+	return nil
+}
+
+// cut ignores the Batcher's errors, as the Sender has counted their frames.
+func (b *background) cut() {
+	ticker := time.NewTicker(pollEvery)
+	defer ticker.Stop()
+	var frame batcher.Frame
+	lastFrame := time.Now()
+	for {
+		select {
+		case now := <-ticker.C:
+			if b.collect(&frame) {
+				lastFrame = now
+			} else if now.Sub(lastFrame) > stalledAfter {
+				_ = b.batches.Flush()
+			}
+		case end := <-b.end:
+			b.collect(&frame)
+			_ = b.batches.Finish(end.frames, end.ms)
+			return
+		}
+	}
+}
+
+func (b *background) collect(frame *batcher.Frame) (found bool) {
+	for b.frames.Pop(frame) {
+		found = true
+		if kept, _ := b.batches.Add(frame); !kept {
+			b.dropped(1)
+		}
+	}
+	return found
+}
