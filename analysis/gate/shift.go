@@ -1,0 +1,162 @@
+package gate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// explainBuilds is how many builds on each side a shift's causes are measured over.
+const explainBuilds = 5
+
+func (t *table) shifts() []Shift {
+	groups := t.groups()
+	var shifts []Shift
+	for _, g := range groups {
+		if g.isNews() {
+			shifts = append(shifts, t.describe(g, groups))
+		}
+	}
+	return shifts
+}
+
+func (t *table) describe(g *group, all []*group) Shift {
+	s := Shift{Previous: g.previous, First: g.first, Reached: g.reached, Worse: g.worse(), Confirmed: g.lead().confirmed}
+	events := g.events
+	if s.Worse {
+		if _, s.Undone = g.standing(); s.Undone == 0 {
+			events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e.undoneAt() > 0 })
+		}
+	}
+	if !s.Confirmed {
+		s.MoreRuns = g.lead().cell.runsToSettle(g.lead().fit)
+	}
+	near := g.surroundings(all)
+	zones, confined := t.confinedTo(g, near)
+	if confined {
+		for _, z := range zones {
+			s.Zones = append(s.Zones, z.name)
+		}
+	}
+
+	// The best view is of the whole run or, if that would dilute it, of the worst zone.
+	place := func(e *event) int {
+		if e.cell.zone.name == "" && confined {
+			return len(t.zones)
+		} else if e.cell.zone.name == "" {
+			return -1
+		} else if i := slices.Index(zones, e.cell.zone); i >= 0 {
+			return i
+		}
+		return len(t.zones) + 1
+	}
+	events = slices.SortedStableFunc(slices.Values(events), func(a, b *event) int {
+		return cmp.Or(cmp.Compare(a.cell.rank(), b.cell.rank()), cmp.Compare(place(a), place(b)),
+			cmp.Compare(math.Abs(b.after-b.before), math.Abs(a.after-a.before)))
+	})
+	shown, seen := events[0], map[string]bool{}
+	for _, e := range events {
+		if seen[e.cell.id] {
+			continue
+		}
+		seen[e.cell.id] = true
+		f := e.fit
+		if g.isDrift() {
+			f = g.measure(e)
+		}
+		if figure := (Figure{e.cell.name, e.cell.unit, f.before, f.after}); e == shown {
+			s.Figure, s.Zone = figure, e.cell.zone.name
+			s.Low, s.High = e.cell.interval(f)
+		} else {
+			s.Also = append(s.Also, figure)
+		}
+	}
+	before, after := t.sides(shown.cell.zone, g, all)
+	s.Explanation = explain(before, after, events)
+	return s
+}
+
+// measure fits a drift's whole course in an event's cell, of which the event
+// may be only a part, unless another change in that cell would be counted in.
+func (g *group) measure(e *event) fit {
+	for _, other := range e.cell.events {
+		if other.first >= g.From && other.first < g.To && !slices.Contains(g.events, other) {
+			return e.fit
+		}
+	}
+	if f, ok := e.cell.fit(g.shape); ok {
+		return f
+	}
+	return e.fit
+}
+
+// surroundings is the group's shape over a few builds on each side, stopping
+// short of any other step.
+func (g *group) surroundings(all []*group) shape {
+	s := g.shape
+	s.Range = Range{max(s.From, s.previous+1-explainBuilds), min(s.To, s.reached+explainBuilds)}
+	for _, other := range all {
+		switch {
+		case other == g || other.isDrift():
+		case other.first < g.first:
+			s.From = max(s.From, min(other.first, s.previous))
+		case other.first > g.reached:
+			s.To = min(s.To, other.first)
+		}
+	}
+	return s
+}
+
+// sides returns a zone's means before and after a change. Steps that fall
+// within a drift are taken out of it.
+func (t *table) sides(z *zone, g *group, all []*group) (before, after analysis.Means) {
+	s := g.surroundings(all)
+	before, after = z.means(Range{s.From, s.first}), z.means(Range{s.reached, s.To})
+	for _, other := range all {
+		if g.isDrift() && !other.isDrift() && other.first >= g.first && other.first <= g.reached {
+			after = subtract(after, z.means(Range{other.previous, other.first}), z.means(Range{other.first, other.first + 1}))
+		}
+	}
+	return before, after
+}
+
+// explain splits the time that moved: the frame's if it did, and otherwise,
+// as under a frame cap, a thread's.
+func explain(before, after analysis.Means, events []*event) analysis.Explanation {
+	var moved []string
+	for _, e := range events {
+		if e.cell.rank() <= 2 {
+			moved = append(moved, e.cell.root())
+		}
+	}
+	if len(moved) == 0 {
+		return analysis.Explanation{Causes: []analysis.Cause{}}
+	}
+	if moved[0] != telemetry.FrameStat {
+		return analysis.Explain(before, after, analysis.ExplainOptions{Stat: moved[0]})
+	}
+	whole := analysis.Explain(before, after, analysis.ExplainOptions{})
+	moved = slices.DeleteFunc(moved, func(id string) bool { return !metric{id: id}.isKey() || id == telemetry.FrameStat })
+	if len(moved) == 0 || slices.Contains(moved, strings.ToLower(whole.Stat)) {
+		return whole
+	}
+	return analysis.Explain(before, after, analysis.ExplainOptions{Stat: moved[0]})
+}
+
+// root is the outermost stat whose time includes the cell's.
+func (c *cell) root() string {
+	const deepest = 8 // Stats may declare each other as parents.
+	id, parent := c.id, c.parent
+	for depth := 0; parent != "" && depth < deepest; depth++ {
+		if id = parent; c.zone.byID[id] != nil {
+			parent = c.zone.byID[id].parent
+		} else {
+			parent = telemetry.Describe(id).Parent
+		}
+	}
+	return id
+}

@@ -1,0 +1,125 @@
+package gate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/telemd/telemd/analysis/internal/robust"
+)
+
+const (
+	// A run is wild if it is both wildSigmas and wildFloor above its build's fastest.
+	wildSigmas = 4.5
+	wildFloor  = 0.05
+)
+
+// markWild finds the runs that something other than the build slowed down,
+// such as a background job or a hot device. That shows in the frame's time or
+// a thread's, and spoils all of the run's metrics. A stat that is merely
+// erratic keeps its spikes, which then count as its noise.
+func (z *zone) markWild(baseline Baseline) {
+	for _, c := range z.cells {
+		if !c.isKey() {
+			continue
+		}
+		builds := c.byBuild()
+		limit := max(wildSigmas*robustSigma(runGaps(builds)), wildFloor)
+		for _, runs := range builds {
+			for _, s := range runs {
+				if s.score-fastest(runs) > limit {
+					z.wild[s.Build][s.Run] = true
+				}
+			}
+		}
+		c.markLoneWild(builds, baseline)
+	}
+	for b, runs := range z.summaries {
+		// Each run of a build can be the slower on a different thread.
+		played, wild := 0, 0
+		for r, summary := range runs {
+			if summary != nil {
+				played++
+			}
+			if z.wild[b][r] {
+				wild++
+			}
+		}
+		if played > 1 && wild == played {
+			clear(z.wild[b])
+		}
+	}
+}
+
+// markLoneWild marks a build's only run if the builds on both sides are far faster.
+func (c *cell) markLoneWild(builds [][]sample, baseline Baseline) {
+	if baseline == Previous {
+		builds = builds[:max(len(builds)-2, 0)]
+	}
+	var gaps []float64
+	for i := 1; i < len(builds); i++ {
+		gaps = append(gaps, math.Abs(fastest(builds[i])-fastest(builds[i-1])))
+	}
+	limit := max(wildSigmas*robustSigma(gaps), wildFloor)
+	for i := 0; i+1 < len(builds); i++ {
+		neighbours := fastest(builds[i+1])
+		if i > 0 {
+			neighbours = max(neighbours, fastest(builds[i-1]))
+		} else if len(builds) == 2 {
+			continue // Without it there would be nothing to compare.
+		}
+		if s := builds[i][0]; len(builds[i]) == 1 && s.score-neighbours > limit {
+			c.zone.wild[s.Build][s.Run] = true
+		}
+	}
+}
+
+func fastest(runs []sample) float64 {
+	least := math.Inf(1)
+	for _, s := range runs {
+		least = min(least, s.score)
+	}
+	return least
+}
+
+// runGaps returns the distances between runs of the same build.
+func runGaps(builds [][]sample) []float64 {
+	const neighbours = 4
+	var gaps []float64
+	for _, runs := range builds {
+		for i, a := range runs {
+			for _, b := range runs[i+1 : min(i+1+neighbours, len(runs))] {
+				gaps = append(gaps, math.Abs(a.score-b.score))
+			}
+		}
+	}
+	return gaps
+}
+
+// robustSigma estimates the noise behind some distances, of which even most
+// may involve a wild run: one in three runs spoils two pairs in three.
+func robustSigma(gaps []float64) float64 {
+	rough := max(robust.Quantile(append(slices.Clip(gaps), keyNoise), 0.25)/robust.QuartileGap, keyNoise/2)
+	squares, count := keyNoise*keyNoise, 1.0
+	for _, gap := range gaps {
+		if gap < wildSigmas*rough {
+			squares, count = squares+gap*gap/2, count+1
+		}
+	}
+	return math.Sqrt(squares / count)
+}
+
+func (t *table) wildRuns() []RunIndex {
+	var wild []RunIndex
+	for b, build := range t.builds {
+		for r := range build {
+			if t.isWild(RunIndex{b, r}) {
+				wild = append(wild, RunIndex{b, r})
+			}
+		}
+	}
+	return wild
+}
+
+func (t *table) isWild(run RunIndex) bool {
+	return slices.ContainsFunc(t.zones, func(z *zone) bool { return z.wild[run.Build][run.Run] })
+}
