@@ -14,6 +14,8 @@ type cell struct {
 	samples []sample
 	nights  []night
 	noise   noise
+	// spikes is the share of runs that stand far above their neighbours.
+	spikes float64
 
 	// What replay finds.
 	events []*event

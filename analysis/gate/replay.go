@@ -126,26 +126,7 @@ func (c *cell) isReal(f fit) bool {
 	if countRuns(after) < 2 && (len(next) == 0 || next[0].score < after[0].score) {
 		return false
 	}
-	return c.isKey() || !c.seenBefore(f)
-}
-
-// seenBefore reports whether the old level's own runs reach the new ones so
-// often that all of them could have by chance. A stat that spikes now and
-// then has tails that no standard deviation describes.
-func (c *cell) seenBefore(f fit) bool {
-	least, runs := math.Inf(1), 0
-	for _, n := range c.within(Range{f.first, f.To}) {
-		least, runs = min(least, fastest(n.kept)), runs+len(n.kept)
-	}
-	var reached, all float64
-	for _, n := range c.within(Range{f.From, f.first}) {
-		for _, s := range n.kept {
-			if all++; s.score >= least {
-				reached++
-			}
-		}
-	}
-	return math.Pow(reached/all, float64(runs)) > c.alpha
+	return !c.couldBeFluke(f, 0)
 }
 
 // tryLast is the first-night test.
@@ -160,7 +141,7 @@ func (c *cell) tryLast(f fit, opts Options) {
 		}
 	case !c.passesFloors(f):
 	case opts.Lenient,
-		f.chance() < doubtShare*c.alpha && (c.isKey() || !c.seenBefore(f)),
+		f.chance() < doubtShare*c.alpha && !c.couldBeFluke(f, 1),
 		c.isKey() && len(c.nights) <= shortNights && f.sigmas() > doubtSigmas:
 		c.events = append(c.events, &event{fit: f, cell: c, left: f.rise})
 	}

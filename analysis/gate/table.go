@@ -45,12 +45,12 @@ func newTable(builds []Build, opts Options, wanted func(metric) bool) *table {
 		z.collectCells(wanted, opts)
 		z.markWild(opts.Baseline)
 		for _, c := range z.cells {
-			if c.isKey() {
+			if c.gatherNights(); c.isKey() {
 				keys++
 			} else {
 				others++
+				c.measureSpikes()
 			}
-			c.gatherNights()
 		}
 	}
 	pooled := t.pooledRunVariance()
