@@ -1,0 +1,7 @@
+//go:build !linux || !amd64
+
+package engine
+
+import "os/exec"
+
+func childCommand(string, string, int) *exec.Cmd { return &exec.Cmd{Err: Supported()} }
