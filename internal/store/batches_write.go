@@ -1,0 +1,172 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/proto"
+
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Arrival is a batch on its way into the store.
+type Arrival struct {
+	*telemetry.Batch
+	// RunArrived is when the run's first batch came. It picks the partition,
+	// so it must be the same for every batch of a run.
+	RunArrived time.Time
+	// Digest tells a repeat from a different batch at the same key.
+	Digest uint64
+}
+
+// BatchWriter inserts batches, keeping its buffers between calls. It is not
+// safe for concurrent use.
+type BatchWriter struct {
+	store   *Store
+	stats   *statColumns
+	batches *batchColumns
+}
+
+// NewBatchWriter returns a writer of the caller's own.
+func (s *Store) NewBatchWriter() *BatchWriter {
+	return &BatchWriter{store: s, stats: newStatColumns(), batches: newBatchColumns()}
+}
+
+// Write stores the batches' stats, and then their own rows, which mark them as
+// whole. Each must hold a frame. It sorts arrivals by run and first frame.
+func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
+	slices.SortStableFunc(arrivals, func(a, b Arrival) int {
+		return cmp.Or(strings.Compare(a.Run.ID, b.Run.ID), cmp.Compare(a.FirstFrame, b.FirstFrame))
+	})
+	stats, batches := w.stats.input(), w.batches.input()
+	stats.Reset()
+	batches.Reset()
+	for _, a := range arrivals {
+		w.batches.append(a)
+		for i := range a.Stats {
+			w.stats.append(a, &a.Stats[i])
+		}
+	}
+	if err := w.send(ctx, "stat_rows", stats); err != nil {
+		return err
+	}
+	return w.send(ctx, "batch_rows", batches)
+}
+
+func (w *BatchWriter) send(ctx context.Context, table string, input proto.Input) error {
+	if input[0].Data.Rows() == 0 {
+		return nil
+	}
+	if err := w.store.columns.do(ctx, ch.Query{Body: input.Into(table), Input: input}); err != nil {
+		return fmt.Errorf("writing %s: %w", table, err)
+	}
+	return nil
+}
+
+type statColumns struct {
+	run, name  *proto.ColLowCardinality[string]
+	day        proto.ColDate
+	firstFrame proto.ColUInt64
+	frames     proto.ColUInt32
+	values     *floatArrays
+}
+
+func newStatColumns() *statColumns {
+	return &statColumns{run: lowCardinality(), name: lowCardinality(), values: newFloatArrays()}
+}
+
+func (c *statColumns) input() proto.Input {
+	return proto.Input{
+		{Name: "run_id", Data: c.run}, {Name: "run_day", Data: &c.day}, {Name: "name", Data: c.name},
+		{Name: "first_frame", Data: &c.firstFrame}, {Name: "frames", Data: &c.frames}, {Name: "values", Data: c.values},
+	}
+}
+
+func (c *statColumns) append(a Arrival, stat *telemetry.Stat) {
+	c.run.Append(a.Run.ID)
+	c.day = append(c.day, proto.ToDate(a.RunArrived.UTC()))
+	c.name.Append(stat.Name)
+	c.firstFrame.Append(a.FirstFrame)
+	c.frames.Append(uint32(len(stat.Values)))
+	c.values.Append(stat.Values)
+}
+
+// batchColumns serves both the writing and the reading of batch_rows.
+type batchColumns struct {
+	run, zone, phase        *proto.ColLowCardinality[string]
+	day                     proto.ColDate
+	firstFrame, digest      proto.ColUInt64
+	frames                  proto.ColUInt32
+	startMS                 proto.ColFloat64
+	frameMS                 *floatArrays
+	timeMS                  *proto.ColArr[float64]
+	eventFrame, eventEntity *proto.ColArr[uint64]
+	eventKind, eventName    *proto.ColArr[string]
+	eventAttrs              *proto.ColArr[map[string]string]
+}
+
+func newBatchColumns() *batchColumns {
+	return &batchColumns{
+		run: lowCardinality(), zone: lowCardinality(), phase: lowCardinality(),
+		frameMS: newFloatArrays(), timeMS: new(proto.ColFloat64).Array(),
+		eventFrame: new(proto.ColUInt64).Array(), eventEntity: new(proto.ColUInt64).Array(),
+		eventKind: new(proto.ColStr).Array(), eventName: new(proto.ColStr).Array(), eventAttrs: textMaps(),
+	}
+}
+
+func (c *batchColumns) input() proto.Input {
+	return proto.Input{
+		{Name: "run_id", Data: c.run}, {Name: "run_day", Data: &c.day}, {Name: "first_frame", Data: &c.firstFrame},
+		{Name: "frames", Data: &c.frames}, {Name: "digest", Data: &c.digest}, {Name: "start_ms", Data: &c.startMS},
+		{Name: "zone", Data: c.zone}, {Name: "phase", Data: c.phase}, {Name: "frame_ms", Data: c.frameMS}, {Name: "time_ms", Data: c.timeMS},
+		{Name: "event_frame", Data: c.eventFrame}, {Name: "event_kind", Data: c.eventKind}, {Name: "event_name", Data: c.eventName},
+		{Name: "event_entity", Data: c.eventEntity}, {Name: "event_attrs", Data: c.eventAttrs},
+	}
+}
+
+func (c *batchColumns) append(a Arrival) {
+	c.run.Append(a.Run.ID)
+	c.day = append(c.day, proto.ToDate(a.RunArrived.UTC()))
+	c.firstFrame.Append(a.FirstFrame)
+	c.frames.Append(uint32(len(a.FrameMS)))
+	c.digest.Append(a.Digest)
+	c.startMS.Append(a.StartMS)
+	c.zone.Append(a.Zone)
+	c.phase.Append(a.Phase)
+	c.frameMS.Append(a.FrameMS)
+	c.timeMS.Append(a.TimeMS)
+	appendEach(c.eventFrame, a.Events, func(e *telemetry.Event) uint64 { return e.Frame })
+	appendEach(c.eventKind, a.Events, func(e *telemetry.Event) string { return e.Kind })
+	appendEach(c.eventName, a.Events, func(e *telemetry.Event) string { return e.Name })
+	appendEach(c.eventEntity, a.Events, func(e *telemetry.Event) uint64 { return e.Entity })
+	appendEach(c.eventAttrs, a.Events, func(e *telemetry.Event) map[string]string { return e.Attrs })
+}
+
+// appendEach adds one row to an array column, with an element for each item.
+func appendEach[Item, T any](column *proto.ColArr[T], items []Item, field func(*Item) T) {
+	for i := range items {
+		column.Data.Append(field(&items[i]))
+	}
+	column.Offsets = append(column.Offsets, uint64(column.Data.Rows()))
+}
+
+// Overlap says how many leading frames of a batch an earlier batch also holds.
+type Overlap struct {
+	Run        string
+	FirstFrame uint64
+	Repeated   uint32
+}
+
+// PutOverlaps makes the SQL views leave the repeated frames out.
+func (s *Store) PutOverlaps(ctx context.Context, overlaps []Overlap) error {
+	rows := make([][]any, len(overlaps))
+	for i, o := range overlaps {
+		rows[i] = []any{o.Run, o.FirstFrame, o.Repeated}
+	}
+	return s.insert(ctx, "overlap_rows", "run_id, first_frame, repeated", rows)
+}

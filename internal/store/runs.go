@@ -1,0 +1,193 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// RunRecord is all that is stored about a run besides its frames and figures.
+type RunRecord struct {
+	Run api.Run
+	// Ended is the wall-clock time of its newest frame.
+	Ended time.Time
+	// LastArrived is when new frames last came; retention counts from it.
+	LastArrived time.Time
+	Partition   int
+	// Stats holds each stat's one spelling, and what it declared of itself.
+	Stats []telemetry.StatInfo
+	// Tracking is the owner's own JSON.
+	Tracking []byte
+	Version  uint64
+}
+
+const runColumns = `run_id, game, build, build_time, branch, commit, build_config, kind, device, machine, hardware,
+	scenario, config, target_fps, started, match, role, source, sampled, labels, settings,
+	state, frames, missing_frames, duration_s, frame_ms, budget_ms, arrived, updated, pinned, excluded, expired, warnings`
+
+const recordColumns = runColumns + ", ended, last_arrived, queue_partition, stat_names, declared, tracking, version"
+
+// PutRuns stores records, each replacing those of its run with a lower version.
+func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
+	rows := make([][]any, len(records))
+	for i, record := range records {
+		r := record.Run
+		var buildTime *time.Time
+		if !r.BuildTime.IsZero() {
+			buildTime = &r.BuildTime
+		}
+		names, declared := make([]string, len(record.Stats)), []telemetry.StatInfo{}
+		for i, stat := range record.Stats {
+			if names[i] = stat.Name; stat != (telemetry.StatInfo{Name: stat.Name}) {
+				declared = append(declared, stat)
+			}
+		}
+		frameMS, err := json.Marshal(r.FrameMS)
+		if err != nil {
+			return fmt.Errorf("run %s: %w", r.ID, err)
+		}
+		declaredJSON, err := json.Marshal(declared)
+		if err != nil {
+			return err
+		}
+		hardware := map[string]string{"cpu": r.Hardware.CPU, "gpu": r.Hardware.GPU, "driver": r.Hardware.Driver, "os": r.Hardware.OS}
+		rows[i] = []any{
+			r.ID, r.Game, r.Build, buildTime, r.Branch, r.Commit, r.BuildConfig, r.Kind, r.Device, r.Machine, hardware,
+			r.Scenario, r.Config, r.TargetFPS, r.Started, r.Match, r.Role, r.Source, r.Sampled, r.Labels, r.Settings,
+			r.State, r.Frames, r.MissingFrames, r.DurationS, frameMS, r.BudgetMS, r.Arrived, r.Updated, r.Pinned, r.Excluded, r.Expired, r.Warnings,
+			record.Ended, record.LastArrived, uint8(record.Partition), names, declaredJSON, record.Tracking, record.Version,
+		}
+	}
+	return s.insert(ctx, "run_records", recordColumns, rows)
+}
+
+// scanRun reads runColumns, and then any further columns into rest.
+func scanRun(rows driver.Rows, rest ...any) (api.Run, error) {
+	var (
+		r         api.Run
+		buildTime *time.Time
+		hardware  map[string]string
+		frameMS   string
+	)
+	err := rows.Scan(append([]any{
+		&r.ID, &r.Game, &r.Build, &buildTime, &r.Branch, &r.Commit, &r.BuildConfig, &r.Kind, &r.Device, &r.Machine, &hardware,
+		&r.Scenario, &r.Config, &r.TargetFPS, &r.Started, &r.Match, &r.Role, &r.Source, &r.Sampled, &r.Labels, &r.Settings,
+		&r.State, &r.Frames, &r.MissingFrames, &r.DurationS, &frameMS, &r.BudgetMS, &r.Arrived, &r.Updated, &r.Pinned, &r.Excluded, &r.Expired, &r.Warnings,
+	}, rest...)...)
+	if err != nil {
+		return r, err
+	}
+	if buildTime != nil {
+		r.BuildTime = *buildTime
+	}
+	r.Hardware = telemetry.Hardware{CPU: hardware["cpu"], GPU: hardware["gpu"], Driver: hardware["driver"], OS: hardware["os"]}
+	r.Warnings = append([]string{}, r.Warnings...)
+	return r, json.Unmarshal([]byte(frameMS), &r.FrameMS)
+}
+
+func scanRecord(rows driver.Rows) (record RunRecord, err error) {
+	var (
+		partition              uint8
+		names                  []string
+		declaredJSON, tracking string
+		declared               []telemetry.StatInfo
+	)
+	record.Run, err = scanRun(rows, &record.Ended, &record.LastArrived, &partition, &names, &declaredJSON, &tracking, &record.Version)
+	if err != nil {
+		return record, err
+	}
+	if err := json.Unmarshal([]byte(declaredJSON), &declared); err != nil {
+		return record, err
+	}
+	record.Partition, record.Tracking = int(partition), []byte(tracking)
+	for _, name := range names {
+		stat := telemetry.StatInfo{Name: name}
+		if len(declared) > 0 && declared[0].Name == name {
+			stat, declared = declared[0], declared[1:]
+		}
+		record.Stats = append(record.Stats, stat)
+	}
+	return record, nil
+}
+
+// runsWhere is the condition on run_records that a filter stands for.
+func runsWhere(f api.RunFilter) where {
+	var w where
+	w.in("run_id", f.ID)
+	w.in("game", f.Game)
+	w.in("build", f.Build)
+	w.in("branch", f.Branch)
+	w.in("build_config", f.BuildConfig)
+	w.in("kind", f.Kind)
+	w.in("role", f.Role)
+	w.in("source", f.Source)
+	w.in("device", f.Device)
+	w.in("machine", f.Machine)
+	w.in("scenario", f.Scenario)
+	w.in("config", f.Config)
+	w.in("match", f.Match)
+	w.in("state", f.State)
+	w.compare("if(state = 'live', greatest(ended, now64(3)), ended)", ">=", f.From)
+	w.compare("started", "<=", f.To)
+	return w
+}
+
+// Runs lists runs as stored, newest first. A live run's frame count may lag
+// by some seconds, and it has no FrameMS yet; Findings is not counted.
+func (s *Store) Runs(ctx context.Context, f api.RunFilter) ([]api.Run, error) {
+	const order = " ORDER BY started DESC, run_id "
+	condition := runsWhere(f).String()
+	if f.Limit > 0 || f.Offset > 0 {
+		// Choosing the page first spares reading every run's settings.
+		condition = "run_id IN (SELECT run_id FROM run_records FINAL WHERE " + condition + order + page(f.Limit, f.Offset) + ")"
+	}
+	return collect(ctx, s, func(rows driver.Rows) (api.Run, error) { return scanRun(rows) },
+		"SELECT "+runColumns+" FROM run_records FINAL WHERE "+condition+order)
+}
+
+// RunRecords returns the records of those of the runs that exist.
+func (s *Store) RunRecords(ctx context.Context, ids []string) ([]RunRecord, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return s.records(ctx, "run_id IN "+quoteList(ids))
+}
+
+// RunRecord returns one run's record, or an api.NotFound.
+func (s *Store) RunRecord(ctx context.Context, id string) (RunRecord, error) {
+	records, err := s.RunRecords(ctx, []string{id})
+	if err != nil {
+		return RunRecord{}, err
+	}
+	if len(records) == 0 {
+		return RunRecord{}, api.NotFound("there is no run %.80q; `telemd runs` lists them", id)
+	}
+	return records[0], nil
+}
+
+// LiveRunRecords returns the live runs of one partition of the queue.
+func (s *Store) LiveRunRecords(ctx context.Context, partition int) ([]RunRecord, error) {
+	return s.records(ctx, fmt.Sprintf("run_id IN (SELECT run_id FROM run_records FINAL WHERE state = 'live' AND queue_partition = %d)", partition))
+}
+
+func (s *Store) records(ctx context.Context, condition string) ([]RunRecord, error) {
+	return collect(ctx, s, scanRecord, "SELECT "+recordColumns+" FROM run_records FINAL WHERE "+condition)
+}
+
+// StatNames returns the distinct stat names, in lower case, of a game's runs that still have their frames.
+func (s *Store) StatNames(ctx context.Context, game string) ([]string, error) {
+	return collect(ctx, s, scanOne[string],
+		"SELECT DISTINCT lowerUTF8(arrayJoin(stat_names)) FROM run_records FINAL WHERE NOT expired AND game = "+quote(game))
+}
+
+// CountRuns returns how many runs there are, and how many of them are live.
+func (s *Store) CountRuns(ctx context.Context) (all, live uint64, err error) {
+	err = s.conn.QueryRow(ctx, "SELECT count(), countIf(state = 'live') FROM run_records FINAL").Scan(&all, &live)
+	return all, live, err
+}
