@@ -1,0 +1,71 @@
+package bus
+
+import (
+	"crypto/subtle"
+
+	"github.com/nats-io/nats-server/v2/server"
+)
+
+// Tokens are the secrets that the built-in server accepts, one for each role.
+type Tokens struct {
+	// Send may publish batches and hear their acknowledgements, Read may
+	// subscribe to batches as they arrive, and Admin may do anything.
+	Send, Read, Admin string
+}
+
+// door turns a token into an account and its permissions.
+//
+// Senders get an account of their own, which can reach the queue and nothing
+// else. Permissions alone would not do: NATS sends an acknowledgement to any
+// reply subject, and one sent to $JS.API.STREAM.PURGE would empty the queue.
+type door struct {
+	tokens   Tokens
+	ownToken string
+	senders  *server.Account
+	ready    chan struct{} // closed once senders is set
+}
+
+// furnish runs after the server's start, which enables JetStream for the
+// global account only while that is the only one.
+func (d *door) furnish(s *server.Server) (err error) {
+	defer close(d.ready)
+	if d.senders, err = s.RegisterAccount("senders"); err != nil {
+		return err
+	}
+	queue := s.GlobalAccount()
+	if err := queue.AddServiceExport(wirePrefix+">", []*server.Account{d.senders}); err != nil {
+		return err
+	}
+	return d.senders.AddServiceImport(queue, wirePrefix+">", wirePrefix+">")
+}
+
+// Check admits a client that has one of the tokens.
+func (d *door) Check(client server.ClientAuthentication) bool {
+	opts := client.GetOpts()
+	has := func(token string) bool {
+		// Some clients can only send a user and password.
+		return token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(opts.Token))|subtle.ConstantTimeCompare([]byte(token), []byte(opts.Password)) == 1
+	}
+	only := func(subject string) *server.SubjectPermission {
+		return &server.SubjectPermission{Allow: []string{subject}}
+	}
+	switch {
+	case has(d.ownToken), has(d.tokens.Admin):
+	case has(d.tokens.Read):
+		client.RegisterUser(&server.User{Username: "read", Permissions: &server.Permissions{
+			Publish:   &server.SubjectPermission{Deny: []string{">"}},
+			Subscribe: only(wirePrefix + ">"),
+		}})
+	case has(d.tokens.Send):
+		if <-d.ready; d.senders == nil {
+			return false
+		}
+		client.RegisterUser(&server.User{Username: "send", Account: d.senders, Permissions: &server.Permissions{
+			Publish:   only(wirePrefix + ">"),
+			Subscribe: only("_INBOX.>"),
+		}})
+	default:
+		return false
+	}
+	return true
+}
