@@ -3,9 +3,12 @@ package sim
 import (
 	"cmp"
 
+	"github.com/telemd/telemd/sim/internal/crowd"
 	"github.com/telemd/telemd/sim/internal/device"
 	"github.com/telemd/telemd/sim/internal/dungeon"
+	"github.com/telemd/telemd/sim/internal/guards"
 	"github.com/telemd/telemd/sim/internal/loop"
+	"github.com/telemd/telemd/sim/internal/openwater"
 	"github.com/telemd/telemd/sim/internal/scene"
 	"github.com/telemd/telemd/sim/internal/setting"
 )
@@ -35,7 +38,7 @@ type Setting struct {
 }
 
 func scenarios() []scene.Scenario {
-	return []scene.Scenario{dungeon.Scenario()}
+	return []scene.Scenario{dungeon.Scenario(), openwater.Scenario(), guards.Scenario(), crowd.Scenario()}
 }
 
 // Scenarios lists the games, the default first.

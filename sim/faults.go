@@ -56,8 +56,8 @@ func (f fault) apply(bugs *scene.Bugs, build string) (settings map[string]string
 
 func faults() []fault {
 	type set = map[string]string
-	const dungeon, minute = "dungeon", 60
-	const deck, pc = device.Deck, device.PC
+	const dungeon, water, guards, minute = "dungeon", "openwater", "guards", 60
+	const deck, pc, console = device.Deck, device.PC, device.Switch
 	return []fault{
 		{Fault: Fault{"deck-profile-lost", "the Deck is taken for a Windows PC", "profile-mismatch", "gpu/ShadowDepths", dungeon, deck, minute, ""},
 			anywhere: true, set: set{"device_profile": "Windows"}},
@@ -73,6 +73,25 @@ func faults() []fault {
 			bug: func(b *scene.Bugs) { b.IgnoreCombat = true }},
 		{Fault: Fault{"density-cap-ignored", "environment spawners that fired are not counted", "density-overflow", "tier_ms/enemy/low", dungeon, deck, minute, ""},
 			bug: func(b *scene.Bugs) { b.IgnoreDensityCap = true }},
+
+		{Fault: Fault{"pool-disabled", "every creature is built afresh", "hitch", "spawn/ms", water, console, minute, ""},
+			set: set{"pool.enabled": "false"}},
+		{Fault: Fault{"filter-cache-off", "every spawn point is filtered in every frame", "stat-budget", "spawn/filter_ms", water, console, minute, ""},
+			set: set{"spawn.cache_s": "0"}},
+		{Fault: Fault{"spawn-limit-removed", "all that a zone lacks spawns in one frame", "spawn-burst", "spawn/ms", water, console, minute, ""},
+			set: set{"spawn.max_per_frame": "0"}},
+		{Fault: Fault{"buckets-too-small", "the buckets hold fewer creatures than the reef wants", "despawn-churn", "spawn/ms", water, console, minute, ""},
+			set: set{"significance.size_scale": "0.65"}},
+		{Fault: Fault{"pool-too-small", "the pool holds fewer fish than the reef wants", "pool-exhausted", "spawn/ms", water, console, minute, ""},
+			set: set{"pool.size": "16"}},
+		{Fault: Fault{"pool-leak", "one despawn in five is never handed back", "pool-leak", "", water, console, minute, ""},
+			bug: func(b *scene.Bugs) { b.LosePooled = true }},
+
+		{Fault: Fault{"unfair-scheduler", "a tight cap's passes go by significance alone", "perception-starved", "", guards, pc, minute, ""},
+			set: set{"perception.max_per_frame": "1"}, bug: func(b *scene.Bugs) { b.RankBySignificance = true }},
+		{Fault: Fault{"no-stagger", "all guards start on the same frame", "tick-alignment", "cpu/perception", guards, pc, minute, ""},
+			set: set{"perception.stagger": "false"}},
+
 		{Fault: Fault{"memory-leak", "a share of the garbage is never collected", "memory-growth", "", dungeon, deck, 5 * minute, ""},
 			anywhere: true, bug: func(b *scene.Bugs) { b.KeepGarbage = true }},
 		{Fault: Fault{"crash", "the game dies part of the way through", "run-lost", "", dungeon, deck, 20, ""},

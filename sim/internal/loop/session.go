@@ -12,7 +12,7 @@ import (
 )
 
 // A level is played unseen for a while, so that a run opens on a settled world.
-const settleSeconds, settleStep = 6, 0.04
+const settleSeconds, settleStep = 6, 0.02
 
 // crashAt is the share of a run after which a game with that bug dies.
 const crashAt = 0.7

@@ -20,6 +20,14 @@ type Leg struct {
 // Route is the legs that the leading player follows, over and over.
 type Route []Leg
 
+// Circuit returns a route round the corners, with a zone and so many seconds to each side.
+func Circuit(zones []string, corners []Vec, seconds float64) (r Route) {
+	for i, zone := range zones {
+		r = append(r, Leg{Zone: zone, From: corners[i], To: corners[(i+1)%len(corners)], Seconds: seconds})
+	}
+	return r
+}
+
 // Seconds is how long one lap takes.
 func (r Route) Seconds() (lap float64) {
 	for _, leg := range r {
