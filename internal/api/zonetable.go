@@ -1,0 +1,48 @@
+package api
+
+// ZoneTable is the config by zone table of some final runs. A RunFilter picks
+// them; one that names no id, build, match or time gets the newest build.
+type ZoneTable struct {
+	// Zones are in order of first visit. The whole run, "", comes last.
+	Zones []string `json:"zones"`
+	// Passes are the gpu/ stats of any cell, dearest first.
+	Passes []string  `json:"passes"`
+	Rows   []ZoneRow `json:"rows"`
+	// Runs is the manifest: every run in the table, with its hardware and settings.
+	Runs []Run `json:"runs"`
+	// Notes say what was left out, and why.
+	Notes []string `json:"notes"`
+}
+
+// ZoneRow is the runs of one build that are alike, and so of one config.
+type ZoneRow struct {
+	// Label is the config, after whatever else tells this row from the others.
+	Label    string `json:"label"`
+	Game     string `json:"game"`
+	Build    string `json:"build"`
+	Scenario string `json:"scenario"`
+	Device   string `json:"device"`
+	Config   string `json:"config"`
+	// Runs are their ids.
+	Runs []string `json:"runs"`
+	// Cells follow the table's Zones, without those that no run played in.
+	Cells []ZoneCell `json:"cells"`
+}
+
+// ZoneCell is a row's figures in one zone. Over several runs, each figure is
+// the median of theirs, so that one wild run does not move it.
+type ZoneCell struct {
+	Zone string `json:"zone"`
+	Runs int    `json:"runs"`
+	// Frames counts the play frames of them all.
+	Frames   int     `json:"frames"`
+	BudgetMS float64 `json:"budget_ms"`
+	MedianMS float64 `json:"median_ms"`
+	P95MS    float64 `json:"p95_ms"`
+	P99MS    float64 `json:"p99_ms"`
+	FPS      float64 `json:"fps"`
+	// OverBudget is a share of frames, from 0 to 1.
+	OverBudget float64 `json:"over_budget"`
+	// Stats holds the mean ms of game_ms, render_ms, gpu_ms and each pass, where reported.
+	Stats map[string]float64 `json:"stats"`
+}
