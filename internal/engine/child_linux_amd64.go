@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -50,15 +51,20 @@ func runChild(library, dir, port string) error {
 	}
 	_ = os.WriteFile("/proc/self/comm", []byte("telemd-engine"), 0) // Or top would call it "exe".
 	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_GLOBAL)
+	if err == nil {
+		err = mendLibrary(handle)
+	}
 	if err != nil {
 		return fmt.Errorf("load the engine: %w; delete %s to fetch it again, or pass --clickhouse DSN", err, filepath.Dir(library))
 	}
 	var (
 		setSignalHandlers func(enabled int32)
 		clickhouseLocal   func(argc int32, argv **byte) uintptr
+		resultError       func(result uintptr) string
 	)
 	purego.RegisterLibFunc(&setSignalHandlers, handle, "chdb_set_signal_handlers_enabled")
-	purego.RegisterLibFunc(&clickhouseLocal, handle, "chdb_query_cmdline")
+	purego.RegisterLibFunc(&clickhouseLocal, handle, entrySymbol)
+	purego.RegisterLibFunc(&resultError, handle, "chdb_result_error")
 
 	args := []string{
 		"clickhouse",
@@ -73,8 +79,12 @@ func runChild(library, dir, port string) error {
 		return err
 	}
 	setSignalHandlers(0)
-	clickhouseLocal(int32(len(args)), &argv[0])
+	result := clickhouseLocal(int32(len(args)), &argv[0])
 	runtime.KeepAlive(argv)
+	// Errors in the configuration come back here; later ones go to standard error.
+	if reason := resultError(result); reason != "" {
+		return errors.New(reason)
+	}
 	return nil
 }
 

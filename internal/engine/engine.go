@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/cpu"
 
 	"github.com/telemd/telemd/internal/npmpkg"
 )
@@ -61,11 +62,14 @@ type Engine struct {
 
 // Supported reports why this system cannot run the engine, or nil.
 func Supported() error {
-	if runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
-		return nil
+	const wayOut = "pass --clickhouse DSN to use a server of your own"
+	switch {
+	case runtime.GOOS != "linux" || runtime.GOARCH != "amd64":
+		return fmt.Errorf("the built-in ClickHouse runs on Linux x86-64, and this is %s/%s; %s, or run telemd in WSL2 or with Compose", runtime.GOOS, runtime.GOARCH, wayOut)
+	case !cpu.X86.HasAVX:
+		return errors.New("the built-in ClickHouse needs a processor with AVX; give the virtual machine the host's CPU type, or " + wayOut)
 	}
-	return fmt.Errorf("the built-in ClickHouse runs on Linux x86-64, and this is %s/%s; pass --clickhouse DSN to use a server of your own, or run telemd in WSL2 or with Compose",
-		runtime.GOOS, runtime.GOARCH)
+	return nil
 }
 
 // Start returns once the engine answers queries. The context bounds only the

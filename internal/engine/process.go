@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -20,6 +21,8 @@ const (
 	// keptLines is how much of the child's output explains its death.
 	keptLines = 3
 )
+
+var stackLine = regexp.MustCompile(`^(\d+\. |\(version )`)
 
 // process is one life of the child.
 type process struct {
@@ -65,7 +68,7 @@ func (e *Engine) spawn() (*process, error) {
 	go func() {
 		defer close(p.exited)
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {
-			if line := strings.TrimSpace(lines.Text()); line != "" {
+			if line := strings.TrimSpace(lines.Text()); line != "" && !stackLine.MatchString(line) {
 				e.opts.Log.Debug("ClickHouse says", "line", line)
 				p.output = append(p.output[max(0, len(p.output)-keptLines+1):], line)
 			}

@@ -1,0 +1,180 @@
+//go:build linux
+
+package engine_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/testenv"
+)
+
+// parentEnv turns the test binary into a daemon that runs an engine in the given folder.
+const parentEnv = "TELEMD_TEST_ENGINE_PARENT"
+
+func TestMain(m *testing.M) {
+	if dir := os.Getenv(parentEnv); dir != "" {
+		e, err := engine.Start(context.Background(), engine.Options{Dir: dir})
+		if err != nil {
+			panic(err)
+		}
+		fmt.Println(e.PID())
+		_, _ = os.Stdin.Read(make([]byte, 1))
+		return
+	}
+	testenv.Main(m)
+}
+
+func start(t *testing.T, opts engine.Options) *engine.Engine {
+	t.Helper()
+	testenv.NeedEngine(t)
+	e, err := engine.Start(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = e.Stop() })
+	return e
+}
+
+func run(t *testing.T, conn clickhouse.Conn, statements ...string) {
+	t.Helper()
+	for _, statement := range statements {
+		if err := conn.Exec(t.Context(), statement); err != nil {
+			t.Fatalf("%s: %v", statement, err)
+		}
+	}
+}
+
+func wantValue(t *testing.T, dsn, query, want string) {
+	t.Helper()
+	var got string
+	if err := testenv.Connect(t, dsn).QueryRow(t.Context(), "SELECT toString(assumeNotNull(("+query+")))").Scan(&got); err != nil {
+		t.Fatalf("%s: %v", query, err)
+	}
+	if got != want {
+		t.Errorf("%s = %s, want %s", query, got, want)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("error = %v, want one with %q", err, want)
+	}
+}
+
+func alive(pid int) bool {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return false
+	}
+	// The first thread turns zombie before the others have let go of their files.
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	return !strings.Contains(string(stat), ") Z ") || len(threads) > 1
+}
+
+func TestDataOutlivesKillAndStop(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "R&D <perf> 'data'")
+	e := start(t, engine.Options{Dir: dir})
+	dsn, first := e.DSN(), e.PID()
+	run(t, testenv.Connect(t, dsn),
+		"CREATE TABLE t (n UInt64) ENGINE = MergeTree ORDER BY n",
+		"INSERT INTO t SELECT number FROM numbers(1000)")
+
+	if err := syscall.Kill(first, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "a new child", func() bool { return e.PID() != 0 && e.PID() != first })
+	wantValue(t, dsn, "SELECT count() FROM t", "1000")
+	if e.Restarts() != 1 {
+		t.Errorf("restarts = %d, want 1", e.Restarts())
+	}
+
+	_, err := engine.Start(t.Context(), engine.Options{Dir: dir})
+	if !errors.Is(err, engine.ErrInUse) {
+		t.Errorf("second engine: %v, want ErrInUse", err)
+	}
+
+	second := e.PID()
+	if err := e.Stop(); err != nil || alive(second) {
+		t.Fatalf("after Stop: error %v, alive %t", err, alive(second))
+	}
+	e = start(t, engine.Options{Dir: dir, Fsync: true, MaxMemory: 1 << 30})
+	wantValue(t, dsn, "SELECT count() FROM t", "1000")
+	wantValue(t, dsn, "SELECT value FROM system.merge_tree_settings WHERE name = 'fsync_after_insert'", "1")
+	wantValue(t, dsn, "SELECT value FROM system.server_settings WHERE name = 'max_server_memory_usage'", "1073741824")
+	if saved, reader, err := engine.Logins(dir); err != nil || saved != dsn || reader != e.ReaderDSN() {
+		t.Errorf("saved logins differ from the running engine's (error %v)", err)
+	}
+
+	login, _ := url.Parse(dsn)
+	password, _ := login.User.Password()
+	for _, file := range []string{"cmdline", "environ"} {
+		content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", e.PID(), file))
+		if err != nil || strings.Contains(string(content), password) {
+			t.Errorf("the child's %s holds the password (error %v)", file, err)
+		}
+	}
+}
+
+func TestChildEndsWithItsParent(t *testing.T) {
+	testenv.NeedEngine(t)
+	dir := t.TempDir()
+	parent := exec.CommandContext(t.Context(), os.Args[0])
+	parent.Env, parent.Stderr = append(os.Environ(), parentEnv+"="+dir), os.Stderr
+	_, _ = parent.StdinPipe()
+	stdout, _ := parent.StdoutPipe()
+	if err := parent.Start(); err != nil {
+		t.Fatal(err)
+	}
+	line, _ := bufio.NewReader(stdout).ReadString('\n')
+	child, err := strconv.Atoi(strings.TrimSpace(line))
+	if err != nil || !alive(child) {
+		t.Fatalf("no child: %q", line)
+	}
+	_ = parent.Process.Kill()
+	_ = parent.Wait()
+
+	// At once, as a service manager would.
+	e := start(t, engine.Options{Dir: dir})
+	wantValue(t, e.DSN(), "SELECT currentDatabase()", engine.Database)
+	testenv.Eventually(t, "the orphan to end", func() bool { return !alive(child) })
+}
+
+func TestStartExplainsItself(t *testing.T) {
+	testenv.NeedEngine(t)
+	fails := func(opts engine.Options, file, content, want string) {
+		t.Helper()
+		opts.Dir = t.TempDir()
+		if file != "" {
+			path := filepath.Join(opts.Dir, file)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		_, err := engine.Start(t.Context(), opts)
+		wantError(t, err, want)
+	}
+	busy, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer busy.Close()
+	fails(engine.Options{Port: busy.Addr().(*net.TCPAddr).Port}, "", "", "address already in use")
+	fails(engine.Options{}, "access.json", "{", "delete it to get new passwords")
+	fails(engine.Options{}, "config.d/mine.xml", "<clickhouse>", "mine.xml")
+}
