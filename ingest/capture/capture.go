@@ -1,0 +1,221 @@
+// Package capture turns the files of Unreal, MangoHud, PresentMon, OCAT,
+// FrameView and CapFrameX into batches.
+//
+// Find groups files into sources, one for each run; Open reads a source's
+// description, and Stream its frames. Load does all three into memory.
+package capture
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// ErrTooLarge means that a file unpacks to more than Options.MaxBytes.
+var ErrTooLarge = text.ErrTooLarge
+
+var errNoFrames = errors.New("it has a header but no frames")
+
+// Options say how to read captures. The zero value takes each file as it is.
+type Options struct {
+	// Run's set fields beat those of the file, its path and the manifest.
+	Run telemetry.Run
+	// Zone puts every frame in one zone.
+	Zone string
+	// Skip makes the start of each file a warm-up, which figures leave out.
+	Skip time.Duration
+	// Process picks, by name or id, from a file that holds several.
+	Process string
+	// PathPattern labels files by their paths, as in {config}/{zone}.csv.
+	PathPattern string
+	// Manifest is a file that labels the captures. By default it is a folder's own manifest.json or manifest.yaml.
+	Manifest string
+	// Aliases, if set, renames stats and turns events into zones and phases.
+	Aliases Aliases
+	// MaxBytes, if above 0, bounds a file's size once unpacked.
+	MaxBytes int64
+	// Progress, if set, hears how many of a source's bytes have been streamed.
+	Progress func(done, total int64)
+}
+
+// Aliases maps a game's own names to telemd's.
+type Aliases interface {
+	// Apply renames a batch's stats.
+	Apply(*telemetry.Batch)
+	// Event returns the zone and the phase that an event starts; either may be empty.
+	Event(game, text string) (zone, phase string)
+}
+
+// Source is the files of one run: a single capture, or the rooms of a tour.
+type Source struct {
+	Files []File
+	// Run is what the files' paths and manifest say about the run.
+	Run telemetry.Run
+	// cell tells the source from a look-alike elsewhere in a tour.
+	cell string
+}
+
+// File is one capture file.
+type File struct {
+	Path, Zone string
+	// Skip is the warm-up at its start, unless Options give one.
+	Skip time.Duration
+	// Attachments are the paths of its screenshots and ProfileGPU dumps.
+	Attachments []string
+}
+
+// Capture is an opened source. It holds no file open, and needs no closing.
+type Capture struct {
+	// Run heads every batch, and may be changed before streaming.
+	Run telemetry.Run
+
+	opts  Options
+	parts []*part
+	// key hashes the headers and opening rows.
+	key []byte
+}
+
+// part is one opened file of a capture.
+type part struct {
+	File
+	*layout
+	in *input
+	// startup counts the leading frames that are the engine starting.
+	startup int
+}
+
+// Open reads what a source says about its run. An error names the file at fault.
+func Open(ctx context.Context, source Source, opts Options) (*Capture, error) {
+	return open(ctx, source, opts, false, func(path string) (*input, error) { return openInput(path, opts.MaxBytes) })
+}
+
+func open(ctx context.Context, source Source, opts Options, live bool, inputOf func(string) (*input, error)) (*Capture, error) {
+	if len(source.Files) == 0 {
+		return nil, errors.New("the source has no files")
+	}
+	c := &Capture{opts: opts}
+	key := sha256.New()
+	_, _ = fmt.Fprintf(key, "%q", source.cell)
+	for _, file := range source.Files {
+		p := &part{File: file}
+		p.Zone, p.Skip = cmp.Or(opts.Zone, p.Zone), cmp.Or(opts.Skip, p.Skip)
+		var err error
+		if p.in, err = inputOf(file.Path); err == nil {
+			if p.layout, err = openLayout(ctx, p.in, opts.Process, live); err == nil {
+				err = cmp.Or(p.readOpening(ctx, key, live), c.adopt(p))
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Path, err)
+		}
+		p.in.head = nil
+	}
+	c.key = key.Sum(nil)
+	c.Run = overlay(overlay(c.Run, source.Run), opts.Run)
+	c.Run.ID = cmp.Or(c.Run.ID, c.ID(c.Run.Game))
+	return c, c.Run.Validate()
+}
+
+func openLayout(ctx context.Context, in *input, process string, live bool) (*layout, error) {
+	format, h, err := sniff(ctx, in)
+	switch {
+	case err != nil:
+		return nil, err
+	case live && format != formatMangoHud && (format != formatUnreal || unrealEnded(ctx, in, h)):
+		return nil, ErrNotLive
+	case format == formatUnreal:
+		return openUnreal(ctx, in, h, live)
+	case format == formatMangoHud:
+		return openMangoHud(in, h), nil
+	case format == formatCapFrameX:
+		return openCapFrameX(ctx, in)
+	case format == formatProfileGPU:
+		return openProfileGPU(ctx, in)
+	}
+	return openPresentMon(ctx, in, format, h, process)
+}
+
+// adopt adds a file to the run, which the first file describes.
+func (c *Capture) adopt(p *part) error {
+	run := describe(p.layout, p.Path)
+	c.parts = append(c.parts, p)
+	switch {
+	case len(c.parts) == 1:
+		c.Run = run
+		return nil
+	case run.Source != c.Run.Source || run.Sampled != c.Run.Sampled:
+		return fmt.Errorf("it was not recorded like %s, so they cannot be zones of one run; import them apart", c.parts[0].Path)
+	case run.Scenario != c.Run.Scenario:
+		c.Run.Scenario = ""
+	}
+	if !run.Started.IsZero() && run.Started.Before(c.Run.Started) {
+		c.Run.Started = run.Started
+	}
+	if run.Build != c.Run.Build || run.Device != c.Run.Device {
+		p.warnings = append(p.warnings, "its build or device differs from that of "+filepath.Base(c.parts[0].Path)+", which the run takes")
+	}
+	c.Run.Labels[labelFile] = counted(len(c.parts), "file")
+	return nil
+}
+
+// ID returns the run id that the capture has as a run of the given game. It
+// hashes only the start of each file, so it holds while a file grows.
+func (c *Capture) ID(game string) string {
+	sum := sha256.Sum256(append(slices.Clone(c.key), game...))
+	return "c-" + hex.EncodeToString(sum[:8])
+}
+
+// openingIsOver says when enough rows have been read to know a file by. Run ids hang on it.
+func openingIsOver(rows int, spanMS float64) bool { return rows >= 256 || rows >= 8 && spanMS >= 2000 }
+
+// readOpening adds the file's header and opening rows to key, and looks for start-up frames.
+func (p *part) readOpening(ctx context.Context, key io.Writer, live bool) error {
+	var times []float64
+	var span float64
+	var fingerprint uint64
+	out := &rows{each: func(r *rows) error {
+		times, fingerprint = append(times, float64(r.ms)), r.fingerprint
+		if span += float64(r.ms); p.run.Sampled {
+			span = r.atMS
+		}
+		if openingIsOver(len(times), span) {
+			return errEnough
+		}
+		return nil
+	}}
+	switch err := p.read(p.in.raw(ctx, 0), out); {
+	case errors.Is(err, errEnough):
+	case err != nil:
+		return err
+	case live:
+		return errTooYoung
+	case len(times) == 0 && len(out.kinds) > 0:
+		return fmt.Errorf("it has no valid frames: %s", strings.Join(out.warnings(), "; "))
+	case len(times) == 0:
+		return errNoFrames
+	}
+	_, _ = fmt.Fprintf(key, "%q%q%x", p.format, strings.ToLower(strings.Join(p.columns, ",")), fingerprint)
+
+	// Start-up is a first frame of over a second, and the very slow ones straight after it.
+	if usual := median(times[1:]); times[0] >= 1000 && !p.run.Sampled {
+		for p.startup < len(times) && times[p.startup] >= max(10*usual, 200) {
+			p.startup++
+		}
+	}
+	if p.startup > 0 {
+		p.warnings = append(p.warnings, fmt.Sprintf("the first frame (%.0f ms) looks like start-up; imported, %s will be phase loading",
+			times[0], counted(p.startup, "frame")))
+	}
+	return nil
+}

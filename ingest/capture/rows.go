@@ -1,0 +1,189 @@
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/bits"
+	"strings"
+
+	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	// maxFrameMS is a day, as on the wire.
+	maxFrameMS = 24 * 3600e3
+	// maxRowEventBytes keeps one frame's events well inside a batch.
+	maxRowEventBytes = 400 << 10
+	// eventBytes is the most that an event takes on the wire besides its text.
+	eventBytes = 48
+)
+
+// layout is what a format learns about a file before it reads the frames.
+type layout struct {
+	format string
+	// column names the source of the frame times.
+	column string
+	// columns are those of the first header, which a file has from its start.
+	columns  []string
+	run      telemetry.Run
+	warnings []string
+	// read emits every frame in the file's raw bytes.
+	read func(raw io.Reader, out *rows) error
+}
+
+// rows receives a file's frames from its format, one at a time.
+type rows struct {
+	problems
+	stats []telemetry.StatInfo
+	slots map[string]int
+
+	// The frame being read. values has an entry for each of stats.
+	ms     float32
+	values []float32
+	events []telemetry.Event
+	// atMS places a sample, and is used in sampled runs alone.
+	atMS float64
+	// width, eventCost and fingerprint follow from the row as written, never from
+	// names that the end of the file supplies, so a growing file has the same.
+	width       int
+	eventCost   int
+	fingerprint uint64
+
+	each func(*rows) error
+}
+
+// errEnough stops a pass that needs only the start of a file.
+var errEnough = errors.New("enough rows were read")
+
+// slot returns where a stat's value goes, adding the stat if it is new, or -1
+// if there is no room. Names that differ only in case share a slot.
+func (r *rows) slot(info telemetry.StatInfo) int {
+	info.Name, info.Parent = cleanName(info.Name), cleanName(info.Parent)
+	if strings.EqualFold(info.Name, telemetry.FrameStat) {
+		info.Name = "column/" + info.Name
+	}
+	key := strings.ToLower(info.Name)
+	if i, ok := r.slots[key]; ok {
+		return i
+	}
+	if len(r.stats) == telemetry.MaxBatchStats {
+		r.note(0, "%s beyond the limit of 8,192 stats left out", "column", info.Name)
+		return -1
+	}
+	if r.slots == nil {
+		r.slots = map[string]int{}
+	}
+	r.slots[key] = len(r.stats)
+	r.stats, r.values = append(r.stats, info), append(r.values, telemetry.Absent())
+	return len(r.stats) - 1
+}
+
+// add adds v to a slot, unless either is absent.
+func (r *rows) add(slot int, v float64) {
+	if slot < 0 || math.IsNaN(v) {
+		return
+	}
+	if held := r.values[slot]; !telemetry.IsAbsent(held) {
+		v += float64(held)
+	}
+	if math.Abs(v) <= math.MaxFloat32 {
+		r.values[slot] = float32(v)
+	}
+}
+
+// event records something that happened in the frame being read.
+func (r *rows) event(line int, kind, name string, attrs map[string]string) {
+	if len(name) > telemetry.MaxNameBytes {
+		r.note(line, "%s cut to 512 bytes", "event", "")
+	}
+	name = cleanName(name)
+	cost := eventBytes + len(name) + len(attrs["value"])
+	if r.eventCost+cost > maxRowEventBytes {
+		r.note(line, "%s left out of a frame that has too many", "event", name)
+		return
+	}
+	r.eventCost += cost
+	r.events = append(r.events, telemetry.Event{Kind: kind, Name: name, Attrs: attrs})
+}
+
+// usable reports whether ms can be a frame time, and counts the row as dropped if not.
+func (r *rows) usable(line int, ms float64, cell []byte) bool {
+	if ms >= 0 && ms <= maxFrameMS {
+		return true
+	}
+	r.note(line, "%s dropped for lack of a valid frame time", "row", text.String(cell))
+	return false
+}
+
+// emit hands over the frame that was read, and starts the next.
+func (r *rows) emit(ms float64, width int) error {
+	r.ms, r.width = float32(ms), width
+	r.mix(ms)
+	err := r.each(r)
+	absent := telemetry.Absent()
+	for i := range r.values {
+		r.values[i] = absent
+	}
+	r.events, r.eventCost = r.events[:0], 0
+	return err
+}
+
+// mix folds a value into the fingerprint of the rows so far.
+// Stored runs carry fingerprints, so the recipe can never change.
+func (r *rows) mix(v float64) {
+	if !math.IsNaN(v) {
+		r.fingerprint = (bits.RotateLeft64(r.fingerprint, 23) ^ uint64(math.Float32bits(float32(v)))) * 0x9e3779b97f4a7c15
+	}
+}
+
+// problems counts what was wrong with a file, by kind, so that no row is lost in silence.
+type problems struct{ kinds []*problem }
+
+type problem struct {
+	format, noun string
+	count, line  int
+	example      string
+}
+
+// note counts a problem. The format's %s stands for the count and the noun.
+func (p *problems) note(line int, format, noun, example string) {
+	for _, kind := range p.kinds {
+		if kind.format == format {
+			kind.count++
+			return
+		}
+	}
+	p.kinds = append(p.kinds, &problem{format: format, noun: noun, count: 1, line: line, example: example})
+}
+
+func (p *problems) warnings() []string {
+	var warnings []string
+	for _, kind := range p.kinds {
+		var where []string
+		if kind.line > 0 {
+			where = append(where, fmt.Sprintf("line %d", kind.line))
+		}
+		if kind.example != "" {
+			where = append(where, fmt.Sprintf("%.60q", kind.example))
+		}
+		warning := fmt.Sprintf(kind.format, counted(kind.count, kind.noun))
+		switch {
+		case len(where) > 0 && kind.count > 1:
+			warning += " (the first: " + strings.Join(where, ", ") + ")"
+		case len(where) > 0:
+			warning += " (" + strings.Join(where, ", ") + ")"
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,124 @@
+package capture
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// unreal reads the output of Unreal's CSV profiler. Its rows widen as stats
+// appear, and only the header at the end of the file names them all.
+type unreal struct {
+	first, final *header
+	// fromEngine is false for a file that another program has rewritten.
+	fromEngine bool
+	// live means that the end header is yet to be written.
+	live bool
+}
+
+func openUnreal(ctx context.Context, in *input, h *header, live bool) (*layout, error) {
+	u := &unreal{first: h, final: h, fromEngine: h.find("events") == 0, live: live}
+	l := &layout{format: formatUnreal, column: "FrameTime", columns: h.names}
+	l.read = func(raw io.Reader, out *rows) error { return u.read(&table{header: h, lines: in.lines(raw)}, out) }
+	if !live {
+		before, last, err := in.lastLines(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if cells := h.Split(last, nil); isUnrealMetadata(cells) {
+			l.run, l.warnings = unrealRun(unrealMetadata(cells))
+			last = before
+		} else if u.fromEngine {
+			l.warnings = append(l.warnings, "no metadata at the end, as after a crash: give --build and --device yourself")
+		}
+		if h.startsHeader(h.Split(last, nil)) {
+			u.final = &header{names: h.Strings(last)}
+		}
+	}
+	if !u.final.has("frametime") {
+		return nil, strangerError("an EVENTS column but no FrameTime column, so there are no frames to read")
+	}
+	if project := unrealProject(in.path); project != "" {
+		l.run.Game = project
+	}
+	return l, nil
+}
+
+func (u *unreal) read(t *table, out *rows) error {
+	frameTime, events := u.final.find("frametime"), u.final.find("events")
+	stats := newUnrealStats(u.final.names, out)
+	ended := false
+	for t.next() {
+		switch {
+		case isUnrealMetadata(t.cells):
+			ended = true
+			continue
+		case ended:
+			return fmt.Errorf("line %d comes after the metadata, so the file holds more than one capture; save each in its own file", t.lines.Number)
+		case u.fromEngine && !t.lines.Terminated:
+			t.dropCutRow(out)
+			continue
+		}
+		if u.fromEngine && len(t.cell(0)) > 0 {
+			u.rejoinEvents(t)
+		}
+		if u.fromEngine && u.final == u.first {
+			stats.widen(len(t.cells), u.live, t.lines.Number, out)
+		} else if !t.fits(out, len(u.final.names)) {
+			continue
+		}
+		ms := t.number(frameTime)
+		if !out.usable(t.lines.Number, ms, t.cell(frameTime)) {
+			continue
+		}
+		t.fill(out, stats.columns)
+		stats.derive(ms, out)
+		for event := range bytes.SplitSeq(t.cell(events), []byte(";")) {
+			if name := eventText(event); name != "" {
+				out.event(t.lines.Number, telemetry.EventMarker, name, nil)
+			}
+		}
+		if err := out.emit(ms, len(t.cells)); err != nil {
+			return err
+		}
+	}
+	return t.finish(out)
+}
+
+// rejoinEvents undoes the shift that a comma in an event causes in the oldest
+// engines' rows. Text where a number belongs gives it away, as does a row wider than the end header.
+func (u *unreal) rejoinEvents(t *table) {
+	pieces := 1
+	if u.final != u.first {
+		pieces += max(len(t.cells)-len(u.final.names), 0)
+	}
+	for ; pieces < len(t.cells) && len(t.cells)-pieces >= len(u.first.names); pieces++ {
+		if _, isNumber := t.Number(t.cells[pieces]); isNumber {
+			break
+		}
+	}
+	if pieces > 1 {
+		t.cells = slices.Replace(t.cells, 0, pieces, bytes.Join(t.cells[:pieces], []byte{t.Delimiter}))
+	}
+}
+
+// eventText drops the timestamp that may end an event.
+func eventText(event []byte) string {
+	name := text.String(event)
+	if at := strings.LastIndex(name, "##"); at >= 0 && at+2 < len(name) && strings.Trim(name[at+2:], "0123456789.") == "" {
+		return strings.TrimSpace(name[:at])
+	}
+	return name
+}
+
+// unrealEnded reports whether the engine has written the file's last line.
+func unrealEnded(ctx context.Context, in *input, h *header) bool {
+	_, last, err := in.lastLines(ctx)
+	return err == nil && isUnrealMetadata(h.Split(last, nil))
+}
