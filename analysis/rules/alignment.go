@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/telemd/telemd/analysis"
+)
+
+const (
+	// Bursts are periodic if this many of the last intervals are near their median.
+	intervalsKept = 16
+	fewestRegular = 13
+	// A burst is twice the running mean, and this many updates.
+	fewestUpdates = 5
+	meanMemory    = 64
+	// Without a count of updates, chance alone makes short periods look regular,
+	// and long ones are more likely some other periodic task.
+	shortestBlindFrames = 4.5
+	longestBlindMS      = 1100
+	// The cost is measured over this many bursts, and the frames between them.
+	burstsMeasured = 12
+)
+
+// tickAlignment finds updates that land on the same frame, again and again.
+// Its signal is a system's count of updates or, if it has no system, the game
+// thread's time, which serves a game that counts none.
+type tickAlignment struct {
+	signal *column
+	system string
+
+	mean, frames float64
+	wasBurst     bool
+	lastBurstMS  float64
+	// intervals is a ring of the times between bursts; bursts counts those seen.
+	intervals [intervalsKept]float64
+	bursts    int
+
+	periodMS    float64
+	on, between totals
+	untold      excess
+	slowBursts  int
+}
+
+func (r *tickAlignment) reset() { *r = tickAlignment{signal: r.signal, system: r.system} }
+
+func (r *tickAlignment) onFrame(e *Evaluator) {
+	v := e.value(r.signal)
+	if !present(v) || e.run.Sampled {
+		return
+	}
+	burst := r.isBurst(e, v)
+	r.frames = min(r.frames+1, meanMemory)
+	r.mean += (v - r.mean) / r.frames
+	switch begins := burst && !r.wasBurst; {
+	case begins:
+		r.noteBurst(e)
+	case r.periodMS == 0 || burst:
+	case e.now.startMS-r.lastBurstMS > 4*r.periodMS:
+		r.forgetPeriod()
+	case r.between.frameMS.n < 2*r.on.frameMS.n:
+		// Two quiet frames to a burst are baseline enough, and adding one is dear.
+		r.between.addFrame(e)
+	}
+	r.wasBurst = burst
+}
+
+func (r *tickAlignment) isBurst(e *Evaluator, v float64) bool {
+	if r.system != "" {
+		e.watchers.countsUpdates = true
+		return v >= fewestUpdates && v >= 2*r.mean
+	}
+	return e.this.slow && !e.watchers.countsUpdates && e.this.suspect == nil &&
+		v-r.mean >= *e.settings.TickAlignment.MinShare*e.budgetMS && e.spiked()
+}
+
+func (r *tickAlignment) forgetPeriod() {
+	r.periodMS, r.on, r.between, r.untold, r.slowBursts = 0, totals{}, totals{}, excess{}, 0
+}
+
+func (r *tickAlignment) noteBurst(e *Evaluator) {
+	r.intervals[r.bursts%intervalsKept], r.lastBurstMS = e.now.startMS-r.lastBurstMS, e.now.startMS
+	if r.bursts++; r.bursts <= intervalsKept {
+		return
+	}
+	periodMS := r.period(e.usualMS())
+	if periodMS == 0 {
+		r.forgetPeriod()
+		return
+	}
+	r.periodMS = periodMS
+	r.on.addFrame(e)
+	r.untold.add(&e.now, e.this.ms)
+	if e.this.slow {
+		r.slowBursts++
+		if r.system != "" && e.gameMayBound() {
+			e.this.blame(e.findings.open[episodeKey{rule: ruleTickAlignment}])
+		}
+	}
+	if r.untold.count >= burstsMeasured {
+		r.judge(e)
+		r.forgetPeriod()
+		r.periodMS = periodMS
+	}
+}
+
+// period returns the mean of the regular intervals, or 0 if too few are.
+func (r *tickAlignment) period(frameMS float64) float64 {
+	sorted := r.intervals
+	slices.Sort(sorted[:])
+	median := sorted[intervalsKept/2]
+	if r.system == "" && (median < shortestBlindFrames*frameMS || median > longestBlindMS) {
+		return 0
+	}
+	// An update that falls due between two frames waits for the later one.
+	slack := max(1.25*frameMS, median/10)
+	var regular tally
+	for _, interval := range sorted {
+		if math.Abs(interval-median) <= slack {
+			regular.add(interval)
+		}
+	}
+	if regular.n < fewestRegular {
+		return 0
+	}
+	return regular.mean()
+}
+
+func (r *tickAlignment) judge(e *Evaluator) {
+	addedMS, opts := r.on.frameMS.mean()-r.between.frameMS.mean(), analysis.ExplainOptions{}
+	if gameMS := r.on.mean(e.columns.game) - r.between.mean(e.columns.game); present(gameMS) {
+		addedMS, opts.Stat = gameMS, "game_ms"
+	}
+	if !(addedMS >= *e.settings.TickAlignment.MinShare*e.budgetMS) {
+		return
+	}
+	s := sighting{rule: ruleTickAlignment, subject: r.system, scope: acrossZones, anySubject: true, recurs: true, excess: r.untold}
+	s.worst = addedMS
+	ep, worse := e.raise(&s)
+	if !worse {
+		return
+	}
+	x := analysis.Explain(r.between.means(e), r.on.means(e), opts)
+	periodMS, harmless := r.periodMS, r.slowBursts == 0
+	detail := "The game thread spikes at regular intervals."
+	if r.system != "" {
+		detail = fmt.Sprintf("%s is %.0f in those frames and %.0f in the others.", r.signal.info.Name, r.on.mean(r.signal), r.between.mean(r.signal))
+	}
+	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("Updates land on the same frame every %.0f ms.", periodMS)
+	ep.describe = func(f *analysis.Finding) {
+		f.Title = fmt.Sprintf("Updates land on one frame every %.0f ms%s, adding %s", periodMS, in(f), millis(addedMS))
+		f.Evidence = []string{r.signal.info.Name}
+		f.Detail = sentences(detail, explain(f, x))
+		f.Advice = "Stagger the updates: start each agent, or each chunk, at its own share of the interval."
+		if harmless {
+			f.Detail, f.Severity = sentences(f.Detail, "The frames are still within budget."), analysis.SeverityInfo
+		}
+	}
+}

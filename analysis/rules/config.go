@@ -1,0 +1,94 @@
+package rules
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Config is the targets, thresholds and budgets of every rule. The zero
+// value, and nil, are the defaults. It must not change once it is in use.
+type Config struct {
+	Settings `yaml:",inline"`
+	// Overrides apply in order, so a later one beats an earlier one.
+	Overrides []Override `yaml:"overrides,omitempty"`
+}
+
+// Override changes settings for the runs and zones that it matches. Each of
+// the four patterns may hold *, ignores case, and matches all if it is empty.
+type Override struct {
+	Game     string `yaml:"game,omitempty"`
+	Device   string `yaml:"device,omitempty"`
+	Scenario string `yaml:"scenario,omitempty"`
+	Zone     string `yaml:"zone,omitempty"`
+	Settings `yaml:",inline"`
+}
+
+// TargetFPS returns the target of a zone, or of the whole run for "": the
+// configured one, else the run's own, else its device's.
+func (c *Config) TargetFPS(run telemetry.Run, zone string) float64 {
+	fps := analysis.TargetFPS(run)
+	for _, layer := range c.layers(run, zone) {
+		if layer.Target != nil {
+			fps = *layer.Target
+		}
+	}
+	return fps
+}
+
+// layers returns the settings that apply, weakest first.
+func (c *Config) layers(run telemetry.Run, zone string) []*Settings {
+	if c == nil {
+		return nil
+	}
+	layers := []*Settings{&c.Settings}
+	for i := range c.Overrides {
+		if o := &c.Overrides[i]; o.matchesRun(run) && (o.Zone == "" || zone != "" && matches(o.Zone, zone)) {
+			layers = append(layers, &o.Settings)
+		}
+	}
+	return layers
+}
+
+func (o *Override) matchesRun(run telemetry.Run) bool {
+	allows := func(pattern, text string) bool { return pattern == "" || matches(pattern, text) }
+	return allows(o.Game, run.Game) && allows(o.Device, run.Device) && allows(o.Scenario, run.Scenario)
+}
+
+// resolve lays the layers over the defaults, which leaves no threshold nil.
+func resolve(layers []*Settings) *Settings {
+	resolved := defaults()
+	for _, layer := range layers {
+		overlay(reflect.ValueOf(resolved).Elem(), reflect.ValueOf(layer).Elem())
+	}
+	return resolved
+}
+
+func overlay(onto, layer reflect.Value) {
+	for i := range layer.NumField() {
+		switch field := layer.Field(i); {
+		case field.Kind() == reflect.Struct:
+			overlay(onto.Field(i), field)
+		case !field.IsZero():
+			onto.Field(i).Set(field)
+		}
+	}
+}
+
+// matches reports whether text fits a pattern in which * stands for any
+// characters, slashes included. Case is ignored.
+func matches(pattern, text string) bool {
+	parts, text := strings.Split(strings.ToLower(pattern), "*"), strings.ToLower(text)
+	if len(parts) == 1 {
+		return text == parts[0]
+	}
+	rest, ok := strings.CutPrefix(text, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, rest, ok = strings.Cut(rest, part)
+		}
+	}
+	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
+}

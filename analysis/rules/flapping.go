@@ -1,0 +1,91 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+)
+
+const maxFlappers = 128
+
+// crossing counts one agent's crossings of one boundary since sinceMS.
+type crossing struct {
+	sinceMS    float64
+	key, count uint32
+}
+
+// flapper is an agent that has lately crossed a boundary too often.
+type flapper struct {
+	entity uint64
+	at     moment
+}
+
+func (t *tierEvents) checkFlapping(e *Evaluator, m *move) {
+	if t.crossings == nil {
+		t.crossings = new([crossingSlots]crossing)
+	}
+	limits := &e.settings.TierFlapping
+	windowMS, hash := *limits.WindowS*1000, mix(mix(m.Entity)+m.boundary()+uint64(m.system.id))
+	c, key := &t.crossings[hash%crossingSlots], uint32(hash>>32)
+	switch {
+	case c.count == 0 || e.now.startMS-c.sinceMS > windowMS:
+		*c = crossing{sinceMS: e.now.startMS, key: key}
+	case c.key != key:
+		// Evicting a live count would let a large crowd hide all its flapping.
+		return
+	}
+	if c.count++; float64(c.count) < *limits.Crossings {
+		return
+	}
+	seconds := (e.now.endMS - c.sinceMS) / 1000
+	*c = crossing{}
+
+	system := m.system
+	system.flappers = slices.DeleteFunc(system.flappers, func(f flapper) bool {
+		return f.entity == m.Entity || e.now.startMS-f.at.startMS > windowMS
+	})
+	if len(system.flappers) < maxFlappers {
+		system.flappers = append(system.flappers, flapper{m.Entity, e.now})
+	}
+	agents := len(system.flappers)
+	if float64(agents) < *limits.MinAgents {
+		return
+	}
+	s := sighting{rule: ruleTierFlapping, subject: system.name, scope: acrossZones, excess: once(e.now, float64(agents))}
+	s.first = system.flappers[0].at
+	ep, worse := e.raise(&s)
+	if !worse {
+		return
+	}
+	many := counted(float64(agents), system.name+" agent", system.name+" agents")
+	if agents == maxFlappers {
+		many = "At least " + many
+	}
+	tiers := []string{m.from, m.to}
+	slices.Sort(tiers)
+	between := strings.Join(tiers, " and ")
+	detail := fmt.Sprintf("%s crossed that boundary %.0f times in %.1f s.", m.agent(), *limits.Crossings, seconds)
+	ep.finding.Entity = m.Entity
+	ep.describe = func(f *analysis.Finding) {
+		f.Title = fmt.Sprintf("%s kept switching between tiers %s%s", many, between, in(f))
+		f.Detail = detail
+		f.Advice = "Add hysteresis: leave a gap between the distance that lowers a tier and the one that raises it again."
+	}
+}
+
+// boundary names what the move crosses, alike in both directions. Agents wake
+// into one tier and sleep from another, so all of that is one boundary.
+func (m *move) boundary() uint64 {
+	if m.fromAsleep != m.toAsleep {
+		return 0
+	}
+	hash := func(tier string) (h uint64) {
+		for i := range len(tier) {
+			h = mix(h + uint64(lower(tier[i])))
+		}
+		return h
+	}
+	return hash(m.from) + hash(m.to)
+}

@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	// A cause names a hitch only if it is this share of it.
+	leadingCauseShare = 1.0 / 3
+	// Hitches are critical when one freezes the game, or when there are many.
+	freezeMS    = 500
+	manyHitches = 20
+)
+
+// hitches gathers the hitches of one cause in one zone.
+type hitches struct{}
+
+func (hitches) reset() {}
+
+func (hitches) onFrame(e *Evaluator) {
+	if !e.this.hitch || e.settings.Hitch.isOff() {
+		return
+	}
+	cost := frameCost{ms: e.this.ms, budgetMS: e.budgetMS, Explanation: e.explainFrame()}
+	subject := ""
+	if top := topCause(cost.Explanation); top.MS >= leadingCauseShare*cost.AddedMS {
+		subject = top.Name
+	}
+	ep, worse := e.raise(&sighting{rule: ruleHitch, subject: subject, recurs: true, excess: once(e.now, cost.ms)})
+	if e.this.suspect != nil && (worse || ep.cause == nil) {
+		ep.cause = e.this.suspect
+	}
+	if !worse {
+		return
+	}
+	usualMS := e.usualMS()
+	ep.describe = func(f *analysis.Finding) {
+		f.Title = fmt.Sprintf("Hitch of %.0f ms%s", cost.ms, in(f))
+		if f.Count > 1 {
+			f.Title = fmt.Sprintf("%d hitches%s, the worst %.0f ms", f.Count, in(f), cost.ms)
+		}
+		if subject != "" {
+			f.Title += ", from " + subject
+		}
+		f.Evidence = []string{telemetry.FrameStat}
+		f.Detail = sentences(fmt.Sprintf("Frame %d took %.1f ms, against a usual %.1f.", f.WorstFrame, cost.ms, usualMS), explain(f, cost.Explanation))
+		f.Advice = "Spread the work of " + subject + " over several frames, or do it while loading."
+		if subject == "" {
+			f.Detail = sentences(f.Detail, "No stat accounts for most of it.")
+			f.Advice = "Look for shader compilation, a blocking load or garbage collection, and record stats for them."
+		}
+		if cost.ms >= freezeMS || f.Count >= manyHitches {
+			f.Severity = analysis.SeverityCritical
+		}
+	}
+}
+
+func (e *Evaluator) raiseRunLost() {
+	ep, _ := e.raise(&sighting{rule: ruleRunLost, excess: once(e.now, 0)})
+	if ep == nil {
+		return
+	}
+	ep.describe = func(f *analysis.Finding) {
+		f.Title = fmt.Sprintf("Run fell silent%s after %s", in(f), duration(f.EndMS))
+		f.Detail = "No last batch came, so the game crashed, hung, was killed or lost its connection."
+		if e.started {
+			f.Detail += fmt.Sprintf(" The last frame to arrive was %d, in phase %s, and took %.1f ms.", f.LastFrame, e.phase, e.this.ms)
+		}
+		f.Advice = "Look for a crash report on the machine. If the game quit normally, close the recorder on exit."
+	}
+}

@@ -1,0 +1,275 @@
+package rules
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+)
+
+// The bounds on a run's findings. Trouble that keeps returning stays in its
+// last finding; past the other two bounds, a rule gathers the rest in one.
+const (
+	maxPerProblem = 8
+	maxPerRule    = 32
+	maxPerRun     = 80
+
+	overflowSubject = "(others)"
+	// refreshMS is how stale a finding that is still growing may get.
+	refreshMS = 5000
+)
+
+// scope says which sightings of a rule are one trouble.
+type scope int
+
+const (
+	// eachZone keeps zones apart, for trouble that comes with a place.
+	eachZone scope = iota
+	// acrossZones follows a subject from zone to zone, under the first one.
+	acrossZones
+	// wholeRun belongs to no zone.
+	wholeRun
+)
+
+// sighting is a rule's report of trouble.
+type sighting struct {
+	rule, subject string
+	scope         scope
+	// anySubject gathers all subjects under the first, as they share a cause.
+	anySubject bool
+	// recurs marks trouble that comes in instants. Its repeats are one finding,
+	// which stays open for as long as the run might bring another.
+	recurs bool
+	excess
+}
+
+type episodeKey struct{ rule, subject, zone string }
+
+// episode is a finding and what it takes to keep it up to date.
+type episode struct {
+	finding analysis.Finding
+	key     episodeKey
+	// describe writes the text, the severity and the causes. It runs only when
+	// the finding is read, so a rule pays nothing for words each second.
+	describe func(*analysis.Finding)
+	severity string
+	worst    float64
+	// described is for a rule that does not describe its worst sighting: the size of the one it does.
+	described float64
+	// worstZone and zones say where an episode that crosses zones has been.
+	worstZone string
+	zones     []string
+	closeAtMS float64
+
+	// cause is the episode that this one is a symptom of. A symptom's text
+	// ends with its cause's verdict, and costs says what that cause accounts for.
+	cause   *episode
+	verdict string
+	costs   analysis.Cause
+
+	dirty bool
+	told  struct {
+		count       int
+		worst, atMS float64
+		state       string
+		cause       *episode
+	}
+}
+
+// ledger holds a run's findings.
+type ledger struct {
+	episodes []*episode
+	open     map[episodeKey]*episode
+	// nextCloseMS is never later than the first closeAtMS.
+	nextCloseMS float64
+}
+
+// raise records a sighting. It returns nil if the rule is off. When worse is
+// true the sighting is the episode's worst yet, and the caller must set describe.
+func (e *Evaluator) raise(s *sighting) (ep *episode, worse bool) {
+	rule := e.settings.switchOf(s.rule)
+	if rule.isOff() {
+		return nil, false
+	}
+	key := episodeKey{rule: s.rule}
+	if !s.anySubject {
+		key.subject = strings.ToLower(s.subject)
+	}
+	if s.scope == eachZone {
+		key.zone = s.first.zone
+	}
+	l := &e.findings
+	if ep = l.open[key]; ep == nil {
+		ep = e.openEpisode(key, s)
+	}
+	f := &ep.finding
+	if worse = f.Count == 0 || s.worst > ep.worst; worse {
+		ep.worst, ep.worstZone = s.worst, s.worstAt.zone
+		f.WorstFrame, f.Position = s.worstAt.frame, s.worstAt.place()
+	}
+	f.LastFrame, f.EndMS, f.Count = max(f.LastFrame, s.last.frame), max(f.EndMS, s.last.endMS), f.Count+s.count
+	ep.dirty = true
+	ep.visit(s.last.zone)
+	if rule != nil {
+		ep.severity = rule.Severity
+	}
+	if !math.IsInf(ep.closeAtMS, 1) {
+		ep.closeAtMS = e.now.endMS + *e.settings.CloseAfterS*1000
+		l.nextCloseMS = min(l.nextCloseMS, ep.closeAtMS)
+	}
+	return ep, worse
+}
+
+func (e *Evaluator) openEpisode(key episodeKey, s *sighting) *episode {
+	l := &e.findings
+	subject, zone, first := s.subject, s.first.zone, s.first
+	ofRule, ofProblem := 0, 0
+	for _, earlier := range l.episodes {
+		if earlier.key.rule == key.rule {
+			ofRule++
+		}
+		if earlier.key == key {
+			ofProblem++
+			// A window may reach back into the episode before, whose id it would then take.
+			if earlier.finding.LastFrame >= first.frame {
+				first = s.last
+			}
+		}
+	}
+	overflows := ofRule >= maxPerRule || ofRule > 0 && len(l.episodes) >= maxPerRun
+	if overflows {
+		key, subject = episodeKey{rule: key.rule, subject: overflowSubject}, overflowSubject
+		if l.open[key] != nil {
+			return l.open[key]
+		}
+	}
+	if overflows || s.scope == wholeRun {
+		zone = ""
+	}
+	ep := &episode{key: key, finding: analysis.Finding{
+		Rule: s.rule, Subject: subject, State: analysis.StateOpen, Zone: zone,
+		Run: e.run.ID, Game: e.run.Game, Build: e.run.Build, Device: e.run.Device,
+		FirstFrame: first.frame, StartMS: first.startMS,
+	}}
+	ep.finding.Identify()
+	if s.recurs || overflows || ofProblem+1 >= maxPerProblem {
+		ep.closeAtMS = math.Inf(1)
+	}
+	if l.open == nil {
+		l.open = map[episodeKey]*episode{}
+	}
+	l.episodes, l.open[key] = append(l.episodes, ep), ep
+	return ep
+}
+
+// place gives the position with the digits that the game sent.
+func (m *moment) place() []float64 {
+	if !m.placed {
+		return nil
+	}
+	place := make([]float64, len(m.position))
+	for axis, v := range m.position {
+		place[axis], _ = strconv.ParseFloat(strconv.FormatFloat(float64(v), 'g', -1, 32), 64)
+	}
+	return place
+}
+
+func (ep *episode) visit(zone string) {
+	const mostZones = 6
+	if zone != "" && zone != ep.finding.Zone && len(ep.zones) < mostZones && !slices.Contains(ep.zones, zone) {
+		ep.zones = append(ep.zones, zone)
+	}
+}
+
+func (l *ledger) closeQuiet(nowMS float64) {
+	if nowMS < l.nextCloseMS {
+		return
+	}
+	l.nextCloseMS = math.Inf(1)
+	for _, ep := range l.episodes {
+		switch {
+		case ep.closed():
+		case nowMS >= ep.closeAtMS:
+			l.close(ep)
+		default:
+			l.nextCloseMS = min(l.nextCloseMS, ep.closeAtMS)
+		}
+	}
+}
+
+func (ep *episode) closed() bool { return ep.finding.State == analysis.StateClosed }
+
+func (l *ledger) close(ep *episode) {
+	ep.finding = ep.render()
+	ep.finding.State, ep.describe, ep.zones, ep.dirty = analysis.StateClosed, nil, nil, true
+	delete(l.open, ep.key)
+}
+
+// render returns the finding as it stands, sharing no memory that will change.
+func (ep *episode) render() analysis.Finding {
+	f := ep.finding
+	if !ep.closed() {
+		f.Severity = analysis.SeverityWarning
+		ep.describe(&f)
+		f.Severity = cmp.Or(ep.severity, f.Severity)
+		if ep.cause != nil {
+			symptomOf(&f, ep.cause)
+		}
+		f.Detail = sentences(f.Detail, ep.whereabouts())
+	}
+	f.Causes = append([]analysis.Cause{}, f.Causes...)
+	f.Position, f.Evidence = slices.Clone(f.Position), slices.Clone(f.Evidence)
+	return f
+}
+
+func symptomOf(f *analysis.Finding, cause *episode) {
+	f.CausedBy, f.Detail = cause.finding.ID, sentences(f.Detail, cause.verdict)
+	f.Advice = sentences("Start with the "+cause.finding.Rule+" finding that causes this.", f.Advice)
+}
+
+func (ep *episode) whereabouts() string {
+	text := ""
+	if ep.finding.Subject == overflowSubject {
+		text = "The run has too many findings to list, so this one gathers the rest of its rule and describes the worst."
+	}
+	if len(ep.zones) == 0 || ep.finding.Zone == "" && text == "" {
+		return text
+	}
+	text = sentences(text, "Also seen in "+strings.Join(ep.zones, ", ")+".")
+	if ep.worstZone != ep.finding.Zone && ep.worstZone != "" {
+		text = sentences(text, "The worst frame is in "+ep.worstZone+".")
+	}
+	return text
+}
+
+func (l *ledger) changed(nowMS float64) []analysis.Finding {
+	var changed []analysis.Finding
+	for _, ep := range l.episodes {
+		told, f := &ep.told, &ep.finding
+		if ep.dirty && (told.state != f.State || told.cause != ep.cause || f.Count >= 2*told.count ||
+			ep.worst-told.worst > math.Abs(told.worst)/4 || nowMS-told.atMS >= refreshMS) {
+			told.state, told.cause, told.count, told.worst, told.atMS = f.State, ep.cause, f.Count, ep.worst, nowMS
+			ep.dirty, changed = false, append(changed, ep.render())
+		}
+	}
+	return changed
+}
+
+func (l *ledger) finish() []analysis.Finding {
+	final := make([]analysis.Finding, 0, len(l.episodes))
+	for _, ep := range l.episodes {
+		if !ep.closed() {
+			l.close(ep)
+		}
+		final = append(final, ep.render())
+	}
+	// The sort is stable, which keeps a cause before its symptom in the same frame.
+	slices.SortStableFunc(final, func(a, b analysis.Finding) int { return cmp.Compare(a.FirstFrame, b.FirstFrame) })
+	return final
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/telemd/telemd/analysis"
+)
+
+const defaultWaitBoundMS = 1000
+
+// perceptionStarved finds perception passes that are deferred for too long.
+type perceptionStarved struct {
+	wait     *column
+	declared declaredNumber
+	untold   excess
+	boundMS  float64
+}
+
+func (*perceptionStarved) reset() {}
+
+func (r *perceptionStarved) onFrame(e *Evaluator) {
+	boundMS := cmp.Or(r.declared.read(&e.declared, keyWaitBound), defaultWaitBoundMS)
+	if configured := e.settings.PerceptionStarved.BoundMS; configured != nil {
+		boundMS = *configured
+	}
+	waitMS := e.value(r.wait)
+	if !(waitMS > boundMS) {
+		return
+	}
+	// No scheduler can run a pass during a long frame, or while the game is not playing.
+	fairMS := waitMS - max(e.this.ms, e.block.longestMS, e.previous.longestMS)
+	if e.resumedMS > e.firstMS {
+		fairMS = min(fairMS, e.now.startMS-e.resumedMS)
+	}
+	if fairMS > boundMS {
+		r.untold.add(&e.now, waitMS)
+		r.boundMS = boundMS
+	}
+}
+
+func (r *perceptionStarved) onBlock(e *Evaluator) {
+	if r.untold.count == 0 {
+		return
+	}
+	waitMS, boundMS := r.untold.worst, r.boundMS
+	ep, worse := e.raise(&sighting{rule: rulePerceptionStarved, subject: "perception", scope: acrossZones, excess: r.untold})
+	if r.untold = (excess{}); !worse {
+		return
+	}
+	ep.describe = func(f *analysis.Finding) {
+		f.Title = fmt.Sprintf("A perception pass waited %.1f s%s, over its bound of %s s", waitMS/1000, in(f), number(boundMS/1000))
+		f.Evidence = []string{r.wait.info.Name}
+		f.Detail = fmt.Sprintf("Some agent was overdue in %s over %s, and could not notice anything meanwhile.",
+			counted(float64(f.Count), "frame", "frames"), lasting(f))
+		f.Advice = "Rank deferred passes by how overdue they are as well as by significance, or raise the cap on passes a frame."
+	}
+}

@@ -1,0 +1,241 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	maxSystems = 32
+	// The tables of agents have a fixed size. A crowd that overflows them is
+	// judged by the agents that found a place.
+	lifeSlots     = 512
+	crossingSlots = 1024
+	namedAgents   = 5
+)
+
+// tierEvents follows agents from tier to tier, for tier-violation and tier-flapping.
+type tierEvents struct {
+	systems   map[string]*tierSystem
+	lives     *[lifeSlots]life
+	crossings *[crossingSlots]crossing
+}
+
+// life is the last thing that forbids degrading an agent: its waking or its death.
+type life struct {
+	entity uint64
+	wokeMS float64
+	system uint32
+	dead   bool
+}
+
+type tierSystem struct {
+	name, key string
+	id        uint32
+	// tiers and minAwakeMS are as declared at version.
+	tiers      []string
+	minAwakeMS float64
+	version    int
+
+	violators []string
+	flappers  []flapper
+}
+
+// move is one agent's change of tier.
+type move struct {
+	*telemetry.Event
+	system               *tierSystem
+	from, to             string
+	fromAsleep, toAsleep bool
+}
+
+func (t *tierEvents) reset() {
+	t.lives, t.crossings = nil, nil
+	for _, system := range t.systems {
+		system.flappers = nil
+	}
+}
+
+func (t *tierEvents) observe(e *Evaluator, event *telemetry.Event) {
+	switch event.Kind {
+	case telemetry.EventTier:
+		m := move{Event: event, system: t.system(e, event.Name), from: event.Attrs["from"], to: event.Attrs["to"]}
+		if m.system == nil || m.to == "" || strings.EqualFold(m.from, m.to) {
+			return
+		}
+		asleep := e.settings.TierViolation.SleepTiers
+		m.fromAsleep, m.toAsleep = listed(asleep, m.from), listed(asleep, m.to)
+		t.checkViolation(e, &m)
+		if event.Entity == 0 || m.from == "" {
+			return
+		}
+		if m.fromAsleep && !m.toAsleep {
+			*t.life(event.Entity) = life{entity: event.Entity, system: m.system.id, wokeMS: e.now.startMS}
+		}
+		t.checkFlapping(e, &m)
+	case telemetry.EventDeath:
+		if system := t.systems[strings.ToLower(event.Name)]; system != nil && event.Entity != 0 {
+			*t.life(event.Entity) = life{entity: event.Entity, system: system.id, dead: true}
+		}
+	case telemetry.EventSpawn, telemetry.EventDespawn:
+		if t.lives != nil && t.life(event.Entity).entity == event.Entity {
+			*t.life(event.Entity) = life{}
+		}
+	}
+}
+
+func (t *tierEvents) life(entity uint64) *life {
+	if t.lives == nil {
+		t.lives = new([lifeSlots]life)
+	}
+	return &t.lives[mix(entity)%lifeSlots]
+}
+
+// mix spreads ids over a table, even if they are addresses or share their low bits.
+func mix(id uint64) uint64 {
+	id = (id ^ id>>32) * 0x9e3779b97f4a7c15
+	return id ^ id>>29
+}
+
+func (t *tierEvents) system(e *Evaluator, name string) *tierSystem {
+	key := strings.ToLower(name)
+	system := t.systems[key]
+	if system == nil {
+		if len(t.systems) >= maxSystems {
+			return nil
+		}
+		if t.systems == nil {
+			t.systems = map[string]*tierSystem{}
+		}
+		system = &tierSystem{name: strings.Clone(name), key: strings.Clone(key), id: uint32(len(t.systems) + 1)}
+		t.systems[system.key] = system
+	}
+	if d := &e.declared; system.version != d.version {
+		system.tiers = strings.FieldsFunc(d.values[key+tiersSuffix], func(r rune) bool { return r == ',' })
+		system.minAwakeMS, system.version = 1000*d.number(key+minAwakeSuffix), d.version
+	}
+	return system
+}
+
+// degrades reports whether the move is down. Without a declared order, only a
+// move from a top tier or into sleep is known to be.
+func (m *move) degrades() bool {
+	rank := func(tier string) int {
+		return slices.IndexFunc(m.system.tiers, func(declared string) bool { return sameWord(declared, tier) })
+	}
+	if from, to := rank(m.from), rank(m.to); from >= 0 && to >= 0 {
+		return to > from
+	}
+	top := []string{"full", "high", "0"}
+	return m.toAsleep && !m.fromAsleep || listed(top, m.from) && !listed(top, m.to)
+}
+
+// forbids says why an agent should not have made the move, if it should not.
+func (t *tierEvents) forbids(e *Evaluator, m *move) string {
+	if !m.degrades() {
+		return ""
+	}
+	limits, state := &e.settings.TierViolation, m.Attrs["state"]
+	var known life
+	if t.lives != nil && m.Entity != 0 {
+		if l := t.life(m.Entity); l.entity == m.Entity && l.system == m.system.id {
+			known = *l
+		}
+	}
+	switch awakeMS := e.now.endMS - known.wokeMS; {
+	case listed(limits.FullStates, state), m.toAsleep && listed(limits.AwakeStates, state):
+		return "while " + state
+	case known.dead && state == "":
+		return "after its death"
+	case !m.toAsleep:
+	case listed(limits.AwakeStates, m.Attrs["class"]):
+		return "though it is a " + m.Attrs["class"]
+	// The game's clock may run a little ahead of the sum of its frames.
+	case known.entity != 0 && !known.dead && awakeMS < 0.9*m.system.minAwakeMS:
+		return fmt.Sprintf("%.1f s after waking", awakeMS/1000)
+	}
+	return ""
+}
+
+func (t *tierEvents) checkViolation(e *Evaluator, m *move) {
+	why := t.forbids(e, m)
+	if why == "" {
+		return
+	}
+	badness, system := 0.0, m.system
+	if m.toAsleep {
+		badness = 1
+	}
+	ep, worse := e.raise(&sighting{rule: ruleTierViolation, subject: system.name, scope: acrossZones, recurs: true, excess: once(e.now, badness)})
+	if ep == nil || !worse && len(system.violators) >= namedAgents {
+		return
+	}
+	agent := m.agent()
+	if len(system.violators) < namedAgents && !slices.Contains(system.violators, agent) {
+		system.violators = append(system.violators, agent)
+	}
+	if !worse {
+		return
+	}
+	what := fmt.Sprintf("%s dropped to %s %s", agent, m.to, why)
+	detail := fmt.Sprintf("It left tier %s in frame %d%s.", cmp.Or(m.from, "unknown"), m.Frame, because(m.Attrs["reason"]))
+	ep.finding.Entity = m.Entity
+	ep.describe = func(f *analysis.Finding) {
+		f.Title, f.Detail = what+in(f), detail
+		if f.Count > 1 {
+			f.Title += fmt.Sprintf(", one of %d violations", f.Count)
+			f.Detail += " The first agents affected: " + strings.Join(system.violators, ", ") + "."
+		}
+		f.Advice = "Exempt bosses, fighters, corpses, and agents in mid-air or just woken before the tier pass looks at distance."
+	}
+}
+
+func (m *move) agent() string {
+	if name := m.Attrs["agent"]; name != "" {
+		return fmt.Sprintf("%.80s (%s %d)", name, m.system.name, m.Entity)
+	}
+	return fmt.Sprintf("%s %d", m.system.name, m.Entity)
+}
+
+func because(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return fmt.Sprintf(", for the reason %.80q", reason)
+}
+
+func listed(words []string, word string) bool {
+	return word != "" && slices.ContainsFunc(words, func(other string) bool { return sameWord(other, word) })
+}
+
+// sameWord ignores ASCII case and separators, so that HitReact is hit-react.
+func sameWord(a, b string) bool {
+	const separators = "-_ "
+	for {
+		for a != "" && strings.IndexByte(separators, a[0]) >= 0 {
+			a = a[1:]
+		}
+		for b != "" && strings.IndexByte(separators, b[0]) >= 0 {
+			b = b[1:]
+		}
+		if a == "" || b == "" {
+			return a == b
+		}
+		if lower(a[0]) != lower(b[0]) {
+			return false
+		}
+		a, b = a[1:], b[1:]
+	}
+}
+
+func lower(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
+}
