@@ -17,7 +17,7 @@ type Tokens struct {
 //
 // Senders get an account of their own, which can reach the queue and nothing
 // else. Permissions alone would not do: NATS sends an acknowledgement to any
-// reply subject, and one sent to $JS.API.STREAM.PURGE would empty the queue.
+// reply subject, and one sent to a lease's key would take the lease.
 type door struct {
 	tokens   Tokens
 	ownToken string

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -31,10 +32,10 @@ type embedded struct {
 }
 
 func startEmbedded(opts Options) (*embedded, error) {
-	// NATS would find a busy port only after it has opened the queue, and only tell its log.
 	if opts.Listen == "" {
 		opts.Listen = "127.0.0.1:0"
 	}
+	// NATS would find a busy port only after it has opened the queue, and only tell its log.
 	probe, err := net.Listen("tcp", opts.Listen)
 	if err != nil {
 		if opErr, ok := errors.AsType[*net.OpError](err); ok {
@@ -154,7 +155,12 @@ func (l *serverLog) Warnf(format string, args ...any) {
 }
 
 func (l *serverLog) Errorf(format string, args ...any) {
-	l.log.Warn("NATS reports an error", "message", fmt.Sprintf(format, args...))
+	message := fmt.Sprintf(format, args...)
+	// NATS answers no publish after this, and tells nobody but its log.
+	if strings.Contains(strings.ToLower(message), "critical write error") {
+		l.diskFailed.Store(true)
+	}
+	l.log.Warn("NATS reports an error", "message", message)
 }
 
 func (l *serverLog) Fatalf(format string, args ...any) {

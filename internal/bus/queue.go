@@ -33,6 +33,10 @@ const (
 // ErrQueueFull is why a publish is refused while the queue, or its disk, has no room.
 var ErrQueueFull = errors.New("the queue is full; send the batch again once ingest has caught up")
 
+var errDiskFull = fmt.Errorf("the disk takes no more writes, so %w", ErrQueueFull)
+
+func (b *Bus) diskFailed() bool { return b.embedded != nil && b.embedded.diskFailed.Load() }
+
 // PartitionOf is the partition that NATS puts a run's batches in.
 func PartitionOf(runID string) int {
 	hash := fnv.New32a()
@@ -52,6 +56,9 @@ func SenderSubject(msg jetstream.Msg) string {
 
 // Publish returns once the queue has the batch.
 func (b *Bus) Publish(ctx context.Context, subject string, body []byte) error {
+	if b.diskFailed() {
+		return errDiskFull
+	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err := b.js.Publish(ctx, subject, body)
@@ -60,8 +67,8 @@ func (b *Bus) Publish(ctx context.Context, subject string, body []byte) error {
 		return nil
 	case hasCode(err, codeStoreFailed) && strings.Contains(err.Error(), "maximum bytes"):
 		return ErrQueueFull
-	case hasCode(err, codeStoreFailed) && strings.Contains(err.Error(), "no space left"):
-		return fmt.Errorf("NATS has no disk space, so %w", ErrQueueFull)
+	case b.diskFailed():
+		return errDiskFull
 	case !b.conn.IsConnected():
 		return fmt.Errorf("NATS at %s is not reachable; send the batch again later", b.URL())
 	default:
@@ -132,6 +139,7 @@ func (b *Bus) Queue(ctx context.Context) (QueueState, error) {
 	if state.Batches > 0 {
 		state.Oldest = info.State.FirstTime
 	}
-	state.Full = state.MaxBytes > 0 && state.MaxBytes-int64(state.Bytes) < min(telemetry.MaxBatchBytes, state.MaxBytes/4)
+	atLimit := state.MaxBytes > 0 && state.MaxBytes-int64(state.Bytes) < min(telemetry.MaxBatchBytes, state.MaxBytes/4)
+	state.Full = atLimit || b.diskFailed()
 	return state, nil
 }

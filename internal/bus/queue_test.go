@@ -59,7 +59,7 @@ func takeOver(t *testing.T, b *bus.Bus, partition int, want ...string) []jetstre
 		msgs, got = append(msgs, msg), append(got, string(msg.Data()))
 	}
 	if !slices.Equal(got, want) {
-		t.Fatalf("partition %d gave %q, want %q", partition, got, want)
+		t.Fatalf("partition %d gave %.40q, want %.40q", partition, got, want)
 	}
 	return msgs
 }
@@ -162,6 +162,7 @@ func TestOutsideServerGoesAwayAndComesBack(t *testing.T) {
 	wantQueued(t, b, 1)
 
 	server.Stop()
+	testenv.Eventually(t, "the loss to be seen", func() bool { return !b.Conn().IsConnected() })
 	server.StartEmpty()
 	wantQueued(t, b, 0)
 	publish(t, b, "telemd.v1.keep.r", "b")
