@@ -1,0 +1,145 @@
+/* Reports a game's frames to telemd. This is the C interface; telemd.hpp wraps it for C++.
+ *
+ * Call a recorder from one thread at a time. Apart from opening, registering a stat and closing, no
+ * call waits, locks or allocates. Text is UTF-8, is copied before the call returns, and may be NULL
+ * for none. A NULL recorder and a zeroed stat do nothing, so a game plays on without telemetry. */
+#ifndef TELEMD_TELEMD_H
+#define TELEMD_TELEMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct telemd_recorder telemd_recorder;
+
+typedef struct telemd_pair {
+  const char *key;
+  const char *value;
+} telemd_pair;
+
+/* Says who is reporting. Only game is required; id defaults to a random one. */
+typedef struct telemd_run {
+  const char *id;
+  const char *game;
+  const char *build;
+  int64_t build_time; /* seconds since 1970 */
+  const char *branch;
+  const char *commit;
+  const char *build_config;
+  const char *kind;
+  const char *device;
+  const char *machine;
+  const char *cpu;
+  const char *gpu;
+  const char *driver;
+  const char *os;
+  const char *scenario;
+  const char *config;
+  double target_fps;
+  const char *match;
+  const char *role;
+  const telemd_pair *labels;
+  size_t label_count;
+  const telemd_pair *settings;
+  size_t setting_count;
+} telemd_run;
+
+/* Zero the options, then set run.game and either nats_url or post. */
+typedef struct telemd_options {
+  telemd_run run;
+
+  const char *nats_url; /* nats:// or tls:// */
+  const char *token;    /* for NATS */
+  const char *ca_file;  /* a private authority's certificate, in PEM; turns TLS on */
+
+  /* Posts body to /api/v1/batches with the engine's own HTTP, and returns the answer's status, or 0
+   * if there was none. It runs on the recorder's thread, and should give up within seconds. */
+  int (*post)(void *user, const void *body, size_t size);
+  /* Hears why something failed, on the caller's thread or the recorder's. */
+  void (*on_error)(void *user, const char *message);
+  void *user;
+
+  /* Bounds the batches kept while the daemon is away, 32 MiB by default. Beyond it the oldest are dropped. */
+  size_t buffer_bytes;
+} telemd_options;
+
+/* Returns NULL, having told on_error, if the options cannot work. The daemon need not be up. */
+telemd_recorder *telemd_open(const telemd_options *options);
+
+/* Ends the run, waits up to wait_ms and one more attempt for acknowledgements, and frees the
+ * recorder and its stats. Returns how many of the run's frames were dropped. */
+uint64_t telemd_close(telemd_recorder *recorder, uint32_t wait_ms);
+
+/* The run's id, valid until the recorder is closed. Any thread may call this and telemd_dropped. */
+const char *telemd_run_id(const telemd_recorder *recorder);
+
+/* Counts the frames that will never arrive. The run shows them as a gap. */
+uint64_t telemd_dropped(const telemd_recorder *recorder);
+
+/* The handle of a registered stat. Its fields are the recorder's own. */
+typedef struct telemd_stat {
+  float *value;
+  int exclusive;
+} telemd_stat;
+
+/* Registers a stat that is absent from frames that do not set it. A name that is already
+ * registered, in any ASCII letter case, gives the same stat. */
+telemd_stat telemd_register(telemd_recorder *recorder, const char *name);
+
+/* Registers a stat that starts every frame at 0. */
+telemd_stat telemd_register_counter(telemd_recorder *recorder, const char *name);
+
+/* Registers a stat whose unit, direction ("lower" or "higher") or parent its name does not imply. */
+telemd_stat telemd_declare(telemd_recorder *recorder, const char *name, const char *unit, const char *better,
+                           const char *parent);
+
+static inline void telemd_set(telemd_stat stat, float value) {
+  if (stat.value) {
+    *stat.value = value;
+  }
+}
+
+/* Adds to the stat's value for this frame, starting from 0. */
+static inline void telemd_add(telemd_stat stat, float value) {
+  if (stat.value) {
+    /* Absent is NaN, told by its bits because games are built with fast math. */
+    uint32_t bits = 0;
+    memcpy(&bits, stat.value, sizeof bits);
+    *stat.value = (bits & 0x7fffffffU) > 0x7f800000U ? value : *stat.value + value;
+  }
+}
+
+/* A running timer. Its fields are the recorder's own. */
+typedef struct telemd_timer {
+  telemd_stat stat;
+  int64_t started_ns;
+  int64_t claimed_ns;
+} telemd_timer;
+
+/* A timer adds its milliseconds to a stat. Timers nest, and end in reverse order. Stats named cpu/x
+ * and render/x are exclusive: their timers leave out the time of other such timers within them. */
+telemd_timer telemd_timer_begin(telemd_recorder *recorder, telemd_stat stat);
+void telemd_timer_end(telemd_recorder *recorder, const telemd_timer *timer);
+
+/* Records something that happened in this frame, with up to 64 attributes. */
+void telemd_event(telemd_recorder *recorder, const char *kind, const char *name, uint64_t entity,
+                  const telemd_pair *attrs, size_t attr_count);
+
+/* These hold from this frame on, and repeating them records nothing. The phases are "play" (the
+ * default), "loading", "warmup" and "menu". */
+void telemd_set_zone(telemd_recorder *recorder, const char *zone);
+void telemd_set_phase(telemd_recorder *recorder, const char *phase);
+
+/* Ends a frame that took ms milliseconds, and starts the next. A frame whose time is not from 0 to
+ * a day is dropped. */
+void telemd_end_frame(telemd_recorder *recorder, float ms);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,45 @@
+// What differs between systems and compilers. std::thread is not used: it reports failure only by
+// an exception, and MinGW's default toolchain lacks it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+namespace telemd::detail {
+
+// A monotonic clock.
+std::int64_t now_ns();
+void sleep_ms(int ms);
+
+// Reports whether value is from 0 to most. NaN is not, even under fast math.
+bool is_within(double value, double most);
+
+class Thread {
+ public:
+  Thread();
+  ~Thread();
+
+  [[nodiscard]] bool start(std::function<void()> body);
+  void join();
+
+ private:
+  struct Native;
+  std::function<void()> body_;
+  std::unique_ptr<Native> native_;  // null unless running
+};
+
+class Mutex {
+ public:
+  Mutex();
+  ~Mutex();
+
+  void lock();
+  void unlock();
+
+ private:
+  struct Native;
+  std::unique_ptr<Native> native_;
+};
+
+}  // namespace telemd::detail

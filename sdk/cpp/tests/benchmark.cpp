@@ -1,0 +1,95 @@
+// Prints what recording costs the game's thread, beside plain stores to an array in the same run.
+// Time is the thread's own CPU time, and covers ending each frame as well as setting its values.
+#include <cinttypes>
+#include <cstdio>
+#include <ctime>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "telemd/telemd.hpp"
+
+namespace {
+
+constexpr int kBursts = 100;
+// A burst of this many values fits the queue, so that no frame takes the cheaper path of being dropped.
+constexpr std::size_t kValuesPerBurst = 40000;
+
+double thread_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) * 1e9 + static_cast<double>(now.tv_nsec);
+}
+
+template <typename Frame>
+double ns_each(std::size_t per_frame, Frame frame) {
+  const std::size_t frames = kValuesPerBurst / per_frame;
+  double spent = 0;
+  for (int burst = 0; burst < kBursts; ++burst) {
+    const double start = thread_ns();
+    for (std::size_t i = 0; i < frames; ++i) {
+      frame(static_cast<float>(i));
+    }
+    spent += thread_ns() - start;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return spent / static_cast<double>(kBursts * frames * per_frame);
+}
+
+telemd::Recorder open() {
+  telemd::Options options{};
+  options.run.game = "benchmark";
+  options.post = [](void *, const void *, std::size_t) { return 202; };
+  return telemd::Recorder(options);
+}
+
+void values(std::size_t count) {
+  telemd::Recorder recorder = open();
+  std::vector<telemd::Stat> stats(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    stats[i] = recorder.stat(("cpu/" + std::to_string(i)).c_str());
+  }
+  std::vector<float> plain(count);
+  const double stored = ns_each(count, [&](float value) {
+    for (volatile float &slot : plain) {
+      slot = value;
+    }
+  });
+  const double set = ns_each(count, [&](float value) {
+    for (const telemd::Stat &stat : stats) {
+      stat.set(value);
+    }
+    recorder.end_frame(16);
+  });
+  std::printf("%4zu stats: %.2f ns a value, %.1f times a plain store; %" PRIu64 " frames dropped\n", count, set,
+              set / stored, recorder.close());
+}
+
+void timers_and_events() {
+  constexpr std::size_t kPerFrame = 100;
+  telemd::Recorder recorder = open();
+  const telemd::Stat cost = recorder.stat("cpu/enemy");
+  const double timer = ns_each(kPerFrame, [&](float) {
+    for (std::size_t i = 0; i < kPerFrame; ++i) {
+      const telemd::ScopedTimer scope(cost);
+    }
+    recorder.end_frame(16);
+  });
+  constexpr std::size_t kValuesPerEvent = 10;
+  const double event = kValuesPerEvent * ns_each(kPerFrame, [&](float) {
+                         for (std::size_t i = 0; i < kPerFrame / kValuesPerEvent; ++i) {
+                           recorder.event("tier", "enemy", i, {{"from", "low"}, {"to", "hibernated"}});
+                         }
+                         recorder.end_frame(16);
+                       });
+  std::printf("%.0f ns a timer, %.0f ns a tier event; %" PRIu64 " frames dropped\n", timer, event, recorder.close());
+}
+
+}  // namespace
+
+int main() {
+  values(16);
+  values(64);
+  values(2000);
+  timers_and_events();
+}

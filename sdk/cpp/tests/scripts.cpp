@@ -1,0 +1,220 @@
+// Plays the named script, and prints what happened for the Go tests to judge: a line for each
+// accepted batch (in hexadecimal), each error, and each count.
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <thread>
+
+#include "telemd/telemd.hpp"
+
+extern "C" void play_from_c(telemd_recorder *recorder);
+
+namespace {
+
+constexpr std::uint32_t kPatientMs = 60000;
+
+thread_local std::uint64_t allocations = 0;
+std::atomic<int> attempts{0};
+std::atomic<bool> up{true};
+
+void count(const char *what, std::uint64_t n) { std::printf("%s %s\n", what, std::to_string(n).c_str()); }
+
+int accept(void *, const void *body, std::size_t size) {
+  if (!up) {
+    return 503;
+  }
+  std::string hex;
+  for (const unsigned char byte : std::string_view(static_cast<const char *>(body), size)) {
+    hex.push_back("0123456789abcdef"[byte >> 4]);
+    hex.push_back("0123456789abcdef"[byte & 15]);
+  }
+  std::printf("batch %s\n", hex.c_str());
+  ++attempts;
+  return 202;
+}
+
+telemd::Options options() {
+  telemd::Options options{};
+  options.run.id = "r-1";
+  options.run.game = "keep";
+  options.post = accept;
+  options.on_error = [](void *, const char *message) { std::printf("error %s\n", message); };
+  return options;
+}
+
+void end_frames(telemd::Recorder &recorder, std::initializer_list<float> frames) {
+  for (const float ms : frames) {
+    recorder.end_frame(ms);
+  }
+}
+
+template <typename Condition>
+void wait_until(Condition done) {
+  while (!done()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+void every_field() {
+  const telemd_pair label{"team", "ai"};
+  const telemd_pair setting{"r.ViewDistanceScale", "0.6"};
+  telemd::Options given = options();
+  given.run = {"r-1",  "keep",    "cl-1",   1772413800, "main", "9be1c07", "Test", "nightly",
+               "deck", "deck-07", "zen",    "vangogh",  "mesa", "linux",   "tour", "low",
+               30,     "friday",  "server", &label,     1,      &setting,  1};
+  telemd_recorder *recorder = telemd_open(&given);
+  play_from_c(recorder);
+  count("dropped", telemd_close(recorder, kPatientMs));
+}
+
+void gaps() {
+  telemd::Recorder recorder(options());
+  end_frames(recorder, {10, -1, NAN, INFINITY, 10});
+  for (const int events : {30000, 60000}) {  // too many for a batch, then for the frame's own buffer
+    for (int i = 0; i < events; ++i) {
+      recorder.event(events == 30000 ? "spawn" : "", nullptr, 1);
+    }
+    recorder.end_frame(10);
+  }
+  count("dropped", recorder.close(kPatientMs));
+}
+
+void extremes() {
+  telemd::Recorder recorder(options());
+  std::string euros;
+  for (int i = 0; i < 2000; ++i) {
+    euros += "\xe2\x82\xac";
+  }
+  recorder.set_zone(euros.c_str());
+  recorder.event(nullptr, "\xff\xc0\x80\xed\xa0\x80\xf4\x90\x80\x80\xe0\x80\x80 \xf0\x9f\x8e\xae", 0,
+                 {{euros.c_str(), euros.c_str()}, {}});
+  std::array<telemd::Stat, 1100> stats;
+  for (std::size_t i = 0; i < stats.size(); ++i) {
+    stats[i] = recorder.stat((std::to_string(i) + euros).c_str());
+  }
+  for (int frame = 0; frame < 300; ++frame) {
+    for (const telemd::Stat &stat : stats) {
+      stat.set(static_cast<float>(frame));
+    }
+    recorder.end_frame(1);
+  }
+  count("dropped", recorder.close(kPatientMs));
+}
+
+void retries() {
+  telemd::Options given = options();
+  given.post = [](void *user, const void *body, std::size_t size) {
+    static std::size_t call = 0;
+    constexpr std::array<int, 7> kAnswers{0, 503, 503, 401, 202, 400, 202};
+    const int status = kAnswers.at(call++);
+    return status == 202 ? accept(user, body, size) : status;
+  };
+  telemd::Recorder recorder(given);
+  end_frames(recorder, {1000, 500, 500, 5});
+  wait_until([] { return attempts > 0; });
+  count("dropped", recorder.close(kPatientMs));
+}
+
+void full_buffer() {
+  telemd::Options given = options();
+  given.buffer_bytes = 500;
+  up = false;
+  telemd::Recorder recorder(given);
+  for (int i = 0; i < 100; ++i) {
+    recorder.end_frame(1000);
+  }
+  wait_until([&] { return recorder.dropped() > 80; });
+  up = true;
+  count("dropped", recorder.close(kPatientMs));
+}
+
+void daemon_away() {
+  up = false;
+  telemd::Recorder recorder(options());
+  const telemd::Stat cost = recorder.stat("cpu/enemy");
+  const std::uint64_t before = allocations;
+  for (int i = 0; i < 20000; ++i) {
+    const telemd::ScopedTimer timer(cost);
+    recorder.set_zone(i % 2 == 0 ? "a zone whose name is too long for a small string" : "crypt");
+    recorder.event("tier", "enemy", 88, {{"from", "low"}, {"to", "full"}});
+    recorder.end_frame(16);
+  }
+  count("allocations", allocations - before);
+  count("dropped", recorder.close(50));
+}
+
+void hang() {
+  telemd::Recorder recorder(options());
+  end_frames(recorder, {10, 10});
+  wait_until([] { return attempts > 0; });
+  count("dropped", recorder.close(kPatientMs));
+}
+
+void timers() {
+  telemd::Recorder recorder(options());
+  {
+    const telemd::ScopedTimer game(recorder.stat("game_ms"));
+    const telemd::ScopedTimer outer(recorder.stat("cpu/world"));
+    const telemd::ScopedTimer inner(recorder.stat("cpu/enemy"));
+    const telemd::ScopedTimer tier(recorder.stat("tier_ms/enemy/full"));
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  recorder.end_frame(30);
+  count("dropped", recorder.close(kPatientMs));
+}
+
+void misuse() {
+  std::array<telemd::Options, 6> given{options(), options(), options(), options(), options(), options()};
+  given[0].run.game = "my game";
+  given[1].run.id = "a.b";
+  given[2].run.build_time = 1772413800000;
+  given[3].run.target_fps = NAN;
+  given[4].post = nullptr;
+  given[5].post = nullptr;
+  given[5].nats_url = "http://127.0.0.1:1";
+  for (const telemd::Options &each : given) {
+    telemd::Recorder closed(each);
+    const telemd::ScopedTimer timer(closed.counter("cpu/enemy"));
+    closed.set_zone("crypt");
+    closed.event("marker", closed.run_id());
+    closed.end_frame(10);
+  }
+  telemd::Recorder recorder(options());
+  recorder.stat(nullptr).set(1);
+  recorder.counter("Frame_MS").add(1);
+  recorder.declare("score", "", "bigger").set(1);
+  count("dropped", recorder.close(kPatientMs));
+}
+
+}  // namespace
+
+void *operator new(std::size_t size) {
+  ++allocations;
+  return std::malloc(size);
+}
+void operator delete(void *memory) noexcept { std::free(memory); }
+void operator delete(void *memory, std::size_t) noexcept { std::free(memory); }
+
+int main(int argc, char **argv) {
+  const std::array<std::pair<std::string_view, void (*)()>, 9> scripts{{
+      {"every_field", every_field},
+      {"gaps", gaps},
+      {"extremes", extremes},
+      {"retries", retries},
+      {"full_buffer", full_buffer},
+      {"daemon_away", daemon_away},
+      {"hang", hang},
+      {"timers", timers},
+      {"misuse", misuse},
+  }};
+  for (const auto &[name, script] : scripts) {
+    if (argc == 2 && name == argv[1]) {
+      script();
+      return 0;
+    }
+  }
+  return 2;
+}
