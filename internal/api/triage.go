@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/telemd/telemd/analysis"
+)
 
 // The statuses of a problem.
 const (
@@ -148,3 +152,14 @@ type MatchClient struct {
 	// Findings are the client's own that overlap the server's.
 	Findings []Finding `json:"findings"`
 }
+
+// Expectations is what has been marked expected.
+type Expectations struct {
+	// IDs holds problems, and the findings of single shifts.
+	IDs map[string]bool
+	// Changed is when any status last changed.
+	Changed time.Time
+}
+
+// Covers reports whether a finding is expected: a regression by its own id, any other by its problem's.
+func (e Expectations) Covers(f analysis.Finding) bool { return e.IDs[f.ID] || e.IDs[f.Problem] }

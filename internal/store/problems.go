@@ -1,0 +1,93 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+// ProblemRecord is what the findings say of a problem. Triage fills in the rest.
+type ProblemRecord struct {
+	api.Problem
+	// LastBuildAt places LastBuild in the order of builds.
+	LastBuildAt time.Time
+	// LastUnnamed is the start of the newest run with no build that shows it.
+	LastUnnamed time.Time
+	// Shifts are its regression findings, oldest first, and Standing those still open.
+	Shifts, Standing []string
+}
+
+// GameBuild names a build.
+type GameBuild struct{ Game, Build string }
+
+// placedRuns gives each run its build's place in the order of builds, and the
+// newest finished build of its series.
+const placedRuns = `SELECT run_id, started, build_at,
+		argMaxIf(build, build_at, state != 'live') OVER (PARTITION BY series) AS newest_build,
+		maxIf(build_at, state != 'live') OVER (PARTITION BY series) AS newest_build_at
+	FROM (
+		SELECT run_id, build, state, started,
+			cityHash64(game, branch, build_config, kind, role, source, device, scenario, config) AS series,
+			coalesce(max(build_time) OVER builds, min(started) OVER builds) AS build_at
+		FROM run_records FINAL WINDOW builds AS (PARTITION BY game, build))`
+
+// Problems groups findings into problems, last seen first. It applies only the
+// parts of the filter that findings can answer: not status, owner, severity or paging.
+func (s *Store) Problems(ctx context.Context, f api.ProblemFilter) ([]ProblemRecord, error) {
+	w := findingsWhere(api.FindingFilter{Problem: f.ID, Game: f.Game, Rule: f.Rule, Device: f.Device, Zone: f.Zone})
+	if len(f.Build) > 0 || len(f.Run) > 0 {
+		w = append(w, "problem_id IN (SELECT problem_id FROM finding_rows FINAL WHERE "+
+			findingsWhere(api.FindingFilter{Build: f.Build, Run: f.Run}).String()+")")
+	}
+	// A regression that stands is shown by every build since. An improvement
+	// shares its rule, but must not count as the trouble showing again.
+	return collect(ctx, s, scanProblem, `SELECT problem_id, any(game), any(rule), any(subject), any(device), any(zone),
+			argMax(finding_id, (trouble, time, finding_id)), argMax(title, (trouble, time, finding_id)),
+			argMax(severity, indexOf(['info', 'warning', 'critical'], severity)),
+			toInt64(count()), toInt64(countIf(state = 'open')), toInt64(uniqExact(run_id)),
+			argMinIf(build, (NOT trouble, build_at), build != ''),
+			argMaxIf(shown_build, (trouble, shown_at), shown_build != ''),
+			min(time), max(end_time) AS last_seen,
+			maxIf(shown_at, trouble AND shown_build != ''), maxIf(started, trouble AND shown_build = ''),
+			arrayMap(x -> x.2, arraySort(groupArrayIf((build_at, finding_id), trouble AND rule = 'regression'))),
+			groupArrayIf(finding_id, stands)
+		FROM (
+			SELECT f.*, r.started AS started, r.build_at AS build_at,
+				NOT (rule = 'regression' AND severity = 'info') AS trouble,
+				trouble AND rule = 'regression' AND state = 'open' AS stands,
+				if(stands AND r.newest_build != '', r.newest_build, build) AS shown_build,
+				if(stands AND r.newest_build != '', r.newest_build_at, r.build_at) AS shown_at
+			FROM (
+				SELECT finding_id, problem_id, run_id, game, build, device, rule, subject, zone, severity, state, title, time, end_time
+				FROM finding_rows FINAL WHERE `+w.String()+`) AS f
+			LEFT JOIN (`+placedRuns+`) AS r ON f.run_id = r.run_id)
+		GROUP BY problem_id ORDER BY last_seen DESC, problem_id`)
+}
+
+func scanProblem(rows driver.Rows) (p ProblemRecord, err error) {
+	var findings, open, runs int64
+	err = rows.Scan(&p.ID, &p.Game, &p.Rule, &p.Subject, &p.Device, &p.Zone, &p.Finding, &p.Title, &p.Severity,
+		&findings, &open, &runs, &p.FirstBuild, &p.LastBuild, &p.FirstSeen, &p.LastSeen,
+		&p.LastBuildAt, &p.LastUnnamed, &p.Shifts, &p.Standing)
+	p.Findings, p.Open, p.Runs = int(findings), int(open), int(runs)
+	return p, err
+}
+
+// BuildOrder places those of the named builds that have runs: by their
+// build_time, or else by their first run's start.
+func (s *Store) BuildOrder(ctx context.Context, builds []string) (map[GameBuild]time.Time, error) {
+	order := map[GameBuild]time.Time{}
+	if len(builds) == 0 {
+		return order, nil
+	}
+	_, err := collect(ctx, s, func(rows driver.Rows) (build GameBuild, err error) {
+		var at time.Time
+		err = rows.Scan(&build.Game, &build.Build, &at)
+		order[build] = at
+		return build, err
+	}, "SELECT game, build, coalesce(max(build_time), min(started)) FROM run_records FINAL WHERE build IN "+quoteList(builds)+" GROUP BY game, build")
+	return order, err
+}

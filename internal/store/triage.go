@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+const (
+	triageColumns  = "problem_id, time, shifts, status, owner, note, fixed_in, last_build, author"
+	silenceColumns = "silence_id, problem_id, game, rule, device, zone, created, until, note, author"
+)
+
+// AppendTriage adds entries to the log.
+func (s *Store) AppendTriage(ctx context.Context, entries []api.TriageEntry) error {
+	rows := make([][]any, len(entries))
+	for i, e := range entries {
+		rows[i] = []any{e.Problem, e.Time, e.Shifts, e.Status, e.Owner, e.Note, e.FixedIn, e.LastBuild, e.By}
+	}
+	return s.insert(ctx, "triage_rows", triageColumns, rows)
+}
+
+// TriageLog returns the entries of the given problems, or of all, oldest first.
+func (s *Store) TriageLog(ctx context.Context, problems []string) ([]api.TriageEntry, error) {
+	var w where
+	w.in("problem_id", problems)
+	return collect(ctx, s, func(rows driver.Rows) (e api.TriageEntry, err error) {
+		err = rows.Scan(&e.Problem, &e.Time, &e.Shifts, &e.Status, &e.Owner, &e.Note, &e.FixedIn, &e.LastBuild, &e.By)
+		return e, err
+	}, "SELECT "+triageColumns+" FROM triage_rows WHERE "+w.String()+" ORDER BY time")
+}
+
+// Expected returns the problems and shifts whose latest status is expected.
+func (s *Store) Expected(ctx context.Context) (api.Expectations, error) {
+	var ids []string
+	expected := api.Expectations{IDs: map[string]bool{}}
+	err := s.conn.QueryRow(ctx, `SELECT groupArrayIf(id, latest = 'expected'), max(changed) FROM (
+		SELECT id, argMax(status, time) AS latest, max(time) AS changed
+		FROM triage_rows ARRAY JOIN if(empty(shifts), [problem_id], shifts) AS id
+		WHERE status != '' GROUP BY id)`).Scan(&ids, &expected.Changed)
+	for _, id := range ids {
+		expected.IDs[id] = true
+	}
+	return expected, err
+}
+
+// PutSilence stores a silence, replacing the one with its id.
+func (s *Store) PutSilence(ctx context.Context, x api.Silence) error {
+	return s.insert(ctx, "silence_rows", silenceColumns,
+		[][]any{{x.ID, x.Problem, x.Game, x.Rule, x.Device, x.Zone, x.Created, x.Until, x.Note, x.By}})
+}
+
+// Silences lists the silences that last beyond a time, or all if it is zero, newest first.
+func (s *Store) Silences(ctx context.Context, beyond time.Time) ([]api.Silence, error) {
+	var w where
+	w.compare("until", ">", beyond)
+	return collect(ctx, s, func(rows driver.Rows) (x api.Silence, err error) {
+		err = rows.Scan(&x.ID, &x.Problem, &x.Game, &x.Rule, &x.Device, &x.Zone, &x.Created, &x.Until, &x.Note, &x.By)
+		return x, err
+	}, "SELECT "+silenceColumns+" FROM silence_rows FINAL WHERE "+w.String()+" ORDER BY created DESC, silence_id")
+}

@@ -1,0 +1,106 @@
+package triage
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const maxIDsAtOnce = 10_000
+
+// Triage adds an entry to the log of each problem named, and returns them as
+// they now stand. If any id is unknown, nothing changes.
+func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, error) {
+	if err := checkTriage(t); err != nil {
+		return nil, err
+	}
+	byID, err := s.resolve(ctx, t.IDs)
+	if err != nil {
+		return nil, err
+	}
+	var entries []api.TriageEntry
+	var problemIDs []string
+	indexes := map[*problem]int{}
+	for _, id := range t.IDs {
+		p := byID[id]
+		index, seen := indexes[p]
+		if !seen {
+			index, indexes[p] = len(entries), len(entries)
+			problemIDs = append(problemIDs, p.Problem.ID)
+			entries = append(entries, api.TriageEntry{
+				Time: p.nextTime(s.now()), Problem: p.Problem.ID, Status: t.Status, Owner: t.Owner, Note: t.Note,
+				FixedIn: t.FixedIn, LastBuild: p.Problem.LastBuild, By: t.By,
+			})
+		}
+		shifts := append(entries[index].Shifts, p.shiftsFor(id, t.Status)...)
+		entries[index].Shifts = slices.Compact(slices.Sorted(slices.Values(shifts)))
+	}
+	if err := s.store.AppendTriage(ctx, entries); err != nil {
+		return nil, err
+	}
+	return s.Problems(ctx, api.ProblemFilter{ID: problemIDs})
+}
+
+// nextTime keeps a log in order even when daemons' clocks disagree.
+func (p *problem) nextTime(now time.Time) time.Time {
+	if n := len(p.Log); n > 0 && now.Sub(p.Log[n-1].Time) < time.Microsecond {
+		return p.Log[n-1].Time.Add(time.Microsecond)
+	}
+	return now
+}
+
+// shiftsFor picks the regressions that a status given to id applies to.
+func (p *problem) shiftsFor(id, status string) []string {
+	switch {
+	case status == "" || p.Problem.Rule != regressionRule:
+		return nil
+	case id != p.Problem.ID:
+		return []string{id}
+	case status == api.TriageNew && len(p.record.Shifts) > 0:
+		return p.record.Shifts
+	}
+	// Picking up a second shift must not take back that the first was expected.
+	current := currentShifts(p.record)
+	undecided := slices.DeleteFunc(slices.Clone(current), func(shift string) bool { return slices.Contains(p.Problem.ExpectedFindings, shift) })
+	if len(undecided) > 0 {
+		return undecided
+	}
+	return current
+}
+
+func checkTriage(t api.Triage) error {
+	switch {
+	case len(t.IDs) == 0 || len(t.IDs) > maxIDsAtOnce:
+		return api.Invalid("give from 1 to %d ids of problems or findings", maxIDsAtOnce)
+	case t.Status == "" && t.Owner == nil && t.Note == "":
+		return api.Invalid("there is nothing to record; give a status, an owner or a note")
+	case t.FixedIn != "" && t.Status != api.TriageFixed:
+		return api.Invalid("a build with the fix goes only with the status %s", api.TriageFixed)
+	case t.Owner != nil && len(*t.Owner) > telemetry.MaxNameBytes, len(t.FixedIn) > telemetry.MaxNameBytes:
+		return api.Invalid("an owner or a build is at most %d bytes long", telemetry.MaxNameBytes)
+	}
+	if t.Status != "" {
+		if err := checkStatus(t.Status); err != nil {
+			return err
+		}
+	}
+	return checkRemark(t.Note, t.By)
+}
+
+func checkStatus(status string) error {
+	if !slices.Contains(statuses, status) {
+		return api.Invalid("there is no status %.40q; use one of %s", status, strings.Join(statuses, ", "))
+	}
+	return nil
+}
+
+func checkRemark(note, by string) error {
+	if len(note) > telemetry.MaxTextBytes || len(by) > telemetry.MaxNameBytes {
+		return api.Invalid("a note is at most %d bytes long, and its author's name %d", telemetry.MaxTextBytes, telemetry.MaxNameBytes)
+	}
+	return nil
+}

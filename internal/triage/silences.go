@@ -1,0 +1,113 @@
+package triage
+
+import (
+	"context"
+	"crypto/rand"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	day = 24 * time.Hour
+	// longestSilence makes sure that a forgotten silence does end.
+	longestSilence = 366 * day
+)
+
+var daysOrWeeks = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
+
+// Silences lists silences, newest first.
+func (s *Service) Silences(ctx context.Context, f api.SilenceFilter) ([]api.Silence, error) {
+	if f.Expired {
+		return s.store.Silences(ctx, time.Time{})
+	}
+	return s.store.Silences(ctx, s.now())
+}
+
+// Silence stops alerts for the problems that match, those yet to appear included.
+func (s *Service) Silence(ctx context.Context, r api.SilenceRequest) (api.Silence, error) {
+	now := s.now().UTC().Truncate(time.Millisecond)
+	if r.SilenceMatch == (api.SilenceMatch{}) {
+		return api.Silence{}, api.Invalid("say what to silence: a problem, game, rule, device or zone")
+	}
+	if max(len(r.Game), len(r.Rule), len(r.Device), len(r.Zone)) > telemetry.MaxNameBytes {
+		return api.Silence{}, api.Invalid("a game, rule, device or zone is at most %d bytes long", telemetry.MaxNameBytes)
+	}
+	if err := checkRemark(r.Note, r.By); err != nil {
+		return api.Silence{}, err
+	}
+	until, err := silenceEnd(r, now)
+	if err != nil {
+		return api.Silence{}, err
+	}
+	if r.Problem != "" {
+		detail, err := s.Problem(ctx, r.Problem)
+		if err != nil {
+			return api.Silence{}, err
+		}
+		r.Problem = detail.Problem.ID
+	}
+	silence := api.Silence{
+		ID: "s-" + strings.ToLower(rand.Text()[:12]), SilenceMatch: r.SilenceMatch,
+		Created: now, Until: until.UTC().Truncate(time.Millisecond), Note: r.Note, By: r.By,
+	}
+	return silence, s.store.PutSilence(ctx, silence)
+}
+
+// Expire ends a silence now.
+func (s *Service) Expire(ctx context.Context, id string) (api.Silence, error) {
+	silences, err := s.Silences(ctx, api.SilenceFilter{Expired: true})
+	if err != nil {
+		return api.Silence{}, err
+	}
+	for _, silence := range silences {
+		if silence.ID != id {
+			continue
+		}
+		if now := s.now().UTC().Truncate(time.Millisecond); silence.Until.After(now) {
+			silence.Until = now
+		}
+		return silence, s.store.PutSilence(ctx, silence)
+	}
+	return api.Silence{}, api.NotFound("there is no silence %.80q; `telemd silences` lists them", id)
+}
+
+func silenceEnd(r api.SilenceRequest, now time.Time) (time.Time, error) {
+	if (r.For == "") == r.Until.IsZero() {
+		return now, api.Invalid("say either how long the silence is for, such as 12h or 3d, or until when")
+	}
+	until := r.Until
+	if r.For != "" {
+		length, err := parseLength(r.For)
+		if err != nil {
+			return now, api.Invalid("%.40q is not a length of time; write it as 90m, 12h, 3d or 2w", r.For)
+		}
+		until = now.Add(length)
+	}
+	if !until.After(now) || until.Sub(now) > longestSilence {
+		return now, api.Invalid("a silence ends in the future, within a year; mark a problem expected to quieten it for good")
+	}
+	return until, nil
+}
+
+// parseLength is time.ParseDuration with days and weeks.
+func parseLength(text string) (time.Duration, error) {
+	found := daysOrWeeks.FindStringSubmatch(text)
+	if found == nil {
+		return time.ParseDuration(text)
+	}
+	days, err := strconv.ParseFloat(found[1], 64)
+	if found[2] == "w" {
+		days *= 7
+	}
+	return time.Duration(days * float64(day)), err
+}
+
+func covers(m api.SilenceMatch, p api.Problem) bool {
+	matches := func(want, have string) bool { return want == "" || strings.EqualFold(want, have) }
+	return matches(m.Problem, p.ID) && matches(m.Game, p.Game) && matches(m.Rule, p.Rule) && matches(m.Device, p.Device) && matches(m.Zone, p.Zone)
+}
