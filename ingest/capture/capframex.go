@@ -94,7 +94,7 @@ func openCapFrameX(ctx context.Context, in *input) (*layout, error) {
 	info := map[string]string{}
 	for key, value := range file.Info {
 		if s, ok := value.(string); ok {
-			info[infoKey(key)] = strings.TrimSpace(s)
+			info[fold(key)] = strings.TrimSpace(s)
 		}
 	}
 	l := &layout{format: formatCapFrameX, column: "MsBetweenPresents", run: capFrameXRun(info), read: file.read}
@@ -170,13 +170,11 @@ func capFrameXInfo(preamble [][]byte) map[string]string {
 	for _, line := range preamble {
 		entry, isComment := strings.CutPrefix(strings.Trim(text.String(line), "\",;\t"), "//")
 		if key, value, found := strings.Cut(entry, "="); isComment && found {
-			info[infoKey(key)] = strings.TrimSpace(value)
+			info[fold(key)] = strings.TrimSpace(value)
 		}
 	}
 	return info
 }
-
-func infoKey(key string) string { return strings.ToLower(strings.ReplaceAll(key, " ", "")) }
 
 func capFrameXRun(info map[string]string) telemetry.Run {
 	started, _ := time.Parse(time.RFC3339, info["creationdate"])

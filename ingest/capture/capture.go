@@ -205,7 +205,7 @@ func (p *part) readOpening(ctx context.Context, key io.Writer, live bool) error 
 	case len(times) == 0:
 		return errNoFrames
 	}
-	_, _ = fmt.Fprintf(key, "%q%q%x", p.format, strings.ToLower(strings.Join(p.columns, ",")), fingerprint)
+	_, _ = fmt.Fprintf(key, "%q%q%x", p.format, fold(strings.Join(p.columns, ",")), fingerprint)
 
 	// Start-up is a first frame of over a second, and the very slow ones straight after it.
 	if usual := median(times[1:]); times[0] >= 1000 && !p.run.Sampled {

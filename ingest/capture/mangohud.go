@@ -47,6 +47,9 @@ func openMangoHud(in *input, h *header) *layout {
 	if l.run.Sampled = m.calibrate(&table{header: h, lines: in.headLines()}); l.run.Sampled {
 		l.warnings = append(l.warnings, "sampled: the rows are not every frame, so hitches are not counted; set log_interval=0 to log them all")
 	}
+	if first := (&table{header: h, lines: in.headLines()}); first.next() && first.lines.Terminated && math.IsNaN(first.number(m.elapsed)) {
+		l.warnings = append(l.warnings, "it has no elapsed times, so its rows are taken for frames, though they may be samples")
+	}
 	return l
 }
 
@@ -123,7 +126,7 @@ const maxElapsedMS = 365 * 24 * 3600e3
 func (m *mangoHud) columns(names []string, out *rows) []column {
 	columns := make([]column, len(names))
 	for i, name := range names {
-		key := strings.ToLower(name)
+		key := strings.ReplaceAll(strings.ToLower(name), " ", "_")
 		unit := mangoUnits[key[strings.LastIndex(key, "_")+1:]]
 		switch memory, isMemory := mangoMemory[key]; {
 		case i == m.frameTime, i == m.fps, i == m.elapsed:

@@ -20,8 +20,8 @@ var presentSettings = map[string]string{
 
 // presentLabels are the other columns that hold no measurement.
 var presentLabels = []string{
-	"application", "processid", "swapchainaddress", "frametype", "gpu", "cpu", "processor", "os", "motherboard", "system ram",
-	"base driver version", "driver package", "gpu #", "comment", "api",
+	"application", "processid", "swapchainaddress", "frametype", "gpu", "cpu", "processor", "os", "motherboard", "systemram",
+	"basedriverversion", "driverpackage", "gpu#", "comment", "api",
 }
 
 // presentMon reads PresentMon's CSV, and that of the tools built on it: OCAT,
@@ -61,7 +61,7 @@ func openPresentMon(ctx context.Context, in *input, format string, h *header, pr
 		Settings: map[string]string{},
 	}
 	for i, value := range p.chosen.first {
-		if setting, ok := presentSettings[strings.ToLower(h.names[i])]; ok {
+		if setting, ok := presentSettings[h.keys[i]]; ok {
 			l.run.Settings[setting] = value
 		}
 	}
@@ -91,7 +91,7 @@ func (p *presentMon) read(t *table, out *rows) error {
 	var settings []int
 	for i, name := range t.names {
 		columns[i] = presentColumn(cmp.Or(name, unnamed(i)), out)
-		if _, ok := presentSettings[strings.ToLower(name)]; ok {
+		if _, ok := presentSettings[t.keys[i]]; ok {
 			settings = append(settings, i)
 		}
 	}
@@ -122,10 +122,10 @@ func (p *presentMon) read(t *table, out *rows) error {
 		}
 		t.fill(out, columns)
 		for _, i := range settings {
-			if cell := t.cell(i); len(cell) > 0 && !bytes.Equal(cell, current[i]) {
+			if cell := bytes.TrimSpace(t.cell(i)); len(cell) > 0 && !bytes.Equal(cell, current[i]) {
 				if current[i] != nil {
 					value := map[string]string{"value": cleanName(text.String(cell))}
-					out.event(t.lines.Number, telemetry.EventSetting, presentSettings[strings.ToLower(t.names[i])], value)
+					out.event(t.lines.Number, telemetry.EventSetting, presentSettings[t.keys[i]], value)
 				}
 				current[i] = bytes.Clone(cell)
 			}
@@ -143,7 +143,7 @@ func (p *presentMon) read(t *table, out *rows) error {
 
 // presentColumn maps a column of any version, or an array of CapFrameX's.
 func presentColumn(name string, out *rows) column {
-	key := strings.ToLower(name)
+	key := fold(name)
 	_, isSetting := presentSettings[key]
 	isClock := strings.Contains(key, "qpc") || strings.HasPrefix(key, "timein") || strings.HasPrefix(key, "cpustart") || key == "animationtime"
 	if isSetting || isClock || slices.Contains(presentLabels, key) {

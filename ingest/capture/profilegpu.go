@@ -28,6 +28,14 @@ type dump struct {
 	markers []marker
 }
 
+// plainSpaces undoes what pasting a dump into a web page or a chat does to it.
+func plainSpaces(line []byte) []byte {
+	if nbsp := []byte("\u00a0"); bytes.Contains(line, nbsp) {
+		return bytes.ReplaceAll(line, nbsp, []byte(" "))
+	}
+	return line
+}
+
 func opensDump(line []byte) bool {
 	return bytes.Contains(line, []byte("Perf marker hierarchy")) || bytes.Contains(line, []byte("GPU Profile for Frame"))
 }
@@ -122,7 +130,7 @@ func readDumps(ctx context.Context, in *input, keep func(line []byte)) ([]*dump,
 	var r dumpReader
 	lines := in.lines(in.raw(ctx, 0))
 	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
-		if r.readLine(lines.Number, line) {
+		if r.readLine(lines.Number, plainSpaces(line)) {
 			keep(line)
 		}
 	}

@@ -33,6 +33,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"blank rows":     replace("\n", "\n\n,,,\n"),
 		"padded rows":    replace("\n", ",,\n"),
 		"upper case":     strings.ToUpper,
+		"worded names":   replace("FrameTime", "Frame Time", "cpu_load", "CPU load", "MsGPUBusy", "Ms GPU Busy"),
 		"a title":        func(s string) string { return "sep=,\nFriday's playtest, second go\n\n" + s },
 		"quotes":         func(s string) string { return regexp.MustCompile(`[^,\n]+`).ReplaceAllString(s, `"$0"`) },
 		"NULs":           func(s string) string { return s + "\x00\x00\x00" },
@@ -62,6 +63,9 @@ func TestAmbiguousAndForeignFiles(t *testing.T) {
 	wantRefusal(t, "build,value\n1,2\n", "not a capture")
 	wantRefusal(t, "PK\x03\x04rest", "save the sheet as CSV")
 	wantRefusal(t, "\x1f\x8bjunk", "gzip header is damaged")
+	wantValues(t, load(t, "FrameTime;Lag\n16,25;1.25\n17,5;5.583\n"), "Lag", 1.25, 5.583)
+	wantValues(t, load(t, strings.ReplaceAll(oldDump, " ", "\u00a0")), "gpu/Water", 3)
+	wantMention(t, load(t, mangoSystem+"fps,frametime\n50,20\n").Warnings, "may be samples")
 	wantValues(t, load(t, "FrameTime\n16,5\n"), "frame_ms", 16.5)
 	wantValues(t, load(t, "FrameTime,Caf\xe9\n16,2\n"), "Café", 2)
 }

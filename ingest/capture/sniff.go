@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/telemd/telemd/ingest/capture/internal/text"
 )
@@ -50,15 +51,35 @@ var (
 // header is the line that names a table's columns, and what stands above it.
 type header struct {
 	text.Dialect
-	line     int
-	names    []string
+	line  int
+	names []string
+	// keys holds each name folded.
+	keys     []string
 	preamble [][]byte
 }
 
-// find returns the index of the first of the lower-case names that is a column, or -1.
+func newHeader(d text.Dialect, line []byte) *header {
+	h := &header{Dialect: d, names: d.Strings(line)}
+	for _, name := range h.names {
+		h.keys = append(h.keys, fold(name))
+	}
+	return h
+}
+
+// fold gives the one spelling of FrameTime, frametime and Frame Time.
+func fold(name string) string {
+	return strings.Map(func(c rune) rune {
+		if c == '_' || unicode.IsSpace(c) {
+			return -1
+		}
+		return unicode.ToLower(c)
+	}, name)
+}
+
+// find returns the index of the first of the names that is a column, or -1.
 func (h *header) find(names ...string) int {
 	for _, name := range names {
-		if i := slices.IndexFunc(h.names, func(column string) bool { return strings.EqualFold(column, name) }); i >= 0 {
+		if i := slices.Index(h.keys, fold(name)); i >= 0 {
 			return i
 		}
 	}
@@ -88,7 +109,7 @@ func sniff(ctx context.Context, in *input) (format string, h *header, err error)
 	}
 	lines := in.lines(in.raw(ctx, 0))
 	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
-		if opensDump(line) {
+		if opensDump(plainSpaces(line)) {
 			return formatProfileGPU, nil, nil
 		}
 	}
@@ -102,8 +123,8 @@ func sniffTable(in *input) (format string, h *header, err error) {
 	lines := in.headLines()
 	var preamble [][]byte
 	for line, ok := lines.Next(); ok && len(preamble) < maxPreambleLines; line, ok = lines.Next() {
-		h = &header{Dialect: text.DialectOf(line), line: lines.Number, preamble: preamble}
-		h.names = h.Strings(line)
+		h = newHeader(text.DialectOf(line), line)
+		h.line, h.preamble = lines.Number, preamble
 		if h.has("0.1% min fps") || h.has("log name") && h.has("timestamp") {
 			return "", nil, errSummary
 		}

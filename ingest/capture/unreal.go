@@ -38,7 +38,7 @@ func openUnreal(ctx context.Context, in *input, h *header, live bool) (*layout, 
 			l.warnings = append(l.warnings, "no metadata at the end, as after a crash: give --build and --device yourself")
 		}
 		if h.startsHeader(h.Split(last, nil)) {
-			u.final = &header{names: h.Strings(last)}
+			u.final = newHeader(h.Dialect, last)
 		}
 	}
 	if !u.final.has("frametime") {
@@ -52,7 +52,7 @@ func openUnreal(ctx context.Context, in *input, h *header, live bool) (*layout, 
 
 func (u *unreal) read(t *table, out *rows) error {
 	frameTime, events := u.final.find("frametime"), u.final.find("events")
-	stats := newUnrealStats(u.final.names, out)
+	stats := newUnrealStats(u.final, out)
 	ended := false
 	for t.next() {
 		switch {
@@ -60,7 +60,7 @@ func (u *unreal) read(t *table, out *rows) error {
 			ended = true
 			continue
 		case ended:
-			return fmt.Errorf("line %d comes after the metadata, so the file holds more than one capture; save each in its own file", t.lines.Number)
+			return fmt.Errorf("line %d follows the metadata that ends a capture; if the file holds more than one capture, save each in its own", t.lines.Number)
 		case u.fromEngine && !t.lines.Terminated:
 			t.dropCutRow(out)
 			continue

@@ -29,14 +29,14 @@ type unrealStats struct {
 	renderTime, renderWait, renderBusy int
 }
 
-func newUnrealStats(names []string, out *rows) *unrealStats {
-	h := header{names: names}
+func newUnrealStats(h *header, out *rows) *unrealStats {
 	s := &unrealStats{renderTime: -1, renderWait: -1, renderBusy: -1}
 	// With its catch-all timer, the render thread's timers add up to its busy time.
 	renderIsTimed := h.has("exclusive/renderthread/renderthreadother") || !h.has("renderthreadtime")
-	for i, name := range names {
-		key := strings.ToLower(name)
-		if key == "events" || key == "frametime" || i == 0 && (key == "" || key == "unnamed: 0") {
+	hasGameTime := h.has("gamethreadtime")
+	for i, name := range h.names {
+		key := h.keys[i]
+		if key == "events" || key == "frametime" || i == 0 && (key == "" || key == "unnamed:0") {
 			s.columns = append(s.columns, column{ignored: true})
 			continue
 		}
@@ -47,7 +47,7 @@ func newUnrealStats(names []string, out *rows) *unrealStats {
 			c.total = out.slot(named(info.Parent))
 		case strings.HasPrefix(key, "exclusive/renderthread/") && strings.HasPrefix(info.Name, "render/") && renderIsTimed:
 			c.total = out.slot(named("render_ms"))
-		case strings.HasPrefix(key, "exclusive/gamethread/") && strings.HasPrefix(info.Name, "cpu/") && !h.has("gamethreadtime"):
+		case strings.HasPrefix(key, "exclusive/gamethread/") && strings.HasPrefix(info.Name, "cpu/") && !hasGameTime:
 			c.total = out.slot(named("game_ms"))
 		case key == "gpu/total" && !h.has("gputime"):
 			c.total = out.slot(named("gpu_ms"))
@@ -97,7 +97,7 @@ func (s *unrealStats) derive(frameMS float64, out *rows) {
 
 func unrealStat(name string) telemetry.StatInfo {
 	key := strings.ToLower(name)
-	if ours, ok := unrealNames[key]; ok {
+	if ours, ok := unrealNames[fold(name)]; ok {
 		return named(ours)
 	}
 	parts := strings.SplitN(name, "/", 3)

@@ -5,6 +5,9 @@ import "bytes"
 // Dialect is how a file separates its cells and writes its decimals.
 type Dialect struct {
 	Delimiter, Decimal byte
+	// mixed means that some columns use one decimal mark and some the other,
+	// as when a spreadsheet took those with an NA for text.
+	mixed bool
 }
 
 // DialectOf guesses the delimiter from a header line. A header with one

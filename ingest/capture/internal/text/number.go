@@ -69,6 +69,9 @@ func (d Dialect) unusual(cell []byte) (float64, bool) {
 	if missing.MatchString(s) {
 		return math.NaN(), true
 	}
+	if last := strings.LastIndexAny(s, ".,"); d.mixed && last >= 0 && strings.Count(s, s[last:last+1]) == 1 {
+		d.Decimal = s[last]
+	}
 	if d.Decimal == ',' {
 		s = swapMarks.Replace(s)
 	}
@@ -113,6 +116,7 @@ func (d *Dialect) LearnDecimal(rows [][]byte) error {
 			}
 		}
 	}
+	d.mixed = certain['.'] > 0 && certain[','] > 0
 	switch dot, comma := doubtful['.'], doubtful[',']; {
 	case certain['.'] > 0 && certain['.'] >= certain[',']:
 		d.Decimal = '.'
