@@ -13,6 +13,8 @@ const standOutRatio = 1.2
 type thisFrame struct {
 	ms          float64
 	slow, hitch bool
+	// afterSlow says that the frame before was over budget too.
+	afterSlow bool
 	// suspect is the first finding that accounts for the frame's length.
 	suspect   *episode
 	explained *analysis.Explanation
@@ -105,10 +107,33 @@ func (e *Evaluator) usual() analysis.Means {
 
 // explainFrame splits what the frame in hand took beyond a usual one.
 func (e *Evaluator) explainFrame() analysis.Explanation {
-	if e.this.explained == nil {
-		e.this.explained = new(analysis.Explain(e.usual(), e.means(e.this.ms, e.value), analysis.ExplainOptions{}))
+	if e.this.explained != nil {
+		return *e.this.explained
 	}
-	return *e.this.explained
+	usual := e.usual()
+	x := analysis.Explain(usual, e.means(e.this.ms, e.value), analysis.ExplainOptions{})
+	// Unreal's CSV profiler writes a frame's time one row after its timers, and
+	// any pipelined renderer can present a long frame one frame late.
+	if x.UnexplainedMS > x.AddedMS/2 && e.now.startMS > e.resumedMS && !e.this.afterSlow && !e.run.Sampled {
+		late := analysis.Explain(usual, e.means(e.this.ms, e.valueOrEarlier), analysis.ExplainOptions{})
+		if late.UnexplainedMS < late.AddedMS/2 {
+			x = late
+		}
+	}
+	e.this.explained = &x
+	return x
+}
+
+// valueOrEarlier returns the greater of a stat's values in this frame and the one before.
+func (e *Evaluator) valueOrEarlier(col *column) float64 {
+	now, earlier := e.value(col), col.last
+	if e.columns.at > e.columns.from {
+		earlier = col.valueAt(e.columns.at - 1)
+	}
+	if earlier > now || !present(now) {
+		return earlier
+	}
+	return now
 }
 
 // explainGameThread is explainFrame for game code, whether or not it bounds the frame.

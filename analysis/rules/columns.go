@@ -37,7 +37,9 @@ func (s split) plus(more split) split { return split{s.all.plus(more.all), s.slo
 // column is a stat that some rule or explanation may need.
 type column struct {
 	// values belong to the batch in hand, and are nil if it lacks the stat.
-	values          []float32
+	values []float32
+	// last is the value in the last frame of the batch before.
+	last            float64
 	block, previous split
 	info            telemetry.StatInfo
 	index           int
@@ -53,10 +55,10 @@ type columns struct {
 	// look-ups. It holds hashes, as most of a capture's names are of no use here.
 	layout []placed
 	seed   maphash.Seed
-	// inBatch are the columns with values. at is the frame in hand, and summed
-	// the first one that is not yet in the block's sums.
-	inBatch    []*column
-	at, summed int
+	// inBatch are the columns with values. from is the batch's first new frame,
+	// at the one in hand, and summed the first not yet in the block's sums.
+	inBatch          []*column
+	from, at, summed int
 
 	position [3]*column
 	game     *column
@@ -78,7 +80,7 @@ func (c *columns) init() {
 // get returns the column of a lower-case name, which may never have values.
 func (c *columns) get(key string) *column {
 	if c.byKey[key] == nil {
-		c.byKey[key] = &column{info: telemetry.Describe(key), index: len(c.all)}
+		c.byKey[key] = &column{info: telemetry.Describe(key), index: len(c.all), last: math.NaN()}
 		c.all = append(c.all, c.byKey[key])
 	}
 	return c.byKey[key]
@@ -87,7 +89,7 @@ func (c *columns) get(key string) *column {
 // bind lends the batch's values to their columns until release.
 func (e *Evaluator) bind(b *telemetry.Batch, from int) {
 	c := &e.columns
-	c.at, c.summed = from, from
+	c.from, c.at, c.summed = from, from, from
 	for i := range b.Stats {
 		stat := &b.Stats[i]
 		hash := maphash.String(c.seed, stat.Name)
@@ -127,8 +129,8 @@ func (e *Evaluator) adopt(stat *telemetry.Stat) *column {
 func isCost(info telemetry.StatInfo) bool { return info.Unit == "ms" || info.Parent != "" }
 
 func (c *columns) release() {
-	for _, col := range c.inBatch {
-		col.values = nil
+	for _, col := range c.all {
+		col.last, col.values = col.valueAt(c.at), nil
 	}
 	c.inBatch = c.inBatch[:0]
 }
