@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/telemd/telemd/analysis"
 )
@@ -141,7 +142,7 @@ func (r *tickAlignment) judge(e *Evaluator) {
 	if !worse {
 		return
 	}
-	x := analysis.Explain(r.between.means(e), r.on.means(e), opts)
+	x := analysis.Explain(withoutTiers(r.between.means(e)), withoutTiers(r.on.means(e)), opts)
 	periodMS, harmless := r.periodMS, r.slowBursts == 0
 	detail := "The game thread spikes at regular intervals."
 	if r.system != "" {
@@ -157,4 +158,17 @@ func (r *tickAlignment) judge(e *Evaluator) {
 			f.Detail, f.Severity = sentences(f.Detail, "The frames are still within budget."), analysis.SeverityInfo
 		}
 	}
+}
+
+// withoutTiers leaves each system whole, if its total is known. Its agents are
+// no dearer in a burst, and no one tier is to blame: all update at once.
+func withoutTiers(m analysis.Means) analysis.Means {
+	has := map[string]bool{}
+	for _, stat := range m.Stats {
+		has[strings.ToLower(stat.Name)] = true
+	}
+	m.Stats = slices.DeleteFunc(m.Stats, func(stat analysis.StatMean) bool {
+		return strings.HasPrefix(strings.ToLower(stat.Name), "tier_ms/") && has[strings.ToLower(stat.Parent)]
+	})
+	return m
 }

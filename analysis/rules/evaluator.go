@@ -77,6 +77,7 @@ func (e *Evaluator) Observe(b *telemetry.Batch) {
 	clock := e.now.endMS
 	if !continues {
 		e.pause()
+		e.watchers.memory.resetAtGap()
 		e.hitches, clock = hitch.Detector{}, max(clock, b.StartMS)
 	}
 	e.bind(b, skip)

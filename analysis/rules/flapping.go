@@ -8,7 +8,13 @@ import (
 	"github.com/telemd/telemd/analysis"
 )
 
-const maxFlappers = 128
+const (
+	maxFlappers = 128
+	// Tiers that go by rank always have an agent or two trading places at an
+	// edge, for a while. It takes many agents, or a few that keep at it.
+	fewestPersistent  = 2
+	persistentWindows = 1.5
+)
 
 // crossing counts one agent's crossings of one boundary since sinceMS.
 type crossing struct {
@@ -19,7 +25,9 @@ type crossing struct {
 // flapper is an agent that has lately crossed a boundary too often.
 type flapper struct {
 	entity uint64
-	at     moment
+	// since is when it began to, and lastMS when it last did.
+	since  moment
+	lastMS float64
 }
 
 func (t *tierEvents) checkFlapping(e *Evaluator, m *move) {
@@ -43,18 +51,12 @@ func (t *tierEvents) checkFlapping(e *Evaluator, m *move) {
 	*c = crossing{}
 
 	system := m.system
-	system.flappers = slices.DeleteFunc(system.flappers, func(f flapper) bool {
-		return f.entity == m.Entity || e.now.startMS-f.at.startMS > windowMS
-	})
-	if len(system.flappers) < maxFlappers {
-		system.flappers = append(system.flappers, flapper{m.Entity, e.now})
-	}
-	agents := len(system.flappers)
-	if float64(agents) < *limits.MinAgents {
+	agents, persistent := system.noteFlapper(m.Entity, &e.now, windowMS)
+	if float64(agents) < *limits.MinAgents && persistent < fewestPersistent {
 		return
 	}
 	s := sighting{rule: ruleTierFlapping, subject: system.name, scope: acrossZones, excess: once(e.now, float64(agents))}
-	s.first = system.flappers[0].at
+	s.first = system.flappers[0].since
 	ep, worse := e.raise(&s)
 	if !worse {
 		return
@@ -73,6 +75,22 @@ func (t *tierEvents) checkFlapping(e *Evaluator, m *move) {
 		f.Detail = detail
 		f.Advice = "Add hysteresis: leave a gap between the distance that lowers a tier and the one that raises it again."
 	}
+}
+
+// noteFlapper returns how many agents are flapping, and how many have been for long.
+func (s *tierSystem) noteFlapper(entity uint64, now *moment, windowMS float64) (agents, persistent int) {
+	s.flappers = slices.DeleteFunc(s.flappers, func(f flapper) bool { return now.startMS-f.lastMS > windowMS })
+	if i := slices.IndexFunc(s.flappers, func(f flapper) bool { return f.entity == entity }); i >= 0 {
+		s.flappers[i].lastMS = now.startMS
+	} else if len(s.flappers) < maxFlappers {
+		s.flappers = append(s.flappers, flapper{entity, *now, now.startMS})
+	}
+	for i := range s.flappers {
+		if s.flappers[i].lastMS-s.flappers[i].since.startMS >= persistentWindows*windowMS {
+			persistent++
+		}
+	}
+	return len(s.flappers), persistent
 }
 
 // boundary names what the move crosses, alike in both directions. Agents wake

@@ -37,6 +37,7 @@ func (hitches) onFrame(e *Evaluator) {
 		return
 	}
 	usualMS := e.usualMS()
+	ep.costs, ep.verdict = topCause(cost.Explanation), "Many of these frames are hitches."
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Hitch of %.0f ms%s", cost.ms, in(f))
 		if f.Count > 1 {

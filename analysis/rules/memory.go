@@ -40,7 +40,11 @@ func (r *memoryGrowth) watch(key string, col *column) {
 	r.gauges = slices.Insert(r.gauges, at, &memoryGauge{key: key, column: col})
 }
 
-func (r *memoryGrowth) reset() {
+// reset keeps the trends: a leak outlasts menus and loading screens, and few
+// games go minutes without one.
+func (*memoryGrowth) reset() {}
+
+func (r *memoryGrowth) resetAtGap() {
 	for _, g := range r.gauges {
 		g.floors.reset()
 	}
@@ -66,7 +70,7 @@ func (r *memoryGrowth) onBlock(e *Evaluator) {
 	}
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s grows by %s MB a minute", name, number(perMinute))
-		f.Detail = fmt.Sprintf("It rose steadily from %s to %s MB over %s of play, which is %s MB an hour.",
+		f.Detail = fmt.Sprintf("It rose steadily from %s to %s MB over %s, which is %s MB an hour.",
 			number(fromMB), number(toMB), lasting(f), number(60*perMinute))
 		for _, g := range r.gauges {
 			if g.growing {

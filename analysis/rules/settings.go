@@ -163,7 +163,7 @@ func defaults() *Settings {
 		},
 		HibernateSpike:     hibernateSpikeSettings{MaxSleeps: new(8.0)},
 		WakeStorm:          wakeStormSettings{MinWakes: new(10.0)},
-		TierFlapping:       tierFlappingSettings{Crossings: new(6.0), WindowS: new(10.0), MinAgents: new(3.0)},
+		TierFlapping:       tierFlappingSettings{Crossings: new(6.0), WindowS: new(10.0), MinAgents: new(8.0)},
 		HibernationStalled: hibernationStalledSettings{MinAgents: new(3.0), ForS: new(5.0)},
 		TierViolation: tierViolationSettings{
 			FullStates:  []string{"engaged", "attacking", "hit-react", "phase-transition", "combat", "dead"},

@@ -178,7 +178,7 @@ func (r *hibernationStalled) onBlock(e *Evaluator) {
 		return
 	}
 	x := r.cost(e, due)
-	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("%s agents that should sleep stay awake.", r.system)
+	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("Some %s agents that should sleep stay awake.", r.system)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Up to %.0f %s agents stayed awake%s for %s, though due to sleep", due, r.system, in(f), lasting(f))
 		f.Evidence = []string{r.due.info.Name}

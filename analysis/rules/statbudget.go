@@ -3,6 +3,8 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
@@ -14,7 +16,8 @@ type statBudget struct {
 	column *column
 	info   telemetry.StatInfo
 	limits []*limit
-	// settings are those that limits were made from.
+	// limits were made from budgets, and those from settings.
+	budgets  []Budget
 	settings *Settings
 }
 
@@ -22,6 +25,8 @@ type statBudget struct {
 // minimum is checked as a maximum is.
 type limit struct {
 	Budget
+	// scope keeps zones apart only where they have budgets of their own.
+	scope       scope
 	sign, bound float64
 	// allowed is the share of frames that may pass the bound, if the figure is not the mean.
 	allowed float64
@@ -51,17 +56,26 @@ func (r *statBudget) reset() {
 }
 
 func (r *statBudget) onZone(e *Evaluator) {
-	if r.reset(); r.settings == e.settings {
+	if r.settings == e.settings {
 		return
 	}
-	r.limits, r.settings = nil, e.settings
-	for _, budget := range budgetsFor(e.layers, r.info.Name) {
+	budgets := budgetsFor(e.layers, r.info.Name)
+	if r.settings = e.settings; reflect.DeepEqual(budgets, r.budgets) {
+		return
+	}
+	r.budgets, r.limits = budgets, nil
+	everywhere := e.config.BudgetsFor(e.run, "", r.info.Name)
+	for _, budget := range budgets {
 		share, _ := quantileOf(budget.Of)
+		scope := eachZone
+		if slices.ContainsFunc(everywhere, func(other Budget) bool { return reflect.DeepEqual(budget, other) }) {
+			scope = acrossZones
+		}
 		if budget.Max != nil {
-			r.limits = append(r.limits, &limit{Budget: budget, sign: 1, bound: asStored(*budget.Max), allowed: 1 - share})
+			r.limits = append(r.limits, &limit{Budget: budget, scope: scope, sign: 1, bound: asStored(*budget.Max), allowed: 1 - share})
 		}
 		if budget.Min != nil {
-			r.limits = append(r.limits, &limit{Budget: budget, sign: -1, bound: -asStored(*budget.Min), allowed: share})
+			r.limits = append(r.limits, &limit{Budget: budget, scope: scope, sign: -1, bound: -asStored(*budget.Min), allowed: share})
 		}
 	}
 }
@@ -111,7 +125,7 @@ func (r *statBudget) judge(e *Evaluator, l *limit) {
 	if !l.broken(values, beyond) {
 		return
 	}
-	s := sighting{rule: l.Name, subject: r.info.Name}
+	s := sighting{rule: l.Name, subject: r.info.Name, scope: l.scope}
 	for i := range l.window.slots {
 		if note := &l.window.slots[i].note; !note.told && l.broken(note.values, note.beyond.count) {
 			s.merge(&note.beyond)

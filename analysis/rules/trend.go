@@ -48,7 +48,11 @@ func (t *trend) shape(noise float64) (growth float64, rises, falls int) {
 func (t *trend) latest() float64 { return t.steps[len(t.steps)-1].floor }
 
 func (t *trend) perMinute(growth float64) float64 {
-	return growth * 60_000 / max(t.steps[len(t.steps)-1].startMS-t.steps[0].startMS, 1)
+	playMS := 0.0
+	for _, step := range t.steps[1:] {
+		playMS += step.lastedMS
+	}
+	return growth * 60_000 / max(playMS, 1)
 }
 
 // span returns the steps as one occurrence that ends now.
