@@ -18,10 +18,9 @@ const (
 )
 
 const (
-	unitMS      = "ms"
-	unitMB      = "MB"
-	unitCount   = "count"
-	unitHitches = "per minute"
+	unitMS    = "ms"
+	unitMB    = "MB"
+	unitCount = "count"
 )
 
 // metric is a figure that a zone's summary gives.
@@ -54,7 +53,7 @@ func readings(zone analysis.ZoneSummary, visit func(metric, reading)) {
 	own(metricP95, unitMS, frames.P95)
 	own(metricP99, unitMS, frames.P99)
 	if pacing := zone.Metrics.Pacing; pacing != nil {
-		own(metricHitches, unitHitches, pacing.HitchesPerMinute)
+		own(metricHitches, "", pacing.HitchesPerMinute)
 	}
 	for _, stat := range zone.Stats {
 		if stat.Count == 0 || math.IsNaN(stat.Mean) || math.IsInf(stat.Mean, 0) {

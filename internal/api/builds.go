@@ -60,7 +60,7 @@ type Build struct {
 	// Verdict is the gate's, and is empty until the history has been analysed.
 	Verdict  string `json:"verdict"`
 	Headline string `json:"headline"`
-	// Deck is pass or fail, or empty if the build was not run on a Deck.
+	// Deck is pass, fail or inconclusive, or empty if the build was not run on a Deck.
 	Deck        string `json:"deck"`
 	Regressions int    `json:"regressions"`
 }
@@ -127,4 +127,9 @@ type TrendChange struct {
 	Worse bool `json:"worse"`
 	// Until is the last build of a drift.
 	Until string `json:"until,omitempty"`
+}
+
+// SeriesFilter selects nightly series.
+type SeriesFilter struct {
+	Game []string `json:"game,omitempty"`
 }

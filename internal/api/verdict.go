@@ -36,7 +36,8 @@ type Verdict struct {
 	// Before and After name the two sides; for a gate, After is the build.
 	Before string `json:"before"`
 	After  string `json:"after"`
-	// Regressions fail the gate. Each list of shifts has the largest first.
+	// Regressions fail the gate. A comparison of too few runs lists what it
+	// sees here too, marked unconfirmed. Each list has the largest first.
 	Regressions []Shift `json:"regressions"`
 	// Unconfirmed look like regressions, and need more runs.
 	Unconfirmed  []Shift `json:"unconfirmed"`
@@ -61,8 +62,12 @@ type Shift struct {
 	Zone  string   `json:"zone"`
 	Zones []string `json:"zones,omitempty"`
 	Title string   `json:"title"`
+	// Unconfirmed means that it takes more runs to tell it from noise.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// The figure that shows it best. Against a limit, Before is the limit.
 	Figure
+	// MeasuredIn is the zone of the figure and the causes, or empty for the whole run.
+	MeasuredIn string `json:"measured_in"`
 	// Low and High bound After - Before, with 95% confidence.
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
@@ -75,6 +80,8 @@ type Shift struct {
 	UnexplainedMS float64          `json:"unexplained_ms"`
 	// Also lists the other figures that moved with it.
 	Also []Figure `json:"also,omitempty"`
+	// Breaks names the budgets, and the Deck verdict, that it takes the build past.
+	Breaks []string `json:"breaks,omitempty"`
 	// Differences are the settings, machines and drivers that changed with it.
 	Differences []Difference `json:"differences,omitempty"`
 	// Environment means that the machine or its driver changed at the same build.
@@ -118,7 +125,7 @@ type Gap struct {
 type SeriesVerdict struct {
 	Series  Series `json:"series"`
 	Verdict string `json:"verdict"`
-	// Deck is pass or fail for a Deck's series, and otherwise empty.
+	// Deck is pass, fail or inconclusive for a Deck's series, and otherwise empty.
 	Deck   string `json:"deck,omitempty"`
 	Before Side   `json:"before"`
 	After  Side   `json:"after"`

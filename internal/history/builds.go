@@ -1,0 +1,120 @@
+package history
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+)
+
+// judgeBuilds stores a new verdict for each build whose runs, triage or
+// config changed, and for the builds that have it in their history.
+func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b bench, lines []*line) error {
+	stored, err := s.opts.Store.Builds(ctx, api.BuildFilter{Game: []string{key.game}, Branch: []string{key.branch}, Limit: 2 * judgedBuilds})
+	if err != nil {
+		return err
+	}
+	settings, err := json.Marshal([]any{b.config, b.rules})
+	if err != nil {
+		return err
+	}
+	builds := buildsOf(lines)
+	truncated := len(builds) > judgedBuilds
+	builds = builds[max(len(builds)-judgedBuilds, 0):]
+
+	records, stale := make([]store.BuildRecord, len(builds)), make([]bool, len(builds))
+	spoil := func(ref api.BuildRef) {
+		from, _ := slices.BinarySearchFunc(builds, ref, compareBuilds)
+		for i := from; i < min(from+window, len(builds)); i++ {
+			stale[i] = true
+		}
+	}
+	for i, ref := range builds {
+		records[i] = b.record(key, lines, ref, string(settings))
+		if !slices.ContainsFunc(stored, func(r store.BuildRecord) bool { return r.Evidence == records[i].Evidence }) {
+			spoil(ref)
+		}
+	}
+	var writes []store.BuildRecord
+	for _, old := range stored {
+		if truncated && compareBuilds(old.BuildRef, builds[0]) < 0 {
+			continue
+		}
+		i := slices.IndexFunc(builds, func(ref api.BuildRef) bool { return ref.Build == old.Build.Build })
+		if i < 0 || !builds[i].Time.Equal(old.Time) {
+			spoil(old.BuildRef)
+		}
+		if old.Runs = 0; i < 0 {
+			writes = append(writes, old)
+		}
+	}
+	var due []store.BuildRecord
+	for i, record := range slices.Backward(records) {
+		if stale[i] {
+			due = append(due, record)
+		}
+	}
+	// Newest first, so that a change is marked as dealt with only after the builds that follow it are.
+	for chunk := range slices.Chunk(due, window) {
+		if err := s.judgeChunk(ctx, b, lines, chunk); err != nil {
+			return err
+		}
+	}
+	return s.opts.Store.PutBuilds(ctx, writes)
+}
+
+// record is a build's row, without its verdict.
+func (b bench) record(key branchKey, lines []*line, ref api.BuildRef, settings string) store.BuildRecord {
+	var runs []*Run
+	for _, l := range lines {
+		if n := l.find(ref.Build); n != nil {
+			runs = append(runs, n.runs...)
+		}
+	}
+	parts := []string{evidenceOf(runs), settings}
+	for _, r := range b.stored {
+		if b.expected[r.Shift.Finding] && r.Series.Branch == key.branch && !r.Shift.FirstBad.Time.After(ref.Time) {
+			parts = append(parts, r.Shift.Finding)
+		}
+	}
+	for _, r := range b.retired {
+		if r.Game == key.game && (r.Zone != "" || !r.Through.After(ref.Time)) {
+			parts = append(parts, fmt.Sprint(r.Series, r.Zone, r.Through.UnixMilli()))
+		}
+	}
+	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: digest(parts...)}
+}
+
+func (s *Service) judgeChunk(ctx context.Context, b bench, lines []*line, records []store.BuildRecord) error {
+	trials := make([]*trial, len(records))
+	for i, record := range records {
+		trials[i] = newTrial(b, lines, record.BuildRef)
+	}
+	for _, l := range lines {
+		var runs []*Run
+		wanted := map[*Run]bool{}
+		for _, t := range trials {
+			for _, run := range t.reads(l) {
+				if !wanted[run] {
+					runs, wanted[run] = append(runs, run), true
+				}
+			}
+		}
+		err := s.withSummaries(ctx, runs, func() {
+			for _, t := range trials {
+				t.try(l)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for i, t := range trials {
+		v := t.finish()
+		records[i].Verdict, records[i].Headline, records[i].Deck, records[i].Regressions = v.Verdict, v.Headline, deckOf(v), len(v.Regressions)
+	}
+	return s.opts.Store.PutBuilds(ctx, records)
+}

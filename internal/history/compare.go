@@ -1,0 +1,143 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/telemd/telemd/analysis/gate"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Side is one side of a comparison.
+type Side struct {
+	Name string
+	Runs []Run
+}
+
+// pairing is the runs of both sides that are like for like.
+type pairing struct {
+	series        api.Series
+	before, after night
+	// earlier are builds of the first side's series, which teach its noise.
+	earlier []night
+}
+
+// Compare judges the second side against the first, with no history.
+func Compare(a, b Side, config Config) api.Verdict { return comparePairs(a, b, pair(a, b), config) }
+
+// pair matches runs by series, apart from the fields in which the two sides
+// differ as wholes, which are what is being compared.
+func pair(a, b Side) []*pairing {
+	fields := func(run *telemetry.Run) []*string {
+		return []*string{&run.Game, &run.Branch, &run.BuildConfig, &run.Kind, &run.Role, &run.Source, &run.Device, &run.Scenario, &run.Config}
+	}
+	uniform := func(side Side, field int) bool {
+		return !slices.ContainsFunc(side.Runs, func(run Run) bool {
+			return *fields(&run.Record.Run)[field] != *fields(&side.Runs[0].Record.Run)[field]
+		})
+	}
+	model := b.Runs[0].Record.Run
+	var compared []int
+	for field := range fields(&model) {
+		if uniform(a, field) && uniform(b, field) {
+			compared = append(compared, field)
+		}
+	}
+	var pairs []*pairing
+	for i, side := range []Side{a, b} {
+		for r := range side.Runs {
+			run := &side.Runs[r]
+			like := run.Record.Run
+			for _, field := range compared {
+				*fields(&like)[field] = *fields(&model)[field]
+			}
+			series := seriesOf(like)
+			at := slices.IndexFunc(pairs, func(p *pairing) bool { return p.series.ID == series.ID })
+			if at < 0 {
+				at, pairs = len(pairs), append(pairs, &pairing{series: series})
+			}
+			n := []*night{&pairs[at].before, &pairs[at].after}[i]
+			n.runs = append(n.runs, run)
+			if n.ref = refOf(n.runs); n.ref.Build != side.Name {
+				n.ref = api.BuildRef{Build: side.Name, Time: n.ref.Time}
+			}
+		}
+	}
+	slices.SortFunc(pairs, func(a, b *pairing) int { return cmp.Compare(a.series.Name+a.series.ID, b.series.Name+b.series.ID) })
+	return pairs
+}
+
+func comparePairs(a, b Side, pairs []*pairing, config Config) api.Verdict {
+	v := newVerdict(b.Runs[0].Record.Game, a.Name, b.Name)
+	for _, p := range pairs {
+		for _, run := range p.after.runs {
+			if gap, ok := stateGap(p.series, run.Record); ok {
+				v.Gaps = append(v.Gaps, gap)
+			}
+		}
+		switch nights := played(p.before, p.after); {
+		case len(nights) == 2:
+			comparePair(&v, p, nights, config.options(gate.Previous, len(pairs)))
+		case len(played(p.after)) == 0:
+			v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapMissing, Series: p.series.ID, Message: p.series.Name + ": " + b.Name + " has no finished run of it"})
+		default:
+			v.Notes = append(v.Notes, p.series.Name+": "+a.Name+" has no finished run of it")
+		}
+	}
+	if len(v.Series) == 0 {
+		v.Gaps = slices.Insert(v.Gaps, 0, api.Gap{
+			Kind: api.GapNoHistory, Message: "the two sides have no finished runs that are like for like; narrow each to one device, scenario and config",
+		})
+	}
+	conclude(&v)
+	if v.Verdict == api.VerdictInconclusive {
+		// They are all that there is to show, and scripts look for them here.
+		v.Regressions, v.Unconfirmed = v.Unconfirmed, v.Regressions
+	}
+	return v
+}
+
+func comparePair(v *api.Verdict, p *pairing, nights []night, opts gate.Options) {
+	lacking := max(2-repeats(nights[0]), 0) + max(2-repeats(nights[1]), 0)
+	opts.Lenient = lacking > 0
+	h := hear(p.series, append(played(p.earlier...), nights...), opts)
+	v.Series = append(v.Series, h.overview(true))
+	if lacking > 0 {
+		addRerun(v, api.Gap{Kind: api.GapRerun, Series: p.series.ID, Message: fmt.Sprintf(
+			"%s: one run cannot tell a change from noise; %s would give each side two", p.series.Name, plural(lacking, "more run"))}, lacking)
+	}
+	for _, s := range h.result.Shifts {
+		if s.Worse {
+			addWorse(v, p.series, h.describe(s), s.MoreRuns)
+		} else {
+			v.Improvements = append(v.Improvements, h.describe(s))
+		}
+	}
+	for _, zone := range nights[0].zones() {
+		if !slices.Contains(nights[1].zones(), zone) {
+			v.Gaps = append(v.Gaps, api.Gap{
+				Kind: api.GapMissing, Series: p.series.ID, Zone: zone, Message: fmt.Sprintf("%s: no run of %s reached %s", p.series.Name, v.After, zone),
+			})
+		}
+	}
+	if was, is := nights[0].runs[0].Record.Source, nights[1].runs[0].Record.Source; was != is {
+		v.Notes = append(v.Notes, fmt.Sprintf("%s: the sides were recorded as %s and as %s, which need not measure the same", p.series.Name, was, is))
+	}
+}
+
+// repeats is how many runs a night has of its best covered zone. Runs of
+// different rooms are not repeats.
+func repeats(n night) (most int) {
+	visits := map[string]int{}
+	for _, run := range n.runs {
+		for _, zone := range run.Summary.Zones {
+			if zone.Zone != "" || len(run.Summary.Zones) == 1 {
+				visits[zone.Zone]++
+				most = max(most, visits[zone.Zone])
+			}
+		}
+	}
+	return most
+}

@@ -1,0 +1,113 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/gate"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// criticalPercent is the rise in frame or thread time that makes a regression critical.
+const criticalPercent = 10
+
+// Findings returns the regression findings that a daemon would first store
+// for runs of one game and branch held in memory.
+func Findings(runs []Run) []analysis.Finding {
+	var findings []analysis.Finding
+	lines := arrange(runs)
+	for _, l := range lines {
+		for _, t := range (bench{}).survey(l, lines) {
+			findings = append(findings, t.finding())
+		}
+	}
+	return findings
+}
+
+// recent is the nights that survey reads.
+func (l *line) recent() []night { return append(l.before(l.last().ref), *l.last()) }
+
+// survey returns a series' confirmed shifts as of its newest build.
+func (b bench) survey(l *line, all []*line) []tracked {
+	nights := played(l.recent()...)
+	if len(nights) == 0 {
+		return nil
+	}
+	newest := nights[len(nights)-1].ref
+	shifts := b.track(hear(l.series, nights, b.config.options(gate.History, newTrial(b, all, newest).seriesCount())))
+	shifts = slices.DeleteFunc(shifts, func(t tracked) bool { return t.Shift.Finding == "" })
+	for i := range shifts {
+		if shifts[i].State == analysis.StateOpen && b.isRetired(l.series.ID, "", newest) {
+			shifts[i].State = analysis.StateClosed
+		}
+	}
+	return shifts
+}
+
+func (t tracked) finding() analysis.Finding {
+	s := t.Shift
+	f := analysis.Finding{
+		ID: s.Finding, Problem: t.Problem, Rule: regressionRule, Subject: subjectOf(s), Severity: analysis.SeverityWarning, State: t.State,
+		Run: s.Run, Game: t.Series.Game, Build: s.FirstBad.Build, Device: s.Device, Zone: s.Zone,
+		Title: s.Title, Detail: t.detail(), Advice: t.advice(), Count: 1, Causes: s.Causes, UnexplainedMS: s.UnexplainedMS,
+	}
+	percent, _ := s.Percent()
+	switch {
+	case !t.Worse:
+		f.Severity, f.Title = analysis.SeverityInfo, "Improved: "+f.Title
+	case math.Abs(percent) >= criticalPercent && (s.Metric == telemetry.FrameStat || slices.Contains(threads(), s.Metric)):
+		f.Severity = analysis.SeverityCritical
+	}
+	if stat, _, _ := strings.Cut(s.Metric, ".p"); stat == telemetry.FrameStat || s.Metric == hitchesMetric {
+		f.Evidence = []string{telemetry.FrameStat}
+	} else {
+		f.Evidence = []string{s.Metric}
+	}
+	for _, cause := range s.Causes {
+		if !slices.Contains(f.Evidence, cause.Name) {
+			f.Evidence = append(f.Evidence, cause.Name)
+		}
+	}
+	return f
+}
+
+func (t tracked) detail() string {
+	s := t.Shift
+	sides := map[bool]string{true: "Last good build %s, first bad %s.", false: "Last build before %s, first after %s."}[t.Worse]
+	sentences := []string{
+		fmt.Sprintf(sides, s.LastGood.Text(), s.FirstBad.Text()),
+		fmt.Sprintf("The change is from %s to %s, with 95%% confidence.", api.FigureNumber(s.Low), s.Amount(s.High)),
+	}
+	if s.Kind == api.ShiftDrift {
+		sentences[0] = fmt.Sprintf("It built up from %s to %s.", s.LastGood.Text(), t.Reached.Text())
+	}
+	var changed []string
+	for _, d := range s.Differences {
+		changed = append(changed, d.Text())
+	}
+	if len(changed) > 0 {
+		sentences = append(sentences, "Changed with it: "+listNames(changed)+".")
+	}
+	if t.fixedIn != "" {
+		sentences = append(sentences, "Fixed in "+t.fixedIn+".")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (t tracked) advice() string {
+	s := t.Shift
+	const accept = " If the cost is intended, mark this finding as expected, which makes it the new baseline."
+	switch {
+	case !t.Worse:
+		return "Later builds are held to this new level."
+	case s.Environment:
+		return "The build may not be to blame: run " + s.LastGood.Build + " on the new machine or driver, and compare the two runs." + accept
+	case s.Kind == api.ShiftDrift:
+		return "No one build is to blame: look for content that keeps growing in " + subjectOf(s) + "." + accept
+	}
+	return fmt.Sprintf("Look at what changed in %s between %s and %s.%s", subjectOf(s), s.LastGood.Text(), s.FirstBad.Text(), accept)
+}

@@ -1,0 +1,177 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	deckP95MS            = (1 + analysis.BudgetMargin) * 1000 / 30
+	deckHitchesPerMinute = 1
+)
+
+// limit is a budget on a stat, or the Deck verdict.
+type limit struct{ kind, name, stat string }
+
+// breach is a limit that a zone is past. The figure runs from the limit to the value.
+type breach struct {
+	limit
+	zone   string
+	figure api.Figure
+	runs   int
+}
+
+func (b breach) excess() float64 {
+	return math.Abs(b.figure.After-b.figure.Before) / max(math.Abs(b.figure.Before), 1e-9)
+}
+
+// judgedZones are a run's named zones or, if it has none, the whole run.
+func judgedZones(run *Run) []analysis.ZoneSummary {
+	zones := slices.DeleteFunc(slices.Clone(run.Summary.Zones), func(z analysis.ZoneSummary) bool { return z.FrameMS.Count == 0 })
+	if len(zones) > 1 {
+		return zones[1:]
+	}
+	return zones
+}
+
+func isDeckClient(run *Run) bool {
+	return analysis.IsDeck(run.Record.Run) && run.Record.Role != telemetry.RoleServer
+}
+
+func deckBreaches(_ *Run, zone analysis.ZoneSummary) []breach {
+	if (analysis.Summary{Zones: []analysis.ZoneSummary{zone}}).DeckVerdict().Verdict != analysis.DeckFail {
+		return nil
+	}
+	figure := api.Figure{Metric: telemetry.FrameStat + ".p95", Unit: "ms", Before: deckP95MS, After: zone.FrameMS.P95}
+	if pacing := zone.Metrics.Pacing; pacing != nil && figure.After <= figure.Before {
+		figure = api.Figure{Metric: hitchesMetric, Before: deckHitchesPerMinute, After: pacing.HitchesPerMinute}
+	}
+	return []breach{{limit: limit{api.ShiftDeck, "the Deck verdict", figure.Metric}, figure: figure}}
+}
+
+func (b bench) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breach {
+	var breaches []breach
+	frames, _ := zone.Stat(telemetry.FrameStat)
+	for _, stat := range append([]analysis.StatSummary{frames}, zone.Stats...) {
+		for _, budget := range b.rules.BudgetsFor(run.Record.Run, zone.Zone, stat.Name) {
+			value, broken := budget.Check(stat.Distribution)
+			if !broken {
+				continue
+			}
+			figure, bound := api.Figure{Metric: stat.Name, Unit: stat.Unit, After: value}, budget.Min
+			if budget.Max != nil && value > *budget.Max {
+				bound = budget.Max
+			}
+			if figure.Before = *bound; budget.Of != "mean" {
+				figure.Metric += "." + budget.Of
+			}
+			breaches = append(breaches, breach{limit: limit{api.ShiftBudget, "the budget on " + figure.Metric, stat.Name}, figure: figure})
+		}
+	}
+	return breaches
+}
+
+// unanimous returns the breaches that every run to visit their zone shows,
+// each at its mildest, the worst first. A wild run cannot make one.
+func unanimous(runs []*Run, find func(*Run, analysis.ZoneSummary) []breach) []breach {
+	var all []breach
+	visits := map[string]int{}
+	for _, run := range runs {
+		for _, zone := range judgedZones(run) {
+			visits[zone.Zone]++
+			for _, found := range find(run, zone) {
+				found.zone, found.runs = zone.Zone, 1
+				i := slices.IndexFunc(all, func(b breach) bool { return b.name == found.name && b.zone == found.zone })
+				if i < 0 {
+					all = append(all, found)
+				} else if all[i].runs++; found.excess() < all[i].excess() {
+					all[i].figure = found.figure
+				}
+			}
+		}
+	}
+	all = slices.DeleteFunc(all, func(b breach) bool { return b.runs < visits[b.zone] })
+	slices.SortStableFunc(all, func(a, b breach) int { return cmp.Compare(b.excess(), a.excess()) })
+	return all
+}
+
+// deckVerdict is a night's, or empty if it was not played on a Deck.
+func deckVerdict(n night) string {
+	switch {
+	case !isDeckClient(n.runs[0]):
+		return ""
+	case len(unanimous(n.runs, deckBreaches)) > 0:
+		return analysis.DeckFail
+	case n.runs[0].Summary.DeckVerdict().Verdict == analysis.DeckInconclusive:
+		return analysis.DeckInconclusive
+	}
+	return analysis.DeckPass
+}
+
+// countLimits holds the build to the budgets and the Deck verdict.
+func (t *trial) countLimits(h *hearing) {
+	tonight := h.onTrial()
+	find := t.budgetBreaches
+	// Valve judges a game's default settings, so other configs are only reported.
+	if isDefault := h.series.Config == "" || strings.EqualFold(h.series.Config, "default"); isDefault && isDeckClient(tonight.runs[0]) && t.config.Deck != deckReports {
+		find = func(run *Run, zone analysis.ZoneSummary) []breach {
+			return append(t.budgetBreaches(run, zone), deckBreaches(run, zone)...)
+		}
+	}
+	breaches := unanimous(tonight.runs, find)
+	if len(breaches) == 0 {
+		return
+	}
+	// With one run a night, the night before is the second opinion.
+	twoNights := unanimous(runsOf(h.nights[max(len(h.nights)-2, 0):]), find)
+	for len(breaches) > 0 {
+		worst := breaches[0]
+		var zones []string
+		confirmed := false
+		for _, b := range slices.Concat(breaches, twoNights) {
+			if b.name == worst.name {
+				if confirmed = confirmed || b.runs > 1; !slices.Contains(zones, b.zone) {
+					zones = append(zones, b.zone)
+				}
+			}
+		}
+		breaches = slices.DeleteFunc(breaches, func(b breach) bool { return b.name == worst.name })
+		if len(zones) >= len(tonight.zones()) {
+			zones = nil
+		}
+		t.countBreach(h, worst, zones, confirmed)
+	}
+}
+
+// countBreach adds a breach to the regression that it comes with or, failing that, as one of its own.
+func (t *trial) countBreach(h *hearing, b breach, zones []string, confirmed bool) {
+	text := fmt.Sprintf("%s is %s against a limit of %s", b.figure.Metric, b.figure.Amount(b.figure.After), api.FigureNumber(b.figure.Before))
+	if b.zone != "" {
+		text += " in " + b.zone
+	}
+	lists := [][]api.Shift{t.verdict.Regressions}
+	if !confirmed {
+		lists = append(lists, t.verdict.Unconfirmed)
+	}
+	for _, shifts := range lists {
+		for i, s := range shifts {
+			moved := func(f api.Figure) bool { return strings.EqualFold(f.Metric, b.stat) }
+			if s.Series == h.series.ID && s.FirstBad != nil && (s.Zone == "" || s.Zone == b.zone) && (moved(s.Figure) || slices.ContainsFunc(s.Also, moved)) {
+				shifts[i].Breaks = append(s.Breaks, b.name+": "+text)
+				return
+			}
+		}
+	}
+	s := h.newShift(b.kind, zones)
+	s.Figure, s.MeasuredIn, s.Unconfirmed = b.figure, b.zone, !confirmed
+	s.Low, s.High = s.After-s.Before, s.After-s.Before
+	s.Run, s.Title = h.typicalRun(len(h.nights)-1, b.zone).Record.ID, fmt.Sprintf("%s breaks %s: %s", h.series.Name, b.name, text)
+	addWorse(&t.verdict, h.series, s, 1)
+}

@@ -1,0 +1,121 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// mostCompared bounds the runs on one side of a comparison.
+const mostCompared = 500
+
+// Compare judges one selection of stored runs against another.
+func (s *Service) Compare(ctx context.Context, req api.CompareRequest) (api.Verdict, error) {
+	a, err := s.choose(ctx, req.A, req.Game)
+	if err != nil {
+		return api.Verdict{}, err
+	}
+	b, err := s.choose(ctx, req.B, req.Game)
+	if err != nil {
+		return api.Verdict{}, err
+	}
+	pairs := pair(a, b)
+	for _, p := range pairs {
+		if p.earlier, err = s.noiseHistory(ctx, p); err != nil {
+			return api.Verdict{}, err
+		}
+		if err := s.summarize(ctx, append(runsOf(p.earlier), runsOf([]night{p.before, p.after})...)); err != nil {
+			return api.Verdict{}, err
+		}
+	}
+	return comparePairs(a, b, pairs, s.opts.Config), nil
+}
+
+// noiseHistory returns the builds before the first side's, in its series.
+func (s *Service) noiseHistory(ctx context.Context, p *pairing) ([]night, error) {
+	const builds = 20
+	if len(p.before.runs) == 0 || p.before.runs[0].Record.Kind == telemetry.KindPlaytest {
+		return nil, nil
+	}
+	series := seriesOf(p.before.runs[0].Record.Run)
+	lines, err := s.lines(ctx, store.HistoryFilter{Until: p.before.ref.Time, Builds: builds, Runs: api.RunFilter{
+		Game: []string{series.Game}, Branch: []string{series.Branch}, Kind: []string{series.Kind},
+		Device: []string{series.Device}, Scenario: []string{series.Scenario}, Config: []string{series.Config},
+	}})
+	compared := runsOf([]night{p.before, p.after})
+	for _, l := range lines {
+		if l.series.ID == series.ID {
+			return slices.DeleteFunc(l.nights, func(n night) bool {
+				return slices.ContainsFunc(compared, func(run *Run) bool { return run.Record.Build == n.ref.Build })
+			}), nil
+		}
+	}
+	return nil, err
+}
+
+// choose returns the runs that a run's id, a build or a selection names.
+func (s *Service) choose(ctx context.Context, name, game string) (Side, error) {
+	filters, err := parseSelection(name)
+	if err != nil {
+		return Side{}, err
+	}
+	for _, f := range filters {
+		if f.Limit = mostCompared + 1; len(f.Game) == 0 {
+			f.Game = optional(game)
+		}
+		runs, err := s.opts.Store.Runs(ctx, f)
+		if err != nil {
+			return Side{}, err
+		}
+		if len(runs) > mostCompared {
+			return Side{}, api.Invalid("%.80q matches more than %d runs; narrow it, as in build=B,device=D", name, mostCompared)
+		}
+		for i := range runs {
+			// A run that is asked for by name counts, whatever else it is left out of.
+			runs[i].Excluded = runs[i].Excluded && len(f.ID) == 0
+			if runs[i].Game != runs[0].Game {
+				return Side{}, api.Invalid("%.80q matches runs of the games %s and %s; choose one with --game", name, runs[0].Game, runs[i].Game)
+			}
+		}
+		runs = slices.DeleteFunc(runs, func(r api.Run) bool { return r.Excluded })
+		isPlaytest := func(r api.Run) bool { return r.Kind == telemetry.KindPlaytest }
+		if len(f.ID)+len(f.Kind) == 0 && slices.ContainsFunc(runs, func(r api.Run) bool { return !isPlaytest(r) }) {
+			runs = slices.DeleteFunc(runs, isPlaytest)
+		}
+		if slices.Reverse(runs); len(runs) > 0 {
+			return Side{Name: name, Runs: withoutSummaries(runs)}, nil
+		}
+	}
+	return Side{}, api.NotFound("no run, build or selection matches %.80q; `telemd runs` lists the runs", name)
+}
+
+// parseSelection returns the filters that a name may stand for, the likeliest first.
+func parseSelection(name string) ([]api.RunFilter, error) {
+	if name == "" {
+		return nil, api.Invalid("name both sides: each a run's id, a build, or a selection such as build=cl-4182,config=low-water")
+	}
+	if !strings.Contains(name, "=") {
+		return []api.RunFilter{{ID: []string{name}}, {Build: []string{name}}}, nil
+	}
+	var f api.RunFilter
+	fields := map[string]*[]string{
+		"run": &f.ID, "game": &f.Game, "build": &f.Build, "branch": &f.Branch, "build_config": &f.BuildConfig, "kind": &f.Kind, "role": &f.Role,
+		"source": &f.Source, "device": &f.Device, "machine": &f.Machine, "scenario": &f.Scenario, "config": &f.Config, "match": &f.Match,
+	}
+	for term := range strings.SplitSeq(name, ",") {
+		key, value, found := strings.Cut(term, "=")
+		key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+		field := cmp.Or(fields[key], map[string]*[]string{"id": &f.ID}[key])
+		if !found || field == nil {
+			return nil, api.Invalid("cannot select runs by %.80q; write KEY=VALUE, where KEY is one of %s", term, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		}
+		*field = append(*field, strings.TrimSpace(value))
+	}
+	return []api.RunFilter{f}, nil
+}

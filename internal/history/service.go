@@ -1,0 +1,238 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/telemd/telemd/analysis/gate"
+	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Options is what a Service works with.
+type Options struct {
+	Store  *store.Store
+	Config Config
+	// Rules holds the budgets. It may be nil.
+	Rules *rules.Config
+	Log   *slog.Logger
+}
+
+// Service answers from the store, so every daemon gives the same answers.
+type Service struct{ opts Options }
+
+// New returns a Service. Only the leading daemon should also call Watch.
+func New(opts Options) *Service {
+	opts.Log = cmp.Or(opts.Log, slog.Default())
+	return &Service{opts}
+}
+
+// Gate judges a build as it stands. It does not wait: runs that are still
+// arriving show as gaps of the kind waiting.
+func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, error) {
+	req.Kind = cmp.Or(req.Kind, telemetry.KindNightly)
+	switch {
+	case req.Game == "" || req.Build == "":
+		return api.Verdict{}, api.Invalid("name the game and the build to judge")
+	case req.Kind == telemetry.KindPlaytest:
+		return api.Verdict{}, api.Invalid("playtests are not like for like, so they cannot be gated; use `telemd compare`")
+	case req.Baseline == req.Build:
+		return api.Verdict{}, api.Invalid("build %.80q cannot be its own baseline", req.Build)
+	case req.ExpectRuns < 0:
+		return api.Verdict{}, api.Invalid("the number of runs to expect cannot be negative")
+	}
+	own, err := s.findBuild(ctx, req, req.Build, optional(req.Branch))
+	if err != nil {
+		return api.Verdict{}, err
+	}
+	if len(own) == 0 {
+		return s.absent(ctx, req)
+	}
+	t, err := s.prepare(ctx, req, own)
+	if err != nil {
+		return api.Verdict{}, err
+	}
+	arrived := 0
+	for _, l := range own {
+		arrived += len(l.last().runs)
+		if err := s.withSummaries(ctx, t.reads(l), func() { t.try(l) }); err != nil {
+			return api.Verdict{}, err
+		}
+	}
+	awaitRuns(&t.verdict, arrived, req.ExpectRuns)
+	return t.finish(), nil
+}
+
+func awaitRuns(v *api.Verdict, arrived, expected int) {
+	if arrived < expected {
+		v.Gaps = slices.Insert(v.Gaps, 0, api.Gap{Kind: api.GapWaiting, Message: fmt.Sprintf("%d of %s have arrived", arrived, plural(expected, "expected run"))})
+		v.MoreRuns += expected - arrived
+	}
+}
+
+// findBuild returns a build's series, each with that build alone.
+func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build string, branch []string) ([]*line, error) {
+	lines, err := s.lines(ctx, store.HistoryFilter{
+		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Build: []string{build}, Branch: branch}, Builds: 1,
+	})
+	for _, l := range lines {
+		if first := lines[0].series.Branch; l.series.Branch != first {
+			return nil, api.Invalid("build %.80q was run on the branches %q and %q; choose one with --branch, or for a baseline with --against", build, first, l.series.Branch)
+		}
+	}
+	return lines, err
+}
+
+// prepare finds what a build is to be judged against.
+func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*line) (*trial, error) {
+	b, err := s.bench(ctx, req.Game)
+	if err != nil {
+		return nil, err
+	}
+	t := newTrial(b, own, own[0].last().ref)
+	t.charts, t.pinned = true, req.Baseline
+	branch := cmp.Or(req.Against, own[0].series.Branch)
+	if branch != own[0].series.Branch {
+		t.baseline, t.verdict.Before = gate.Level, branch
+	}
+	var pinned []*line
+	if req.Baseline != "" {
+		if pinned, err = s.findBuild(ctx, req, req.Baseline, []string{branch}); err == nil && len(pinned) == 0 && req.Against == "" {
+			pinned, err = s.findBuild(ctx, req, req.Baseline, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(pinned) == 0 {
+			return nil, api.NotFound("the baseline build %.80q has no %s runs; `telemd builds --game %s` lists those that do", req.Baseline, req.Kind, req.Game)
+		}
+		t.baseline, t.verdict.Before, branch = gate.Previous, req.Baseline, pinned[0].series.Branch
+	}
+	runs, err := s.opts.Store.History(ctx, store.HistoryFilter{
+		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.build.Time, Builds: window,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(runs) == 0 && t.baseline == gate.Level {
+		return nil, api.NotFound("the branch %.80q has no %s runs from before build %s; `telemd builds --game %s` lists the builds", branch, req.Kind, req.Build, req.Game)
+	}
+	// The baseline may lie outside the window, or after the build.
+	runs = slices.DeleteFunc(runs, func(r api.Run) bool { return r.Build == req.Baseline })
+	for _, l := range pinned {
+		for _, run := range l.last().runs {
+			runs = append(runs, run.Record)
+		}
+	}
+	t.others = arrange(withoutSummaries(runs))
+	return t, nil
+}
+
+// absent explains why a build has no runs to judge.
+func (s *Service) absent(ctx context.Context, req api.GateRequest) (api.Verdict, error) {
+	others, err := s.opts.Store.Runs(ctx, api.RunFilter{Game: []string{req.Game}, Build: []string{req.Build}, Limit: 1})
+	hint := "; `telemd runs` lists what has arrived"
+	switch {
+	case len(others) == 0:
+	case others[0].Kind != req.Kind:
+		hint = fmt.Sprintf(", only runs of the kind %s; send or import them with --kind %s", others[0].Kind, req.Kind)
+	case others[0].Excluded:
+		hint = " that are not excluded"
+	default:
+		hint = " on the branch " + req.Branch
+	}
+	v := noRuns(req, hint)
+	awaitRuns(&v, 0, req.ExpectRuns)
+	return v, err
+}
+
+func (s *Service) bench(ctx context.Context, game string) (b bench, err error) {
+	b.config, b.rules = s.opts.Config, s.opts.Rules
+	if b.stored, err = s.opts.Store.Shifts(ctx, game); err != nil {
+		return b, err
+	}
+	if b.retired, err = s.opts.Store.Retirements(ctx); err != nil {
+		return b, err
+	}
+	expected, err := s.opts.Store.Expected(ctx)
+	b.expected = expected.IDs
+	return b, err
+}
+
+func (s *Service) lines(ctx context.Context, f store.HistoryFilter) ([]*line, error) {
+	runs, err := s.opts.Store.History(ctx, f)
+	return arrange(withoutSummaries(runs)), err
+}
+
+func withoutSummaries(records []api.Run) []Run {
+	runs := make([]Run, len(records))
+	for i, record := range records {
+		runs[i].Record = record
+	}
+	return runs
+}
+
+// withSummaries lends runs their summaries and full records for one use.
+func (s *Service) withSummaries(ctx context.Context, runs []*Run, use func()) error {
+	if len(runs) == 0 {
+		use()
+		return nil
+	}
+	records, err := s.opts.Store.Runs(ctx, api.RunFilter{ID: idsOf(runs)})
+	if err != nil {
+		return err
+	}
+	byID := make(map[string]api.Run, len(records))
+	for _, record := range records {
+		byID[record.ID] = record
+	}
+	light := make([]Run, len(runs))
+	for i, run := range runs {
+		light[i] = *run
+	}
+	for _, run := range runs {
+		if full, ok := byID[run.Record.ID]; ok {
+			// The state stays as first read, so that one verdict sees one moment.
+			full.State = run.Record.State
+			run.Record = full
+		}
+	}
+	if err = s.summarize(ctx, runs); err == nil {
+		use()
+	}
+	for i, run := range runs {
+		*run = light[i]
+	}
+	return err
+}
+
+// summarize gives runs their summaries, with only some stats if any are named.
+func (s *Service) summarize(ctx context.Context, runs []*Run, stats ...string) error {
+	summaries, err := s.opts.Store.Summaries(ctx, idsOf(runs), stats...)
+	for _, run := range runs {
+		run.Summary = summaries[run.Record.ID]
+	}
+	return err
+}
+
+func idsOf(runs []*Run) []string {
+	ids := make([]string, len(runs))
+	for i, run := range runs {
+		ids[i] = run.Record.ID
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// optional is a filter that matches one value, or all if it is empty.
+func optional(value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{value}
+}

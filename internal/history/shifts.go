@@ -1,0 +1,221 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/gate"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// nearBuilds is how many builds before a shift show which machines and settings were usual.
+const nearBuilds = 5
+
+// hearing is one series' builds, the last of them on trial, and what the method made of them.
+type hearing struct {
+	series api.Series
+	nights []night
+	opts   gate.Options
+	result gate.Result
+}
+
+func hear(series api.Series, nights []night, opts gate.Options) *hearing {
+	return &hearing{series, nights, opts, gate.Judge(summariesOf(nights), opts)}
+}
+
+func (h *hearing) onTrial() night { return h.nights[len(h.nights)-1] }
+
+// describe puts a shift in terms of builds, runs and settings.
+func (h *hearing) describe(s gate.Shift) api.Shift {
+	lastGood, firstBad := h.nights[s.Previous], h.nights[s.First]
+	shift := h.newShift(api.ShiftStep, s.Zones)
+	if s.Reached > s.First {
+		shift.Kind = api.ShiftDrift
+	}
+	shift.Figure, shift.MeasuredIn, shift.Low, shift.High = api.Figure(s.Figure), s.Zone, s.Low, s.High
+	shift.Unconfirmed, shift.LastGood, shift.FirstBad = !s.Confirmed, &lastGood.ref, &firstBad.ref
+	shift.Run = h.typicalRun(s.First, s.Zone).Record.ID
+	shift.Bound, shift.Causes, shift.UnexplainedMS = s.Explanation.Stat, causesOf(s.Explanation, s.Worse), s.Explanation.AddedMS
+	for _, cause := range shift.Causes {
+		shift.UnexplainedMS -= cause.MS
+	}
+	for _, figure := range s.Also {
+		shift.Also = append(shift.Also, api.Figure(figure))
+	}
+	shift.Differences = h.differences(s.Previous, s.Reached)
+	shift.Environment = slices.ContainsFunc(shift.Differences, func(d api.Difference) bool { return d.Kind == kindEnvironment })
+	shift.Title = h.title(shift)
+	return shift
+}
+
+func (h *hearing) newShift(kind string, zones []string) api.Shift {
+	shift := api.Shift{
+		Kind: kind, Series: h.series.ID, Device: h.series.Device, Scenario: h.series.Scenario, Config: h.series.Config,
+		Causes: []analysis.Cause{},
+	}
+	if len(zones) == 1 {
+		shift.Zone = zones[0]
+	} else {
+		shift.Zones = zones
+	}
+	return shift
+}
+
+func causesOf(x analysis.Explanation, worse bool) []analysis.Cause {
+	if worse {
+		return x.Causes
+	}
+	return append([]analysis.Cause{}, x.Savings...)
+}
+
+// differences lists what changed between two of the builds. A machine that
+// the builds just before were also run on is no change.
+func (h *hearing) differences(before, after int) []api.Difference {
+	near := runsOf(h.nights[max(before+1-nearBuilds, 0) : before+1])
+	if h.opts.Baseline == gate.Previous {
+		near = h.nights[before].runs
+	}
+	usual, later := append(slices.Clone(near), h.nights[after].runs...), h.nights[after].runs
+	isEnvironment := func(d api.Difference) bool { return d.Kind == kindEnvironment }
+	found := slices.DeleteFunc(differences(near, later, usual), func(d api.Difference) bool { return !isEnvironment(d) })
+	return append(found, slices.DeleteFunc(differences(h.nights[before].runs, later, usual), isEnvironment)...)
+}
+
+// typicalRun is a build's first run that visited a zone and was not wild.
+func (h *hearing) typicalRun(build int, zone string) *Run {
+	for i, run := range h.nights[build].runs {
+		if _, ok := run.Summary.Zone(zone); ok && !slices.Contains(h.result.Wild, gate.RunIndex{Build: build, Run: i}) {
+			return run
+		}
+	}
+	return h.nights[build].runs[0]
+}
+
+func (h *hearing) title(s api.Shift) string {
+	verb := map[bool]string{true: "rose", false: "fell"}[s.After > s.Before]
+	when := "at " + s.FirstBad.Build
+	if s.Kind == api.ShiftDrift {
+		verb, when = "drifted", "since "+s.LastGood.Build
+	} else if h.opts.Baseline != gate.History {
+		when = "against " + s.LastGood.Build
+	}
+	title := fmt.Sprintf("%s: %s %s from %s%s %s", h.series.Name, s.Metric, verb, s.Change(), placeOf(s), when)
+	var changed []string
+	for _, d := range s.Differences {
+		if d.Kind == kindEnvironment {
+			changed = append(changed, d.Name)
+		}
+	}
+	if len(changed) > 0 {
+		return title + ", with a change of " + strings.Join(changed, " and ")
+	}
+	if len(s.Causes) > 0 && s.Causes[0].Name != s.Metric {
+		title += fmt.Sprintf("; %s %+.2f ms", api.CauseLabel(s.Causes[0]), s.Causes[0].MS)
+	}
+	return title
+}
+
+func placeOf(s api.Shift) string {
+	others := len(s.Zones) - 1
+	switch {
+	case s.MeasuredIn == "" && s.Zone == "":
+		return ""
+	case s.Zone != "":
+		return " in " + s.Zone
+	case others > 0:
+		return " in " + s.MeasuredIn + " and " + plural(others, "other zone")
+	}
+	return " in " + s.MeasuredIn + ", and in every zone,"
+}
+
+// history is a shift's figure over the builds that were read.
+func (h *hearing) history(s api.Shift) []api.TrendPoint {
+	if h.opts.Baseline == gate.Previous {
+		return nil
+	}
+	return trendOf(h.series, h.nights, s.MeasuredIn, s.Metric, h.opts).Points
+}
+
+// sortShifts puts the largest first: by milliseconds, which the rest follow by share.
+func sortShifts(shifts []api.Shift) {
+	size := func(s api.Shift) (ms, share float64) {
+		change := math.Abs(s.After - s.Before)
+		if s.Unit == "ms" {
+			return change, 0
+		}
+		return 0, change / max(math.Abs(s.Before), math.Abs(s.After), 1e-9)
+	}
+	slices.SortStableFunc(shifts, func(a, b api.Shift) int {
+		aMS, aShare := size(a)
+		bMS, bShare := size(b)
+		return cmp.Or(cmp.Compare(bMS, aMS), cmp.Compare(bShare, aShare))
+	})
+}
+
+// overview is the series' part of a verdict, before any shift is counted.
+func (h *hearing) overview(everyFigure bool) api.SeriesVerdict {
+	last := len(h.nights) - 1
+	v := api.SeriesVerdict{
+		Series: h.series, Verdict: api.VerdictPass, DetectablePct: h.result.DetectablePct,
+		Before: h.side(h.result.Baseline), After: h.side(gate.Range{From: last, To: last + 1}),
+		Zones: []api.ZoneComparison{}, Differences: []api.Difference{},
+	}
+	if last > 0 {
+		v.Differences = h.differences(h.result.Baseline.To-1, last)
+	}
+	for _, c := range h.result.Zones {
+		x := c.Explanation
+		zone := api.ZoneComparison{
+			Zone: c.Zone, Bound: x.Bound, AddedMS: x.AddedMS, UnexplainedMS: x.UnexplainedMS,
+			Causes: append(slices.Clone(x.Causes), x.Savings...), Figures: []api.Figure{},
+		}
+		for _, figure := range c.Figures {
+			if everyFigure || isHeadline(figure.Metric) {
+				zone.Figures = append(zone.Figures, api.Figure(figure))
+			}
+		}
+		v.Zones = append(v.Zones, zone)
+	}
+	return v
+}
+
+func isHeadline(metric string) bool {
+	return strings.HasPrefix(metric, telemetry.FrameStat) || metric == hitchesMetric || slices.Contains(threads(), strings.ToLower(metric))
+}
+
+const hitchesMetric = "hitches_per_minute"
+
+func threads() []string { return []string{"game_ms", "render_ms", "gpu_ms"} }
+
+func (h *hearing) side(builds gate.Range) api.Side {
+	side := api.Side{Builds: []string{}, Runs: []string{}, Histogram: []analysis.Bin{}}
+	for b := builds.From; b < builds.To; b++ {
+		side.Builds = append(side.Builds, h.nights[b].ref.Build)
+		for r, run := range h.nights[b].runs {
+			side.Runs = append(side.Runs, run.Record.ID)
+			if slices.Contains(h.result.Wild, gate.RunIndex{Build: b, Run: r}) {
+				side.Wild = append(side.Wild, run.Record.ID)
+			} else if whole, ok := run.Summary.Zone(""); ok {
+				side.Histogram = addBins(side.Histogram, whole.Histogram)
+			}
+		}
+	}
+	return side
+}
+
+func addBins(sum, bins []analysis.Bin) []analysis.Bin {
+	for _, bin := range bins {
+		i, found := slices.BinarySearchFunc(sum, bin, func(a, b analysis.Bin) int { return cmp.Compare(a.FromMS, b.FromMS) })
+		if found {
+			sum[i].Count += bin.Count
+		} else {
+			sum = slices.Insert(sum, i, bin)
+		}
+	}
+	return sum
+}

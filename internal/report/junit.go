@@ -1,0 +1,75 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+type junitSuite struct {
+	XMLName  xml.Name    `xml:"testsuite"`
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+}
+
+type junitProblem struct {
+	Type    string `xml:"type,attr"`
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit writes a verdict as a test for each series, under names that stay the
+// same from build to build. A regression is a failure, and anything else that
+// keeps the build from passing is an error, since a skipped test shows green.
+func JUnit(w io.Writer, v api.Verdict, _ Options) error {
+	suite := junitSuite{Name: plain(strings.TrimSpace("telemd " + v.Game))}
+	add := func(name string, shifts []api.Shift, gaps []api.Gap) {
+		c := junitCase{Class: "telemd." + cmp.Or(plain(v.Game), "compare"), Name: plain(name)}
+		var text strings.Builder
+		for _, s := range shifts {
+			text.WriteString(shiftText(s))
+		}
+		text.WriteString(strings.Join(each(gapMessages(gaps), plain), "\n"))
+		if i := slices.IndexFunc(shifts, func(s api.Shift) bool { return !s.Unconfirmed }); i >= 0 {
+			c.Failure = &junitProblem{api.VerdictRegressed, plain(shifts[i].Title), text.String()}
+			suite.Failures++
+		} else if len(gaps) > 0 {
+			c.Error = &junitProblem{api.VerdictInconclusive, plain(gaps[0].Message), text.String()}
+			suite.Errors++
+		}
+		suite.Cases, suite.Tests = append(suite.Cases, c), suite.Tests+1
+	}
+	rest := slices.Clone(v.Gaps)
+	for _, s := range v.Series {
+		id := s.Series.ID
+		add(s.Series.Name,
+			slices.DeleteFunc(slices.Concat(v.Regressions, v.Unconfirmed), func(s api.Shift) bool { return s.Series != id }),
+			slices.DeleteFunc(slices.Clone(v.Gaps), func(g api.Gap) bool { return g.Series != id }))
+		rest = slices.DeleteFunc(rest, func(g api.Gap) bool { return g.Series == id })
+	}
+	add("all runs arrived and can be judged", nil, rest)
+
+	body, err := xml.MarshalIndent(struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Suite   junitSuite
+	}{Suite: suite}, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, xml.Header+string(body)+"\n")
+	return err
+}

@@ -1,0 +1,119 @@
+// Package report writes a verdict for a terminal, a pull request, a CI
+// server and a browser. Whatever a game named stays text in each.
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+// mostListed bounds the lists within one shift; JSON has them whole.
+const mostListed = 6
+
+// Options adjust a report.
+type Options struct {
+	// Differences adds every series' figures and causes, significant or not, as a comparison wants.
+	Differences bool
+	// Server is the daemon's address, for links to findings. It may be empty.
+	Server string
+}
+
+// section is some shifts under a heading.
+type section struct {
+	Heading string
+	Shifts  []api.Shift
+}
+
+func sectionsOf(v api.Verdict) []section {
+	sections := []section{{Heading: "Regressions"}, {Heading: "Unconfirmed"}, {"Improvements", v.Improvements}}
+	for _, s := range slices.Concat(v.Regressions, v.Unconfirmed) {
+		if s.Unconfirmed {
+			sections[1].Shifts = append(sections[1].Shifts, s)
+		} else {
+			sections[0].Shifts = append(sections[0].Shifts, s)
+		}
+	}
+	return slices.DeleteFunc(sections, func(s section) bool { return len(s.Shifts) == 0 })
+}
+
+func heading(v api.Verdict) string {
+	return fmt.Sprintf("%s: %s against %s", strings.ToUpper(v.Verdict), strings.TrimSpace(v.Game+" "+v.After), v.Before)
+}
+
+// detail is one labelled line about a shift.
+type detail struct{ Label, Text string }
+
+// detailsOf is what every format says of a shift, under its title.
+func detailsOf(s api.Shift) []detail {
+	var details []detail
+	add := func(label string, items ...string) {
+		if extra := len(items) - mostListed; extra > 0 {
+			items = append(items[:mostListed:mostListed], fmt.Sprintf("and %d more", extra))
+		}
+		if len(items) > 0 {
+			details = append(details, detail{label, strings.Join(items, "; ")})
+		}
+	}
+	if s.LastGood != nil && s.FirstBad != nil {
+		add("Last before", s.LastGood.Text())
+		add("First after", s.FirstBad.Text())
+		add("Size", fmt.Sprintf("%s, 95%% interval %s to %s", strings.TrimSpace(signed(s.After-s.Before)+" "+unitOf(s.Figure)), signed(s.Low), signed(s.High)))
+	}
+	add("Zones", s.Zones...)
+	var causes, also, changed []string
+	for _, cause := range s.Causes[:min(len(s.Causes), mostListed-1)] {
+		causes = append(causes, fmt.Sprintf("%s %+.2f ms", api.CauseLabel(cause), cause.MS))
+	}
+	rest := s.UnexplainedMS
+	for _, cause := range s.Causes[len(causes):] {
+		rest += cause.MS
+	}
+	if len(causes) > 0 && math.Abs(rest) >= 0.005 {
+		causes = append(causes, fmt.Sprintf("the rest %+.2f ms", rest))
+	}
+	for _, figure := range s.Also {
+		also = append(also, figure.Metric+" "+figure.Change())
+	}
+	for _, d := range s.Differences {
+		changed = append(changed, d.Text())
+	}
+	add("Causes", causes...)
+	add("Breaks", s.Breaks...)
+	add("Changed", changed...)
+	add("Also moved", also...)
+	if s.Environment {
+		add("Caution", "the machine or its driver changed too, so the build may not be to blame")
+	}
+	return details
+}
+
+func unitOf(f api.Figure) string { return strings.TrimSpace(strings.TrimPrefix(f.Amount(0), "0")) }
+
+func signed(value float64) string {
+	if value > 0 {
+		return "+" + api.FigureNumber(value)
+	}
+	return api.FigureNumber(value)
+}
+
+// plain replaces what would move a terminal's cursor, break a line or turn text around.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func findingURL(opts Options, s api.Shift) string {
+	if opts.Server == "" || s.Finding == "" {
+		return ""
+	}
+	return strings.TrimSuffix(opts.Server, "/") + "/findings/" + s.Finding
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+// Text writes a verdict for a terminal or a build log.
+func Text(w io.Writer, v api.Verdict, opts Options) error {
+	var out bytes.Buffer
+	fmt.Fprintln(&out, plain(heading(v)))
+	if v.Verdict == api.VerdictPass {
+		fmt.Fprintln(&out, plain(v.Headline))
+	}
+	for _, section := range sectionsOf(v) {
+		fmt.Fprintf(&out, "\n%s\n", section.Heading)
+		for i, s := range section.Shifts {
+			if i > 0 {
+				out.WriteByte('\n')
+			}
+			out.WriteString(shiftText(s))
+			if section.Heading == "Regressions" && s.Finding != "" {
+				fmt.Fprintf(&out, "    %-12s %s\n", "If intended", acceptCommand(s))
+			}
+		}
+	}
+	writeList(&out, "Not settled", gapMessages(v.Gaps))
+	writeList(&out, "Notes", v.Notes)
+	for _, t := range tablesOf(v, opts) {
+		fmt.Fprintf(&out, "\n%s\n", plain(t.Title))
+		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		for _, row := range append([][]string{t.Head}, t.Rows...) {
+			_, _ = fmt.Fprintln(columns, "  "+strings.Join(each(row, plain), "\t"))
+		}
+		if err := columns.Flush(); err != nil {
+			return err
+		}
+	}
+	_, err := out.WriteTo(w)
+	return err
+}
+
+func acceptCommand(s api.Shift) string { return "telemd triage " + s.Finding + " --status expected" }
+
+func shiftText(s api.Shift) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "  %s\n", plain(s.Title))
+	for _, d := range detailsOf(s) {
+		fmt.Fprintf(&text, "    %-12s %s\n", d.Label, plain(d.Text))
+	}
+	return text.String()
+}
+
+func writeList(out *bytes.Buffer, title string, items []string) {
+	if len(items) > 0 {
+		fmt.Fprintf(out, "\n%s\n  %s\n", title, strings.Join(each(items, plain), "\n  "))
+	}
+}
+
+func gapMessages(gaps []api.Gap) []string {
+	messages := make([]string, len(gaps))
+	for i, gap := range gaps {
+		messages[i] = gap.Message
+	}
+	return messages
+}
+
+func each(texts []string, change func(string) string) []string {
+	changed := make([]string, len(texts))
+	for i, text := range texts {
+		changed[i] = change(text)
+	}
+	return changed
+}
