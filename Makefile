@@ -1,0 +1,49 @@
+GOLANGCI_LINT ?= bin/golangci-lint
+NPM_FOLDERS := web plugin/ui
+SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')
+
+.PHONY: build test lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck dist clean
+
+build:
+	go build -o bin/telemd ./cmd/telemd
+
+test:
+	go test ./...
+
+lint: lint-go lint-shell lint-web lint-cpp
+
+lint-go: $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+	cd tools && go vet ./... && $(abspath $(GOLANGCI_LINT)) run ./...
+
+lint-shell:
+	shellcheck $(SCRIPTS)
+
+lint-web: node-modules
+	for folder in $(NPM_FOLDERS); do npm --prefix $$folder run --silent check || exit; done
+
+lint-cpp:
+	sdk/cpp/lint
+
+generate:
+	cd tools && go run ./protogen
+	go generate ./...
+
+# Needs the Go vulnerability database; VULNDB=file:///DIR names a copy.
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) ./...
+
+dist:
+	go run ./internal/release -out dist
+
+clean:
+	rm -rf bin dist
+
+bin/golangci-lint: tools/go.mod
+	go -C tools build -ldflags='-s -w' -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+node-modules: $(NPM_FOLDERS:%=%/node_modules/.package-lock.json)
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund --loglevel=error
