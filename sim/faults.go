@@ -89,10 +89,10 @@ func faults() []fault {
 
 		{Fault: Fault{"unfair-scheduler", "a tight cap's passes go by significance alone", "perception-starved", "", guards, pc, minute, ""},
 			set: set{"perception.max_per_frame": "1"}, bug: func(b *scene.Bugs) { b.RankBySignificance = true }},
-		{Fault: Fault{"no-stagger", "all guards start on the same frame", "tick-alignment", "cpu/perception", guards, pc, minute, ""},
+		{Fault: Fault{"no-stagger", "all guards start on the same frame", "tick-alignment", "tier_ms/perception/2", guards, pc, minute, ""},
 			set: set{"perception.stagger": "false"}},
 
-		{Fault: Fault{"memory-leak", "a share of the garbage is never collected", "memory-growth", "", dungeon, deck, 5 * minute, ""},
+		{Fault: Fault{"memory-leak", "a share of the garbage is never collected", "memory-growth", "", water, deck, 4 * minute, ""},
 			anywhere: true, bug: func(b *scene.Bugs) { b.KeepGarbage = true }},
 		{Fault: Fault{"crash", "the game dies part of the way through", "run-lost", "", dungeon, deck, 20, ""},
 			anywhere: true, bug: func(b *scene.Bugs) { b.Crash = true }},

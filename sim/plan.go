@@ -79,13 +79,14 @@ func (o *Options) applyFaults() (chosen []fault, err error) {
 		chosen = append(chosen, f)
 	}
 	var seconds float64
+	var scenario string
 	for _, f := range chosen {
 		if !f.anywhere {
 			o.Scenario = cmp.Or(o.Scenario, f.Scenario)
 		}
-		o.Device, seconds = cmp.Or(o.Device, f.Device), max(seconds, f.Seconds)
+		scenario, o.Device, seconds = cmp.Or(scenario, f.Scenario), cmp.Or(o.Device, f.Device), max(seconds, f.Seconds)
 	}
-	o.Seconds = cmp.Or(o.Seconds, seconds, defaultSeconds)
+	o.Scenario, o.Seconds = cmp.Or(o.Scenario, scenario), cmp.Or(o.Seconds, seconds, defaultSeconds)
 	return chosen, nil
 }
 

@@ -14,15 +14,14 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// Only one creature in so many reports its changes of bucket.
-const sampled = 8
-
 type creature struct {
 	significance.Actor
 	stock    *stock
 	point    *spawning.Point
 	heading  world.Vec
 	lastTick float64
+	// beat is the share of its interval at which it ticks, which keeps creatures on different frames.
+	beat float64
 }
 
 type game struct {
@@ -72,7 +71,7 @@ func (g *game) Step(t scene.Tick) {
 	g.oceanCost.Add(g.oceanMS)
 	g.populate(t)
 	g.sortCost.Add(g.scoreMS * float64(len(g.ranked)))
-	g.ranked = g.buckets.Sort(g.ranked, t.Players, g.moved, g.despawn)
+	g.ranked = g.buckets.Sort(g.ranked, t.Players, g.despawn)
 
 	g.awake = 0
 	for _, actor := range g.ranked {
@@ -90,8 +89,8 @@ func (g *game) Step(t scene.Tick) {
 }
 
 func (g *game) tick(c *creature, now float64) {
-	elapsed := now - c.lastTick
-	if elapsed < g.buckets.Step*float64(c.Bucket) {
+	elapsed, interval := now-c.lastTick, g.buckets.Step*float64(c.Bucket)
+	if interval > 0 && math.Floor(now/interval+c.beat) == math.Floor(c.lastTick/interval+c.beat) {
 		return
 	}
 	c.lastTick = now
@@ -126,8 +125,8 @@ func (g *game) spawn(spawn spawning.Spawn, now float64) {
 	from := g.stocks[slices.IndexFunc(g.stocks, func(s *stock) bool { return &s.list == spawn.List })]
 	g.spawned++
 	c := &creature{
-		Actor: significance.Actor{ID: g.spawned, Pos: spawn.Point.Pos, Modifier: from.modifier, Bucket: significance.Unsorted},
-		stock: from, point: spawn.Point, heading: world.Heading(2 * math.Pi * g.rng.Float64()), lastTick: now,
+		Actor: significance.Actor{ID: g.spawned, Pos: spawn.Point.Pos, Modifier: from.modifier},
+		stock: from, point: spawn.Point, heading: world.Heading(2 * math.Pi * g.rng.Float64()), lastTick: now, beat: g.rng.Float64(),
 	}
 	g.creatures[c.ID], g.ranked = c, append(g.ranked, &c.Actor)
 
@@ -155,13 +154,6 @@ func (g *game) despawn(actor *significance.Actor, reason string) {
 		g.forced.Add(1)
 	}
 	g.meter.Event(telemetry.EventDespawn, system, c.ID, "class", c.stock.list.Class, "reason", reason)
-}
-
-func (g *game) moved(actor *significance.Actor, from int) {
-	if from != significance.Unsorted && actor.ID%sampled == 0 {
-		class := g.creatures[actor.ID].stock.list.Class
-		g.stats.Report(meter.Move{Entity: actor.ID, From: from, To: actor.Bucket, Reason: "rank", State: "idle", Class: class})
-	}
 }
 
 func (g *game) Characters() float64 { return float64(g.awake) }

@@ -68,7 +68,7 @@ func (r *Renderer) Draw(v View) {
 	r.water.Add(0.02 + 0.95*look.Water*square(q.WaterCells/384))
 	r.grass.Add(0.65 * look.Foliage * square(q.GrassCells/256))
 	r.wind.Add(0.03 + 0.01*square(q.WindCells/256))
-	r.post.Add(1.75 * r.screen)
+	r.post.Add(1.5 * r.screen)
 }
 
 func square(x float64) float64 { return x * x }

@@ -18,9 +18,6 @@ const (
 	ReasonOverflow = "overflow"
 )
 
-// Unsorted is the bucket of an actor that no pass has seen yet.
-const Unsorted = -1
-
 // Config is the bucket policy. A low score is significant.
 type Config struct {
 	Sizes []int
@@ -79,7 +76,7 @@ func (c Config) Score(a *Actor, players []world.Pose) float64 {
 func (c Config) Dormant(bucket int) bool { return bucket == len(c.Sizes)-1 }
 
 // Sort gives each actor its bucket, and returns those that keep one, most significant first.
-func (c Config) Sort(actors []*Actor, players []world.Pose, moved func(a *Actor, from int), evict func(a *Actor, reason string)) []*Actor {
+func (c Config) Sort(actors []*Actor, players []world.Pose, evict func(a *Actor, reason string)) []*Actor {
 	for _, a := range actors {
 		a.Score = c.Score(a, players)
 	}
@@ -96,11 +93,7 @@ func (c Config) Sort(actors []*Actor, players []world.Pose, moved func(a *Actor,
 			evict(a, ReasonOverflow)
 		default:
 			kept = append(kept, a)
-			filled++
-			if from := a.Bucket; from != bucket {
-				a.Bucket = bucket
-				moved(a, from)
-			}
+			a.Bucket, filled = bucket, filled+1
 		}
 	}
 	return kept
