@@ -10,7 +10,7 @@ import (
 var frameTables = []string{"stat_rows", "overlap_rows", "batch_rows"}
 
 // runTables hold the rest, the record last, so that an interrupted delete can be asked for again.
-var runTables = []string{"summary_rows", "run_records"}
+var runTables = []string{"attachment_rows", "summary_rows", "run_records"}
 
 // DeleteRun removes a run's frames, summary and record. Its findings are the caller's to withdraw.
 func (s *Store) DeleteRun(ctx context.Context, run string) error {

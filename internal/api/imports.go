@@ -1,0 +1,66 @@
+package api
+
+import "time"
+
+// ImportRequest says what an uploaded capture is. Its set fields beat the file's own metadata.
+type ImportRequest struct {
+	// Name is the file's name, which may hold the game and the start time.
+	Name        string    `json:"name,omitempty"`
+	Game        string    `json:"game,omitempty"`
+	Build       string    `json:"build,omitempty"`
+	BuildTime   time.Time `json:"build_time,omitzero"`
+	Branch      string    `json:"branch,omitempty"`
+	Commit      string    `json:"commit,omitempty"`
+	BuildConfig string    `json:"build_config,omitempty"`
+	Kind        string    `json:"kind,omitempty"`
+	Device      string    `json:"device,omitempty"`
+	Machine     string    `json:"machine,omitempty"`
+	Scenario    string    `json:"scenario,omitempty"`
+	Config      string    `json:"config,omitempty"`
+	TargetFPS   float64   `json:"target_fps,omitempty"`
+	Zone        string    `json:"zone,omitempty"`
+	// Process picks, by name or id, from a file that holds several.
+	Process string `json:"process,omitempty"`
+	// SkipS is the seconds of warm-up at the start.
+	SkipS float64 `json:"skip_s,omitempty"`
+}
+
+// Imported says what became of a capture.
+type Imported struct {
+	Run    string `json:"run"`
+	Game   string `json:"game"`
+	Format string `json:"format"`
+	Frames int    `json:"frames"`
+	// Known means that the daemon had all its frames already.
+	Known    bool     `json:"known"`
+	Warnings []string `json:"warnings"`
+}
+
+// The kinds of attachment.
+const (
+	AttachmentScreenshot = "screenshot"
+	AttachmentProfileGPU = "profilegpu"
+)
+
+// MaxAttachmentBytes holds a 4K screenshot as a bitmap.
+const MaxAttachmentBytes = 32 << 20
+
+// Attachment is a screenshot or a ProfileGPU dump that belongs to a run.
+type Attachment struct {
+	ID  string `json:"id"`
+	Run string `json:"run"`
+	// Zone is empty if it belongs to the whole run.
+	Zone string `json:"zone"`
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	// MediaType follows from the content: that of an image, or plain text.
+	MediaType string    `json:"media_type"`
+	Size      uint64    `json:"size"`
+	Added     time.Time `json:"added"`
+}
+
+// AttachRequest names an attachment. It replaces any with the same zone and name.
+type AttachRequest struct {
+	Name string `json:"name"`
+	Zone string `json:"zone,omitempty"`
+}
