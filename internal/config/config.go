@@ -1,0 +1,80 @@
+// Package config reads the daemon's optional YAML file.
+package config
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/alias"
+)
+
+// Config is the whole file. docs/configuration.md describes each key.
+type Config struct {
+	// PublicURL is the daemon's address as people reach it, for links in alerts.
+	PublicURL string `yaml:"public_url"`
+	// RetentionDays is how long raw frames are kept after they arrive; 0 is for good.
+	RetentionDays int `yaml:"retention_days"`
+	// RunTimeout is the silence after which a live run becomes final.
+	RunTimeout time.Duration `yaml:"run_timeout"`
+	Limits     Limits        `yaml:"limits"`
+
+	Rules   rules.Config `yaml:"rules"`
+	Aliases alias.Config `yaml:"aliases"`
+}
+
+// Limits bound what senders and queries may take. All lie well above real use.
+type Limits struct {
+	LiveRuns  int `yaml:"live_runs"`
+	StatNames int `yaml:"stat_names"`
+	QueueMB   int `yaml:"queue_mb"`
+	// UploadMB bounds an uploaded capture, after decompression.
+	UploadMB      int           `yaml:"upload_mb"`
+	QueryTime     time.Duration `yaml:"query_time"`
+	QueryMemoryMB int           `yaml:"query_memory_mb"`
+	QueryRows     int           `yaml:"query_rows"`
+}
+
+// Default is the configuration with no file.
+func Default() *Config {
+	return &Config{
+		RetentionDays: 90,
+		RunTimeout:    time.Minute,
+		Limits: Limits{
+			LiveRuns: 20_000, StatNames: 50_000, QueueMB: 8 << 10, UploadMB: 4 << 10,
+			QueryTime: 30 * time.Second, QueryMemoryMB: 1 << 10, QueryRows: 2_000_000,
+		},
+	}
+}
+
+// validate returns the first mistake, as a *keyError.
+func (c *Config) validate() error {
+	if address, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+		return mistake("write an address such as https://telemd.example.com", "public_url")
+	}
+	if c.RetentionDays < 0 {
+		return mistake("give a number of days, or 0 to keep frames for good", "retention_days")
+	}
+	if c.RunTimeout < time.Second {
+		return mistake("give at least 1s, since games send a batch a second", "run_timeout")
+	}
+	if c.Limits.QueryTime < time.Second || c.Limits.QueryTime > time.Hour {
+		return mistake("give from 1s to 1h", "limits", "query_time")
+	}
+	for _, limit := range []struct {
+		key         string
+		value, most int
+	}{
+		{"live_runs", c.Limits.LiveRuns, 1e7}, {"stat_names", c.Limits.StatNames, 1e7}, {"queue_mb", c.Limits.QueueMB, 1e8},
+		{"upload_mb", c.Limits.UploadMB, 1e8}, {"query_memory_mb", c.Limits.QueryMemoryMB, 4096}, {"query_rows", c.Limits.QueryRows, 1e9},
+	} {
+		if limit.value < 1 || limit.value > limit.most {
+			return mistake(fmt.Sprintf("give from 1 to %d", limit.most), "limits", limit.key)
+		}
+	}
+	return firstError(
+		within("rules", c.Rules.Validate()),
+		within("aliases", c.Aliases.Validate()),
+	)
+}

@@ -1,0 +1,172 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/telemd/telemd/analysis/rules"
+)
+
+// Load reads and checks a file. With no path it returns the defaults.
+func Load(path string) (*Config, error) {
+	if path == "" {
+		return Default(), nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the config file: %w", err)
+	}
+	cfg, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return cfg, nil
+}
+
+// Parse reads and checks a file's text. Its errors name the line.
+func Parse(text []byte) (*Config, error) {
+	cfg := Default()
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(cfg); err != nil && !errors.Is(err, io.EOF) {
+		return nil, restate(err)
+	}
+	var more yaml.Node
+	if decoder.Decode(&more) == nil && more.Content[0].Tag != "!!null" {
+		return nil, fmt.Errorf("line %d: a second YAML document starts here; remove the --- line", more.Line)
+	}
+	var wrong *keyError
+	if err := cfg.validate(); errors.As(err, &wrong) {
+		return nil, fmt.Errorf("line %d: %s: %s", lineOf(text, wrong.path), strings.Join(wrong.path, "."), wrong.message)
+	}
+	return cfg, nil
+}
+
+// keyError is a mistake in the value at a path of keys and list indexes.
+type keyError struct {
+	path    []string
+	message string
+}
+
+func (e *keyError) Error() string { return e.message }
+
+func mistake(message string, path ...string) error { return &keyError{path: path, message: message} }
+
+// within places a section's own error in the file.
+func within(section string, err error) error {
+	var placed *rules.ConfigError
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &placed):
+		return mistake(placed.Message, append([]string{section}, placed.Path...)...)
+	}
+	return mistake(err.Error(), section)
+}
+
+func firstError(errs ...error) error {
+	if at := slices.IndexFunc(errs, func(err error) bool { return err != nil }); at >= 0 {
+		return errs[at]
+	}
+	return nil
+}
+
+// lineOf returns the line of the deepest part of path that the text spells out.
+func lineOf(text []byte, path []string) int {
+	var document yaml.Node
+	if yaml.Unmarshal(text, &document) != nil || len(document.Content) == 0 {
+		return 1
+	}
+	node, line := document.Content[0], 1
+	for _, step := range path {
+		var next *yaml.Node
+		for i, child := range node.Content {
+			if node.Kind == yaml.SequenceNode && strconv.Itoa(i) == step {
+				next, line = child, child.Line
+			} else if node.Kind == yaml.MappingNode && i%2 == 0 && child.Value == step {
+				next, line = node.Content[i+1], child.Line
+			}
+		}
+		if node = next; node == nil {
+			break
+		}
+	}
+	return line
+}
+
+var (
+	unknownKey = regexp.MustCompile(`^(line \d+): field (.*) not found in type (\S+)$`)
+	wrongType  = regexp.MustCompile("^(line \\d+): cannot unmarshal !!(\\w+)( `.*`)? into (.+)$")
+)
+
+// restate words the YAML library's errors without Go's type names.
+func restate(err error) error {
+	var wrong *yaml.TypeError
+	if !errors.As(err, &wrong) {
+		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	lines := slices.Clone(wrong.Errors)
+	for i, line := range lines {
+		if m := unknownKey.FindStringSubmatch(line); m != nil {
+			lines[i] = fmt.Sprintf("%s: unknown key %q; the keys here are %s", m[1], m[2], strings.Join(keysOf(reflect.TypeFor[Config](), m[3]), ", "))
+		} else if m := wrongType.FindStringSubmatch(line); m != nil {
+			lines[i] = fmt.Sprintf("%s: the value%s is not %s", m[1], m[3], inWords(m[4]))
+		}
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+func inWords(goType string) string {
+	switch {
+	case goType == "time.Duration":
+		return "a length of time with its unit, such as 90s"
+	case goType == "bool":
+		return "true or false"
+	case goType == "string":
+		return "text"
+	case strings.HasPrefix(goType, "int"), strings.HasPrefix(goType, "uint"):
+		return "a whole number"
+	case strings.HasPrefix(goType, "float"):
+		return "a number"
+	case strings.HasPrefix(goType, "[]"):
+		return "a list"
+	}
+	return "a set of keys and values"
+}
+
+// keysOf finds the struct type with the given name within t, and lists its keys.
+func keysOf(t reflect.Type, name string) []string {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		return keysOf(t.Elem(), name)
+	case reflect.Struct:
+	default:
+		return nil
+	}
+	var keys []string
+	for field := range t.Fields() {
+		key, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		switch {
+		case !field.IsExported() && !field.Anonymous:
+		case t.String() != name:
+			if found := keysOf(field.Type, name); found != nil {
+				return found
+			}
+		case options == "inline":
+			keys = append(keys, keysOf(field.Type, field.Type.String())...)
+		case key != "" && key != "-":
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
