@@ -98,3 +98,26 @@ type Accepted struct {
 	FirstFrame uint64 `json:"first_frame"`
 	Frames     int    `json:"frames"`
 }
+
+// SummariesRequest asks for the figures of many runs at once.
+type SummariesRequest struct {
+	RunFilter
+	// Stat keeps only these stats, besides the frame figures.
+	Stat []string `json:"stat,omitempty"`
+}
+
+// RunSummary is a final run with its figures.
+type RunSummary struct {
+	Run     Run              `json:"run"`
+	Summary analysis.Summary `json:"summary"`
+}
+
+// Flushed says that every batch acknowledged before the request has been stored or refused.
+type Flushed struct {
+	Flushed bool `json:"flushed"`
+}
+
+// Deleted names the run that is gone.
+type Deleted struct {
+	Run string `json:"run"`
+}

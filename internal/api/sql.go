@@ -3,7 +3,7 @@ package api
 // SQLRequest is a read-only query.
 type SQLRequest struct {
 	Query string `json:"query"`
-	// Format is json (the default, an SQLResult), csv or parquet.
+	// Format is json (the default, an SQLResult), objects (a JSON object for each row), csv or parquet.
 	Format string `json:"format,omitempty"`
 }
 

@@ -46,11 +46,12 @@ func (s *Store) PutIngestSample(ctx context.Context, in IngestSample) error {
 	})
 }
 
-// IngestedSince returns what all daemons have stored after a time.
-func (s *Store) IngestedSince(ctx context.Context, since time.Time) (batches, frames uint64, err error) {
+// IngestRates returns what all daemons together have stored a second, after a time.
+func (s *Store) IngestRates(ctx context.Context, since time.Time) (batches, frames float64, err error) {
 	var w where
 	w.compare("time", ">", since)
-	err = s.conn.QueryRow(ctx, "SELECT sum(batches), sum(frames) FROM ingest_rows WHERE "+w.String()).Scan(&batches, &frames)
+	err = s.conn.QueryRow(ctx, `SELECT sum(b), sum(f) FROM (
+		SELECT sum(batches) / sum(seconds) AS b, sum(frames) / sum(seconds) AS f FROM ingest_rows WHERE `+w.String()+" GROUP BY daemon)").Scan(&batches, &frames)
 	return batches, frames, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -92,8 +93,11 @@ func (f *Frames) eachStat(ctx context.Context, names []string, each func(telemet
 }
 
 // Summarize computes the run's summary from what is stored.
-func (f *Frames) Summarize(ctx context.Context, opts analysis.SummaryOptions) (analysis.Summary, error) {
-	summary := analysis.Summarize(&f.Timeline, opts)
+func (f *Frames) Summarize(ctx context.Context, cfg *rules.Config) (analysis.Summary, error) {
+	run := f.record.Run.Run
+	summary := analysis.Summarize(&f.Timeline, analysis.SummaryOptions{
+		Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) },
+	})
 	err := f.EachStat(ctx, func(stat telemetry.Stat) { summary.AddStat(&f.Timeline, stat) })
 	return summary, err
 }
@@ -129,4 +133,16 @@ func (s *Store) EachTimeline(ctx context.Context, runs []string, each func(run s
 		each(run, timeline)
 	}
 	return err
+}
+
+// Extent is where a timeline starts and ends on its run's clock.
+func Extent(t *analysis.Timeline, sampled bool) (fromMS, toMS float64) {
+	last := len(t.TimeMS) - 1
+	if last < 0 {
+		return 0, 0
+	}
+	if toMS = t.TimeMS[last]; !sampled {
+		toMS += float64(t.FrameMS[last])
+	}
+	return t.TimeMS[0], max(toMS, t.TimeMS[0])
 }

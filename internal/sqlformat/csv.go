@@ -1,0 +1,36 @@
+package sqlformat
+
+import (
+	"encoding/csv"
+	"io"
+	"reflect"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
+)
+
+type csvWriter struct {
+	out   *csv.Writer
+	cells []string
+}
+
+func newCSVWriter(out io.Writer) *csvWriter { return &csvWriter{out: csv.NewWriter(out)} }
+
+func (w *csvWriter) Begin(columns []api.SQLColumn, _ []reflect.Type) error {
+	for _, column := range columns {
+		w.cells = append(w.cells, plaintext.CSVCell(column.Name))
+	}
+	return w.out.Write(w.cells)
+}
+
+func (w *csvWriter) Row(values []any) error {
+	for i, value := range values {
+		w.cells[i] = plaintext.CSVCell(Text(value))
+	}
+	return w.out.Write(w.cells)
+}
+
+func (w *csvWriter) Close() error {
+	w.out.Flush()
+	return w.out.Error()
+}

@@ -1,0 +1,75 @@
+package sqlformat
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+// jsonWriter streams an api.SQLResult.
+type jsonWriter struct {
+	out       io.Writer
+	separator string
+}
+
+func (w *jsonWriter) Begin(columns []api.SQLColumn, _ []reflect.Type) error {
+	return writeJSON(w.out, `{"columns":`, columns, `,"rows":[`)
+}
+
+func (w *jsonWriter) Row(values []any) error {
+	for i, value := range values {
+		values[i] = plain(value)
+	}
+	err := writeJSON(w.out, w.separator, values, "")
+	w.separator = ","
+	return err
+}
+
+func (w *jsonWriter) Close() error {
+	_, err := io.WriteString(w.out, "]}\n")
+	return err
+}
+
+// objectsWriter streams an array with an object for each row, its keys in the query's order.
+type objectsWriter struct {
+	out       io.Writer
+	columns   []api.SQLColumn
+	separator string
+}
+
+func (w *objectsWriter) Begin(columns []api.SQLColumn, _ []reflect.Type) error {
+	w.columns, w.separator = columns, "\n{"
+	_, err := io.WriteString(w.out, "[")
+	return err
+}
+
+func (w *objectsWriter) Row(values []any) error {
+	for i, value := range values {
+		if err := writeJSON(w.out, w.separator, w.columns[i].Name, ":"); err != nil {
+			return err
+		}
+		if err := writeJSON(w.out, "", plain(value), ""); err != nil {
+			return err
+		}
+		w.separator = ","
+	}
+	w.separator = ",\n{"
+	_, err := io.WriteString(w.out, "}")
+	return err
+}
+
+func (w *objectsWriter) Close() error {
+	_, err := io.WriteString(w.out, "\n]\n")
+	return err
+}
+
+func writeJSON(out io.Writer, before string, value any, after string) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s%s%s", before, text, after)
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+// QueryLimits bound one of a user's queries.
+type QueryLimits struct {
+	Time        time.Duration
+	MemoryBytes int64
+	Rows        int
+}
+
+// RowWriter receives a query's result. A row's values are valid during the call.
+type RowWriter interface {
+	Begin(columns []api.SQLColumn, types []reflect.Type) error
+	Row(values []any) error
+}
+
+// Query runs a user's SQL, read-only and within limits. What is wrong with the
+// query itself comes back as an *api.Error.
+func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out RowWriter) error {
+	query = strings.TrimRight(strings.TrimSpace(query), "; \t\r\n")
+	if query == "" {
+		return api.Invalid("the query is empty; try SELECT * FROM runs LIMIT 10")
+	}
+	// A deadline on ctx would make the driver send a time limit of its own.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer time.AfterFunc(limits.Time+5*time.Second, cancel).Stop()
+	rows, err := s.reader.Query(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
+		"readonly":                 1,
+		"max_execution_time":       int(limits.Time.Seconds()),
+		"max_memory_usage":         limits.MemoryBytes,
+		"max_result_rows":          limits.Rows,
+		"distributed_product_mode": "global",
+	})), query)
+	if err != nil {
+		return explainQuery(err, limits)
+	}
+	defer func() {
+		cancel()
+		_ = rows.Close()
+	}()
+
+	described := rows.ColumnTypes()
+	columns, types := make([]api.SQLColumn, len(described)), make([]reflect.Type, len(described))
+	targets, values := make([]any, len(described)), make([]any, len(described))
+	for i, column := range described {
+		columns[i], types[i] = api.SQLColumn{Name: column.Name(), Type: column.DatabaseTypeName()}, column.ScanType()
+		if types[i] == nil {
+			types[i] = reflect.TypeFor[any]()
+		}
+		targets[i] = reflect.New(types[i]).Interface()
+	}
+	if err := out.Begin(columns, types); err != nil {
+		return err
+	}
+	for count := 1; rows.Next(); count++ {
+		if count > limits.Rows {
+			return tooManyRows(limits)
+		}
+		for _, target := range targets {
+			reflect.ValueOf(target).Elem().SetZero()
+		}
+		if err := rows.Scan(targets...); err != nil {
+			return api.Invalid("cannot read the result (%v); wrap that column in toString()", err)
+		}
+		for i, target := range targets {
+			values[i] = reflect.ValueOf(target).Elem().Interface()
+		}
+		if err := out.Row(values); err != nil {
+			return err
+		}
+	}
+	return explainQuery(rows.Err(), limits)
+}
+
+// ClickHouse's error codes.
+const (
+	codeTimeout      = 159
+	codeReadOnly     = 164
+	codeMemoryLimit  = 241
+	codeTooManyRows  = 396
+	codeAccessDenied = 497
+)
+
+var longSyntaxHint = regexp.MustCompile(`(?s)\. Expected one of: .{200,}$`)
+
+func tooManyRows(limits QueryLimits) error {
+	return api.Errorf(http.StatusUnprocessableEntity, "the result has over %d rows; add a LIMIT, aggregate, or raise limits.query_rows", limits.Rows)
+}
+
+func explainQuery(err error, limits QueryLimits) error {
+	var refused *clickhouse.Exception
+	if !errors.As(err, &refused) {
+		if err != nil && strings.Contains(err.Error(), "unsupported column type") {
+			return api.Invalid("cannot read the result (%v); wrap that column in toString()", err)
+		}
+		return err
+	}
+	const narrow = "filter by run_id, or use the summaries view"
+	switch refused.Code {
+	case codeTimeout:
+		return api.Errorf(http.StatusUnprocessableEntity, "the query ran for over %v; %s, or raise limits.query_time", limits.Time, narrow)
+	case codeMemoryLimit:
+		return api.Errorf(http.StatusUnprocessableEntity, "the query needs over %d MB of memory; %s, or raise limits.query_memory_mb", limits.MemoryBytes>>20, narrow)
+	case codeTooManyRows:
+		return tooManyRows(limits)
+	case codeReadOnly, codeAccessDenied:
+		return api.Errorf(http.StatusForbidden, "SQL here can only read telemd's data: %s", refused.Message)
+	}
+	return api.Invalid("%s", longSyntaxHint.ReplaceAllString(refused.Message, ""))
+}
