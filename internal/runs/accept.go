@@ -1,0 +1,183 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Delivery is a valid batch from the queue.
+type Delivery struct {
+	Batch     *telemetry.Batch
+	Partition int
+	// Queued is when the queue received it.
+	Queued time.Time
+}
+
+// admitted is a delivery that adds frames to its run.
+type admitted struct {
+	run     *run
+	arrival store.Arrival
+	place   placement
+}
+
+// Accept stores a group of batches and runs the rules over them, calling
+// refuse for each that it will never store. It waits out a failing store, and
+// so fails only when ctx is done. Once it returns nil, the deliveries of
+// partitions that are still held may be acknowledged.
+func (k *Keeper) Accept(ctx context.Context, now time.Time, deliveries []Delivery, refuse func(*telemetry.Batch, error)) error {
+	slices.SortStableFunc(deliveries, func(a, b Delivery) int {
+		return cmp.Or(strings.Compare(a.Batch.Run.ID, b.Batch.Run.ID), cmp.Compare(a.Batch.FirstFrame, b.Batch.FirstFrame))
+	})
+	defer k.nudge()
+	return k.withTurn(ctx, func() error {
+		if err := k.persist(ctx, func(ctx context.Context) error { return k.recallFor(ctx, deliveries) }); err != nil {
+			return err
+		}
+		group := k.admitAll(deliveries, refuse)
+		if err := k.write(ctx, now, group); err != nil {
+			return err
+		}
+		if err := k.observe(ctx, now, group); err != nil {
+			return err
+		}
+		return k.saveProgress(ctx, now)
+	})
+}
+
+func (k *Keeper) recallFor(ctx context.Context, deliveries []Delivery) error {
+	ids := make([]string, len(deliveries))
+	for i, d := range deliveries {
+		ids[i] = d.Batch.Run.ID
+		if err := k.opts.Quota.LoadGame(ctx, d.Batch.Run.Game); err != nil {
+			return err
+		}
+	}
+	return k.recall(ctx, slices.Compact(ids))
+}
+
+func (k *Keeper) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, error)) []admitted {
+	k.countLive()
+	group := make([]admitted, 0, len(deliveries))
+	for _, d := range deliveries {
+		if !k.holds(d.Partition) {
+			continue
+		}
+		r := k.runs[d.Batch.Run.ID]
+		if r == nil {
+			if err := k.opts.Quota.AdmitRun(); err != nil {
+				refuse(d.Batch, err)
+				continue
+			}
+			r = newRun(d.Batch.Run.ID, d.Batch.Run.Game, d.Partition, d.Queued)
+		}
+		a, err := k.admit(r, d)
+		if err != nil {
+			refuse(d.Batch, err)
+			continue
+		}
+		if k.runs[r.id()] == nil {
+			k.runs[r.id()] = r
+			k.opts.Quota.live.Add(1)
+		}
+		if a.place != repeated {
+			group = append(group, a)
+		}
+	}
+	return group
+}
+
+// maxDescription bounds a run's labels and settings, which add up over its batches.
+const maxDescription = 16_384
+
+// admit merges a batch into its run, or changes nothing and says why not.
+func (k *Keeper) admit(r *run, d Delivery) (admitted, error) {
+	b := d.Batch
+	if err := Check(r.record.Run, b.Run); err != nil {
+		return admitted{}, err
+	}
+	if r.deleting {
+		return admitted{}, errors.New("the run is being deleted")
+	}
+	header, changed := r.Header.merged(b.Run, b.FirstFrame)
+	if entries := len(header.Run.Labels) + len(header.Run.Settings); entries > maxDescription {
+		return admitted{}, fmt.Errorf("the run would have %d labels and settings, over the limit of %d; send changing values as stats or events", entries, maxDescription)
+	}
+	k.opts.Aliases.Apply(b)
+	if err := k.registerStats(r, b); err != nil {
+		return admitted{}, err
+	}
+	if r.Header = header; changed {
+		r.describe()
+	}
+	r.silence = 0
+	if end := b.EndFrame(); b.Last && (r.LastEnd == nil || end > *r.LastEnd) {
+		r.LastEnd, r.unsaved = &end, saveFirst
+		r.reopen()
+	}
+	if len(b.FrameMS) == 0 {
+		r.record.LastArrived = cmp.Or(r.record.LastArrived, d.Queued)
+		return admitted{place: repeated}, nil
+	}
+
+	estimateStart(b)
+	key, first := keyOf(b), r.coverage.frames == 0
+	place := r.coverage.add(key)
+	if place != repeated {
+		r.reopen()
+		r.coverTime(b, first)
+		r.unsaved = max(r.unsaved, saveLater)
+		r.Settled, r.record.LastArrived = false, d.Queued
+		r.overlapsUnsaved = r.overlapsUnsaved || r.coverage.overlapped && place != appended
+	}
+	return admitted{run: r, place: place, arrival: store.Arrival{Batch: b, RunArrived: r.record.Run.Arrived, Digest: key.Digest}}, nil
+}
+
+// Check says why a stored run cannot take a batch that names it.
+func Check(stored api.Run, said telemetry.Run) error {
+	switch {
+	case stored.Game != said.Game:
+		return fmt.Errorf("run %s belongs to the game %s, not %s; run ids are unique across games, so choose another", stored.ID, stored.Game, said.Game)
+	case stored.Expired:
+		return fmt.Errorf("the frames of run %s have expired, and only its summary is kept; to store them again, first use `telemd run delete %[1]s`", stored.ID)
+	}
+	return nil
+}
+
+// estimateStart places a batch whose sender gave no start_ms, as if every
+// earlier frame had been like its own. It depends on the batch alone, so that
+// the order of arrival cannot matter.
+func estimateStart(b *telemetry.Batch) {
+	if b.StartMS == 0 && b.FirstFrame > 0 && len(b.TimeMS) == 0 {
+		sorted := slices.Sorted(slices.Values(b.FrameMS))
+		b.StartMS = float64(b.FirstFrame) * float64(sorted[(len(sorted)-1)/2])
+	}
+}
+
+// write stores the records that the batches depend on, and then the batches.
+func (k *Keeper) write(ctx context.Context, now time.Time, group []admitted) error {
+	if err := k.save(ctx, now, saveFirst); err != nil {
+		return err
+	}
+	err := k.persist(ctx, func(ctx context.Context) error {
+		arrivals := make([]store.Arrival, 0, len(group))
+		for _, a := range group {
+			if k.owns(a.run) {
+				arrivals = append(arrivals, a.arrival)
+			}
+		}
+		return k.writer.Write(ctx, arrivals)
+	})
+	if err != nil {
+		return err
+	}
+	return k.saveOverlaps(ctx)
+}

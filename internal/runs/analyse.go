@@ -1,0 +1,163 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+)
+
+const (
+	// commitEvery groups the results of many small runs into few inserts.
+	commitEvery = 500 * time.Millisecond
+	// leastRest is the pause after a failed job, and the least between replays of a live run.
+	leastRest = 5 * time.Second
+)
+
+// Analyse makes runs final, and replays live ones, until ctx is done. Run two,
+// so that one long run does not hold up the rest.
+func (k *Keeper) Analyse(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-k.wake:
+			for k.analyseSome(ctx) {
+			}
+		}
+	}
+}
+
+// analyseSome does the jobs that fit in one commit, and reports whether it found any.
+func (k *Keeper) analyseSome(ctx context.Context) bool {
+	var done []*job
+	for began := time.Now(); time.Since(began) < commitEvery; {
+		var j *job
+		if k.withTurn(ctx, func() error { j = k.nextJob(k.opts.Now()); return nil }) != nil || j == nil {
+			break
+		}
+		k.nudge()
+		j.err = guarded(func() error { return j.work(ctx, &k.opts) })
+		done = append(done, j)
+	}
+	return len(done) > 0 && k.withTurn(ctx, func() error { return k.commit(ctx, k.opts.Now(), done) }) == nil
+}
+
+// nextJob picks the shortest run that is due to become final, or else to be replayed.
+func (k *Keeper) nextJob(now time.Time) *job {
+	var final, replay *run
+	shorter := func(a, b *run) *run {
+		if a == nil || b.coverage.frames < a.coverage.frames {
+			return b
+		}
+		return a
+	}
+	for _, r := range k.runs {
+		switch {
+		case !r.live() || r.job != nil || !k.owns(r):
+		case r.complete() || r.Settled || r.silence >= k.opts.Timeout:
+			if now.After(r.retryAt) {
+				final = shorter(final, r)
+			}
+		case r.wantsReplay && now.After(r.retryAt) && now.After(r.replayAt):
+			replay = shorter(replay, r)
+		}
+	}
+	if r := final; r != nil {
+		r.job = &job{run: r, record: r.record, generation: r.generation, finalState: api.RunEnded}
+		if r.LastEnd == nil {
+			r.job.finalState = api.RunLost
+		}
+		if r.exact {
+			r.job.rules, r.rules, r.exact, r.wantsReplay = r.rules, nil, false, true
+		}
+		return r.job
+	}
+	if r := replay; r != nil {
+		// A run that stays disordered is replayed ever more rarely as it grows.
+		r.replayAt = now.Add(max(leastRest, now.Sub(r.record.Run.Arrived)/4))
+		r.job, r.wantsReplay = &job{run: r, record: r.record}, false
+		return r.job
+	}
+	return nil
+}
+
+const bugWarning = "Analysis failed on this run, so its figures and findings are incomplete. This is a bug in telemd; the daemon's log has the details."
+
+// commit stores the results that still hold: summaries and findings first, and
+// then the records that call them final.
+func (k *Keeper) commit(ctx context.Context, now time.Time, jobs []*job) error {
+	summaries, findings := map[string]analysis.Summary{}, map[string][]api.Finding{}
+	var finals []*job
+	for _, j := range jobs {
+		if !k.usable(now, j) {
+			continue
+		}
+		r := j.run
+		findings[r.id()] = place(j.findings, r.record.Run.Run, now)
+		if j.finalState != "" {
+			summaries[r.id()], finals = j.summary, append(finals, j)
+			continue
+		}
+		r.rules, r.exact = j.rules, false
+		_ = guarded(func() error {
+			for _, b := range j.held {
+				r.rules.Observe(b)
+			}
+			findings[r.id()] = append(findings[r.id()], place(r.rules.Changed(), r.record.Run.Run, now)...)
+			return nil
+		})
+	}
+	err := k.persist(ctx, func(ctx context.Context) error {
+		for id := range findings {
+			if !k.owns(k.runs[id]) {
+				delete(summaries, id)
+				delete(findings, id)
+			}
+		}
+		if err := k.opts.Store.PutSummaries(ctx, summaries); err != nil {
+			return err
+		}
+		return k.reconcile(ctx, now, findings)
+	})
+	if err != nil {
+		return err
+	}
+	for _, j := range finals {
+		r := j.run
+		whole, _ := j.summary.Zone("")
+		r.record.Run.State, r.record.Run.FrameMS = j.finalState, whole.FrameMS
+		r.FromMS, r.ToMS, r.Settled = j.fromMS, j.toMS, false
+		r.rules, r.exact, r.wantsReplay, r.replayAt, r.unsaved = nil, false, true, time.Time{}, saveFirst
+	}
+	k.countLive()
+	return k.save(ctx, now, saveFirst)
+}
+
+// usable ends a job, and reports whether its result is to be stored.
+func (k *Keeper) usable(now time.Time, j *job) bool {
+	r := j.run
+	r.job = nil
+	var bug *bugError
+	switch {
+	case !k.owns(r):
+		return false
+	case errors.As(j.err, &bug):
+		k.opts.Log.Error("analysis failed", "run", r.id(), "error", j.err)
+		r.warn(bugWarning)
+		j.findings, j.summary = nil, analysis.Summary{}
+		return j.finalState != "" && j.generation == r.generation
+	case j.err != nil:
+		k.opts.Log.Warn("cannot read a run to analyse it; will try again", "run", r.id(), "error", j.err)
+		r.retryAt, r.replayAt, r.wantsReplay = now.Add(leastRest), time.Time{}, true
+		return false
+	case j.finalState != "":
+		return j.generation == r.generation
+	case j.heldValues > maxHeldValues:
+		r.wantsReplay = true
+		return false
+	}
+	return true
+}

@@ -1,0 +1,117 @@
+package runs
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// command is a change to a run that only its owner may make.
+type command struct {
+	Op   string      `json:"op"`
+	Run  string      `json:"run"`
+	Edit api.RunEdit `json:"edit,omitzero"`
+}
+
+const (
+	opEdit    = "edit"
+	opAnalyse = "analyse"
+	opExpire  = "expire"
+	opDelete  = "delete"
+)
+
+func (k *Keeper) execute(ctx context.Context, c command) error {
+	defer k.nudge()
+	var r *run
+	err := k.withTurn(ctx, func() error {
+		if err := k.recall(ctx, []string{c.Run}); err != nil {
+			return err
+		}
+		if r = k.runs[c.Run]; r == nil {
+			return api.NotFound("there is no run %.80q", c.Run)
+		}
+		if !k.owns(r) {
+			return api.Errorf(http.StatusServiceUnavailable, "run %s is being deleted, or passing to another daemon; try again in a moment", c.Run)
+		}
+		if err := k.apply(r, c); err != nil {
+			return err
+		}
+		return k.save(ctx, k.opts.Now(), saveFirst)
+	})
+	if err != nil || c.Op != opDelete {
+		return err
+	}
+	return k.delete(ctx, r)
+}
+
+func (k *Keeper) apply(r *run, c command) error {
+	out := &r.record.Run
+	switch c.Op {
+	case opEdit:
+		return r.edit(c.Edit)
+	case opAnalyse:
+		if out.Expired {
+			return api.Errorf(http.StatusConflict, "the frames of run %s have expired, so it cannot be analysed again", c.Run)
+		}
+		r.Settled = r.Settled || !r.live()
+		r.reopen()
+		r.misled()
+	case opExpire:
+		// It may have been pinned, or revived, since it was chosen.
+		if !out.Pinned && !r.live() {
+			out.Expired, r.unsaved = true, saveFirst
+			k.opts.Quota.forgetGame(out.Game)
+		}
+	case opDelete:
+		r.deleting = true
+	default:
+		return api.Invalid("unknown command %.40q; are all daemons the same version?", c.Op)
+	}
+	return nil
+}
+
+func (r *run) edit(edit api.RunEdit) error {
+	out := &r.record.Run
+	if edit.Pinned != nil && *edit.Pinned && out.Expired {
+		return api.Errorf(http.StatusConflict, "the frames of run %s have already expired; its summary and findings are kept for good without a pin", out.ID)
+	}
+	if edit.Relabel != nil {
+		relabel := overlay(r.Relabel, *edit.Relabel, everyField)
+		if err := overlay(telemetry.Run{ID: out.ID, Game: out.Game}, relabel, everyField).Validate(); err != nil {
+			return api.Invalid("%v", err)
+		}
+		before := *out
+		r.Relabel = relabel
+		r.describe()
+		if out.Expired {
+			// With no frames to analyse again, its figures stand.
+			out.State, out.FrameMS = before.State, before.FrameMS
+		} else if r.live() && before.State != api.RunLive {
+			r.Settled = true
+		}
+	}
+	if edit.Pinned != nil {
+		out.Pinned = *edit.Pinned
+	}
+	if edit.Excluded != nil {
+		out.Excluded = *edit.Excluded
+	}
+	r.unsaved = saveFirst
+	return nil
+}
+
+// delete works outside the turn, since it can take long. Meanwhile the run's batches are refused.
+func (k *Keeper) delete(ctx context.Context, r *run) error {
+	err := k.reconcile(ctx, k.opts.Now(), map[string][]api.Finding{r.id(): nil})
+	if err == nil {
+		err = k.opts.Store.DeleteRun(ctx, r.id())
+	}
+	_ = k.withTurn(context.WithoutCancel(ctx), func() error {
+		delete(k.runs, r.id())
+		k.opts.Quota.forgetGame(r.record.Run.Game)
+		return nil
+	})
+	return err
+}

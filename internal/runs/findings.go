@@ -1,0 +1,131 @@
+package runs
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// regressionRule's findings name a run, but come from the history of builds.
+const regressionRule = "regression"
+
+// observe shows newly stored batches to their runs' rules, and stores the
+// provisional findings that result.
+func (k *Keeper) observe(ctx context.Context, now time.Time, group []admitted) error {
+	var changed []api.Finding
+	for i, a := range group {
+		r, b := a.run, a.arrival.Batch
+		b.Run = r.record.Run.Run
+		switch a.place {
+		case disordered:
+			r.misled()
+		case extended:
+			r.exact = false
+		default:
+		}
+		if r.job != nil {
+			r.job.hold(b)
+		}
+		if r.rules == nil && r.exact {
+			r.rules = rules.New(b.Run, k.opts.Rules)
+		}
+		if r.rules == nil || !k.owns(r) {
+			continue
+		}
+		err := guarded(func() error {
+			r.rules.Observe(b)
+			if i == len(group)-1 || group[i+1].run != r {
+				found := r.rules.Changed()
+				if _, err := json.Marshal(found); err != nil {
+					return err
+				}
+				changed = append(changed, place(found, b.Run, now)...)
+			}
+			return nil
+		})
+		if err != nil {
+			k.opts.Log.Error("the live rules failed", "run", r.id(), "error", err)
+			r.rules, r.exact = nil, false
+		}
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	return k.persist(ctx, func(ctx context.Context) error { return k.opts.Store.PutFindings(ctx, changed) })
+}
+
+// bugError is a panic in analysis. Left alone, one odd run would bring the
+// daemon down, and again after every restart.
+type bugError struct {
+	cause any
+	stack []byte
+}
+
+func (e *bugError) Error() string { return fmt.Sprintf("%v\n%s", e.cause, e.stack) }
+
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &bugError{cause: cause, stack: debug.Stack()}
+		}
+	}()
+	return work()
+}
+
+// place puts findings on the wall clock.
+func place(found []analysis.Finding, run telemetry.Run, now time.Time) []api.Finding {
+	placed := make([]api.Finding, len(found))
+	for i, f := range found {
+		placed[i] = api.Finding{Finding: f, Time: WallTime(run.Started, f.StartMS), EndTime: WallTime(run.Started, f.EndMS), Updated: now}
+	}
+	return placed
+}
+
+// reconcile makes the stored findings of each run those given for it, and
+// withdraws the rest. One that has not changed is left alone, so that nothing
+// downstream hears of it again.
+func (k *Keeper) reconcile(ctx context.Context, now time.Time, byRun map[string][]api.Finding) error {
+	if len(byRun) == 0 {
+		return nil
+	}
+	var ids []string
+	writes := map[string]api.Finding{}
+	for id, findings := range byRun {
+		ids = append(ids, id)
+		for _, f := range findings {
+			writes[f.ID] = f
+		}
+	}
+	stored, err := k.opts.Store.Findings(ctx, api.FindingFilter{Run: ids})
+	if err != nil {
+		return err
+	}
+	for _, old := range stored {
+		switch f, found := writes[old.ID]; {
+		case !found && old.Rule != regressionRule:
+			old.State, old.Updated = analysis.StateWithdrawn, now
+			writes[old.ID] = old
+		case found && sameFinding(f, old):
+			delete(writes, old.ID)
+		}
+	}
+	changed := make([]api.Finding, 0, len(writes))
+	for _, f := range writes {
+		changed = append(changed, f)
+	}
+	return k.opts.Store.PutFindings(ctx, changed)
+}
+
+func sameFinding(a, b api.Finding) bool {
+	x, errX := json.Marshal(a.Finding)
+	y, errY := json.Marshal(b.Finding)
+	return errX == nil && errY == nil && bytes.Equal(x, y) && a.Time.Sub(b.Time).Abs() < 2*time.Millisecond
+}

@@ -1,0 +1,175 @@
+// Package runs keeps the life of each run: it admits and stores batches, folds
+// the live rules over them, and makes summaries and findings final. A run has
+// one owner at a time: the daemon that holds its partition of the queue.
+package runs
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"sync/atomic"
+	"time"
+
+	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/store"
+)
+
+// Options configures a Keeper. Every field but Aliases is required.
+type Options struct {
+	Store   *store.Store
+	Rules   *rules.Config
+	Aliases *alias.Map
+	Quota   *Quota
+	Log     *slog.Logger
+	// Timeout is the silence after which a live run becomes final.
+	Timeout time.Duration
+	// Now stamps what background analysis writes.
+	Now func() time.Time
+}
+
+// Keeper owns the runs of the partitions that it has adopted.
+type Keeper struct {
+	opts   Options
+	writer *store.BatchWriter
+	// wake tells Analyse that a run may be due.
+	wake chan struct{}
+	// trouble is why the store is not taking writes, if it is not.
+	trouble atomic.Pointer[error]
+
+	// turn is a lock that can be waited for under a context. It guards all
+	// below, and is held while writing, so a run's records leave in order.
+	turn chan struct{}
+	runs map[string]*run
+	// tenures says, for each adopted partition, until when it is ours.
+	tenures       map[int]context.Context
+	progressSaved time.Time
+}
+
+// NewKeeper returns a keeper that owns nothing yet.
+func NewKeeper(opts Options) *Keeper {
+	return &Keeper{
+		opts: opts, writer: opts.Store.NewBatchWriter(), wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		runs: map[string]*run{}, tenures: map[int]context.Context{},
+	}
+}
+
+func (k *Keeper) withTurn(ctx context.Context, work func() error) error {
+	select {
+	case k.turn <- struct{}{}:
+		defer func() { <-k.turn }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Adopt takes over a partition's live runs, until tenure is done.
+func (k *Keeper) Adopt(tenure context.Context, partition int) error {
+	var adopted []*run
+	err := k.persist(tenure, func(ctx context.Context) error {
+		records, err := k.opts.Store.LiveRunRecords(ctx, partition)
+		if err == nil {
+			adopted, err = k.loadRuns(ctx, records)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer k.nudge()
+	return k.withTurn(tenure, func() error {
+		maps.DeleteFunc(k.runs, func(_ string, r *run) bool { return r.record.Partition == partition })
+		k.tenures[partition] = tenure
+		for _, r := range adopted {
+			r.unsaved = saveLater
+			k.runs[r.id()] = r
+		}
+		return nil
+	})
+}
+
+func (k *Keeper) holds(partition int) bool {
+	tenure := k.tenures[partition]
+	return tenure != nil && tenure.Err() == nil
+}
+
+// owns reports whether r is still the run as this keeper knows it.
+func (k *Keeper) owns(r *run) bool {
+	return k.runs[r.id()] == r && !r.deleting && k.holds(r.record.Partition)
+}
+
+func (k *Keeper) loadRuns(ctx context.Context, records []store.RunRecord) ([]*run, error) {
+	ids := make([]string, len(records))
+	for i, record := range records {
+		ids[i] = record.Run.ID
+	}
+	keys, err := k.opts.Store.BatchKeys(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	loaded := make([]*run, len(records))
+	for i, record := range records {
+		if loaded[i], err = loadRun(record, keys[record.Run.ID]); err != nil {
+			return nil, err
+		}
+	}
+	return loaded, nil
+}
+
+// recall brings into memory those of the runs that are stored and not here yet.
+func (k *Keeper) recall(ctx context.Context, ids []string) error {
+	var absent []string
+	for _, id := range ids {
+		if k.runs[id] == nil {
+			absent = append(absent, id)
+		}
+	}
+	records, err := k.opts.Store.RunRecords(ctx, absent)
+	if err != nil {
+		return err
+	}
+	loaded, err := k.loadRuns(ctx, records)
+	for _, r := range loaded {
+		k.runs[r.id()] = r
+	}
+	return err
+}
+
+// Tick counts a stretch in which the queue was caught up as silence for every
+// run, and saves progress.
+func (k *Keeper) Tick(ctx context.Context, now time.Time, caughtUp time.Duration) error {
+	// A final run stays a while, in case its batches are being sent again.
+	const remember = 5 * time.Second
+	defer k.nudge()
+	return k.withTurn(ctx, func() error {
+		for id, r := range k.runs {
+			r.silence += caughtUp
+			if !k.holds(r.record.Partition) || !r.live() && !r.deleting && r.unsaved == saved && r.silence >= remember {
+				delete(k.runs, id)
+			}
+		}
+		k.countLive()
+		if err := k.saveOverlaps(ctx); err != nil {
+			return err
+		}
+		return k.saveProgress(ctx, now)
+	})
+}
+
+func (k *Keeper) countLive() {
+	var live int64
+	for _, r := range k.runs {
+		if r.live() {
+			live++
+		}
+	}
+	k.opts.Quota.live.Store(live)
+}
+
+func (k *Keeper) nudge() {
+	select {
+	case k.wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,101 @@
+package runs
+
+import (
+	"context"
+	"time"
+
+	"github.com/telemd/telemd/internal/store"
+)
+
+const (
+	// attemptLimit ends a write to a server that went away without a word.
+	attemptLimit = 2 * time.Minute
+	longestPause = 3 * time.Second
+)
+
+// persist repeats a step until it works or ctx is done. What waits for it is
+// safe in the queue, and giving up would only lose it.
+func (k *Keeper) persist(ctx context.Context, step func(context.Context) error) error {
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
+		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
+		err := step(attempt)
+		cancel()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err == nil {
+			if k.trouble.Swap(nil) != nil {
+				k.opts.Log.Info("ClickHouse is working again")
+			}
+			return nil
+		}
+		if k.trouble.Swap(&err) == nil {
+			k.opts.Log.Warn("ClickHouse is failing; batches wait in the queue", "error", err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Trouble returns why batches are not being stored just now, or nil.
+func (k *Keeper) Trouble() error {
+	if err := k.trouble.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// save stores the records that lag at least this badly.
+func (k *Keeper) save(ctx context.Context, now time.Time, least urgency) error {
+	return k.persist(ctx, func(ctx context.Context) error {
+		var lagging []*run
+		var records []store.RunRecord
+		for _, r := range k.runs {
+			if r.unsaved >= least && k.owns(r) {
+				record, err := r.nextRecord(now, k.opts.Rules)
+				if err != nil {
+					return err
+				}
+				lagging, records = append(lagging, r), append(records, record)
+			}
+		}
+		if err := k.opts.Store.PutRuns(ctx, records); err != nil {
+			return err
+		}
+		for _, r := range lagging {
+			r.unsaved = saved
+		}
+		return nil
+	})
+}
+
+// saveProgress keeps the frame counts of live runs fresh for SQL: at once for
+// a few runs, and less often for many.
+func (k *Keeper) saveProgress(ctx context.Context, now time.Time) error {
+	const perRun, slowest = 20 * time.Millisecond, 30 * time.Second
+	if now.Sub(k.progressSaved).Abs() < min(time.Duration(len(k.runs)-1)*perRun, slowest) {
+		return nil
+	}
+	k.progressSaved = now
+	return k.save(ctx, now, saveLater)
+}
+
+func (k *Keeper) saveOverlaps(ctx context.Context) error {
+	var overlaps []store.Overlap
+	for _, r := range k.runs {
+		if r.overlapsUnsaved {
+			r.coverage.recount(func(firstFrame uint64, repeats uint32) {
+				overlaps = append(overlaps, store.Overlap{Run: r.id(), FirstFrame: firstFrame, Repeated: repeats})
+			})
+			r.overlapsUnsaved = false
+			r.warn(overlapWarning)
+		}
+	}
+	if len(overlaps) == 0 {
+		return nil
+	}
+	return k.persist(ctx, func(ctx context.Context) error { return k.opts.Store.PutOverlaps(ctx, overlaps) })
+}

@@ -1,0 +1,60 @@
+package runs
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/telemetry"
+)
+
+// registerStats adds a batch's stats to its run's, and gives each the spelling
+// that the run first used. Over the game's limit it registers none.
+func (k *Keeper) registerStats(r *run, b *telemetry.Batch) error {
+	if len(b.FrameMS) == 0 || r.knowsAll(b.Stats) {
+		return nil
+	}
+	if err := k.opts.Quota.AdmitStats(b); err != nil {
+		return err
+	}
+	// Analysis under way shares the old slice.
+	stats := slices.Clone(r.record.Stats)
+	for i := range b.Stats {
+		stat := &b.Stats[i]
+		key := strings.ToLower(stat.Name)
+		at, known := r.statIndex[key]
+		if !known {
+			at, stats = len(stats), append(stats, telemetry.StatInfo{Name: stat.Name})
+			r.statIndex[key] = at
+		}
+		info := &stats[at]
+		info.Unit, info.Better, info.Parent = cmp.Or(stat.Unit, info.Unit), cmp.Or(stat.Better, info.Better), cmp.Or(stat.Parent, info.Parent)
+		stat.Name = info.Name
+	}
+	if !slices.Equal(stats, r.record.Stats) {
+		if !slices.Equal(stats[:len(r.record.Stats)], r.record.Stats) {
+			r.exact = false
+		}
+		r.record.Stats, r.unsaved = stats, saveFirst
+		r.reopen()
+	}
+	return nil
+}
+
+// knowsAll reports whether registering the stats would change nothing. Most
+// senders keep one order, which spares the look-ups.
+func (r *run) knowsAll(stats []telemetry.Stat) bool {
+	for i := range stats {
+		stat, at := &stats[i], i
+		if at >= len(r.record.Stats) || r.record.Stats[at].Name != stat.Name {
+			var known bool
+			if at, known = r.statIndex[strings.ToLower(stat.Name)]; !known {
+				return false
+			}
+		}
+		if r.record.Stats[at] != (telemetry.StatInfo{Name: stat.Name, Unit: stat.Unit, Better: stat.Better, Parent: stat.Parent}) {
+			return false
+		}
+	}
+	return true
+}
