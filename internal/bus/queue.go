@@ -120,6 +120,8 @@ type QueueState struct {
 	MaxBytes       int64
 	// Oldest is when the first of them arrived, or zero.
 	Oldest time.Time
+	// OldestSequence and NewestSequence number the first that waits, and the last that ever arrived.
+	OldestSequence, NewestSequence uint64
 	// Full means that a batch of the largest size would be refused, or, in a
 	// very small queue, that less than a quarter is free.
 	Full bool
@@ -136,6 +138,7 @@ func (b *Bus) Queue(ctx context.Context) (QueueState, error) {
 	}
 	info := stream.CachedInfo()
 	state := QueueState{Batches: info.State.Msgs, Bytes: info.State.Bytes, MaxBytes: info.Config.MaxBytes}
+	state.OldestSequence, state.NewestSequence = info.State.FirstSeq, info.State.LastSeq
 	if state.Batches > 0 {
 		state.Oldest = info.State.FirstTime
 	}

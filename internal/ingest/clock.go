@@ -1,0 +1,70 @@
+package ingest
+
+import (
+	"context"
+	"time"
+
+	"github.com/telemd/telemd/internal/store"
+)
+
+const (
+	tickEvery   = time.Second
+	sampleEvery = 5 * time.Second
+	// caughtUpLag is the most that the oldest batch may have waited for a
+	// run's silence to be its own doing.
+	caughtUpLag = 5 * time.Second
+)
+
+// keepTime counts the runs' silence, and samples what was stored.
+func (s *Service) keepTime(ctx context.Context) {
+	ticker := time.NewTicker(tickEvery)
+	defer ticker.Stop()
+	last := s.sample(time.Now())
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		// Counting ticks, not the clock, leaves out the time that this machine slept.
+		var silence time.Duration
+		if s.caughtUp(ctx) {
+			silence = tickEvery
+		}
+		if s.Keeper.Tick(ctx, time.Now(), silence) != nil {
+			return
+		}
+		now := time.Now()
+		_ = s.Refusals.Save(ctx, now)
+		if now.Sub(last.Time) >= sampleEvery {
+			last = s.saveSample(ctx, last, s.sample(now))
+		}
+	}
+}
+
+func (s *Service) caughtUp(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, caughtUpLag)
+	defer cancel()
+	queue, err := s.Bus.Queue(ctx)
+	return err == nil && !queue.Full && (queue.Batches == 0 || time.Since(queue.Oldest) < caughtUpLag)
+}
+
+// sample holds the totals so far.
+func (s *Service) sample(now time.Time) store.IngestSample {
+	return store.IngestSample{
+		Time: now, Batches: s.totals.batches.Load(), Frames: s.totals.frames.Load(), Bytes: s.totals.bytes.Load(), Refused: s.Refusals.Total(),
+	}
+}
+
+// saveSample stores the difference of two samples, and returns the one to count from next.
+func (s *Service) saveSample(ctx context.Context, from, to store.IngestSample) store.IngestSample {
+	err := s.Store.PutIngestSample(ctx, store.IngestSample{
+		Daemon: s.Name, Time: to.Time, Length: to.Time.Sub(from.Time),
+		Batches: to.Batches - from.Batches, Frames: to.Frames - from.Frames, Bytes: to.Bytes - from.Bytes, Refused: to.Refused - from.Refused,
+		LiveRuns: uint64(s.Quota.LiveRuns()), Lag: time.Duration(s.totals.worstLag.Swap(0)),
+	})
+	if err != nil {
+		return from
+	}
+	return to
+}

@@ -1,0 +1,135 @@
+// Package intake is the way in for batches that come over HTTP: it checks them
+// and puts them on the queue, where they join those sent over NATS.
+package intake
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/bus"
+	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Intake is safe for concurrent use.
+type Intake struct {
+	Bus      *bus.Bus
+	Store    *store.Store
+	Quota    *runs.Quota
+	Refusals *Refusals
+	// Hurry asks this daemon's ingest not to wait for a fuller group.
+	Hurry func()
+
+	mu sync.Mutex
+	// games remembers the game of each run that was lately let through.
+	games map[string]string
+}
+
+// httpSubject stands for the subject of a batch that could not be read.
+const httpSubject = "(HTTP)"
+
+// Submit queues a body in either encoding. A refusal is an *api.Error.
+func (in *Intake) Submit(ctx context.Context, body []byte) (api.Accepted, error) {
+	b, err := telemetry.Decode(body)
+	if err != nil {
+		in.Refuse(err)
+		return api.Accepted{}, api.Invalid("%v", err)
+	}
+	return api.Accepted{Run: b.Run.ID, FirstFrame: b.FirstFrame, Frames: len(b.FrameMS)}, in.publish(ctx, b, body)
+}
+
+// Send queues a batch that was made in this process.
+func (in *Intake) Send(ctx context.Context, b *telemetry.Batch) error {
+	if err := b.Validate(); err != nil {
+		return api.Invalid("%v", err)
+	}
+	body, err := b.Marshal()
+	if err != nil {
+		return api.Invalid("%v", err)
+	}
+	return in.publish(ctx, b, body)
+}
+
+// Refuse counts a body that was turned away before it could be read.
+func (in *Intake) Refuse(reason error) { in.Refusals.Add(httpSubject, reason) }
+
+func (in *Intake) publish(ctx context.Context, b *telemetry.Batch, body []byte) error {
+	if err := in.check(ctx, b); err != nil {
+		in.Refusals.Add(b.Run.Subject(), err)
+		return err
+	}
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	switch err := in.Bus.Publish(ctx, b.Run.Subject(), body); {
+	case errors.Is(err, bus.ErrQueueFull):
+		return api.Errorf(http.StatusServiceUnavailable, "the queue is full, so the batch was not taken; send it again later, and see `telemd status`")
+	case err != nil:
+		return api.Errorf(http.StatusServiceUnavailable, "NATS did not take the batch (%v); send it again in a moment", err)
+	}
+	return nil
+}
+
+// check foresees what the run's owner would refuse. With the store away it
+// lets the batch through, as queueing is what an outage is bridged with.
+func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
+	if !in.remembers(b.Run) || b.FirstFrame == 0 {
+		const patience = 2 * time.Second
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		records, err := in.Store.RunRecords(ctx, []string{b.Run.ID})
+		switch {
+		case err != nil || in.Quota.LoadGame(ctx, b.Run.Game) != nil:
+		case len(records) > 0:
+			if err := runs.Check(records[0].Run, b.Run); err != nil {
+				return api.Errorf(http.StatusConflict, "%v", err)
+			}
+		default:
+			if err := in.Quota.AdmitRun(); err != nil {
+				return api.Errorf(http.StatusTooManyRequests, "%v", err)
+			}
+		}
+		in.remember(b.Run)
+	}
+	if err := in.Quota.AdmitStats(b); err != nil {
+		return api.Errorf(http.StatusUnprocessableEntity, "%v", err)
+	}
+	return nil
+}
+
+func (in *Intake) remembers(run telemetry.Run) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.games[run.ID] == run.Game
+}
+
+func (in *Intake) remember(run telemetry.Run) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.games == nil || len(in.games) > 2*in.Quota.MaxLiveRuns {
+		in.games = map[string]string{}
+	}
+	in.games[run.ID] = run.Game
+}
+
+// Flush waits until every batch queued so far has been stored or refused.
+func (in *Intake) Flush(ctx context.Context) error {
+	const patience = 10 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	queue, err := in.Bus.Queue(ctx)
+	for newest, pause := queue.NewestSequence, 5*time.Millisecond; err == nil; pause = min(pause*3/2, 250*time.Millisecond) {
+		if queue.Batches == 0 || queue.OldestSequence > newest {
+			return nil
+		}
+		in.Hurry()
+		time.Sleep(pause)
+		queue, err = in.Bus.Queue(ctx)
+	}
+	return api.Errorf(http.StatusServiceUnavailable, "the queue is not draining (%v); see `telemd status`", err)
+}

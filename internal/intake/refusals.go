@@ -1,0 +1,74 @@
+package intake
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+)
+
+// Refusals counts the batches that were not stored, and records why.
+type Refusals struct {
+	Store *store.Store
+	Log   *slog.Logger
+
+	total   atomic.Uint64
+	mu      sync.Mutex
+	pending map[refusalKey]uint64
+}
+
+type refusalKey struct{ subject, reason string }
+
+// maxPending bounds what a flood of bad batches can cost between two saves.
+const maxPending = 100
+
+// Add counts one refused batch.
+func (r *Refusals) Add(subject string, reason error) {
+	r.total.Add(1)
+	r.add(refusalKey{subject: clip(subject), reason: clip(reason.Error())}, 1)
+}
+
+func (r *Refusals) add(key refusalKey, count uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pending == nil {
+		r.pending = map[refusalKey]uint64{}
+	}
+	if r.pending[key] == 0 && len(r.pending) >= maxPending {
+		key = refusalKey{subject: "(others)", reason: "too many different refusals at once to list each"}
+	}
+	r.pending[key] += count
+}
+
+func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 1000)], "\uFFFD") }
+
+// Total counts the batches refused since this daemon started.
+func (r *Refusals) Total() uint64 { return r.total.Load() }
+
+// Save logs and stores what was added since the last time. What cannot be stored is kept for the next.
+func (r *Refusals) Save(ctx context.Context, now time.Time) error {
+	r.mu.Lock()
+	pending := r.pending
+	r.pending = nil
+	r.mu.Unlock()
+
+	var rows []api.Refusal
+	for key, count := range pending {
+		rows = append(rows, api.Refusal{Time: now, Subject: key.subject, Reason: key.reason, Count: count})
+	}
+	if err := r.Store.PutRefusals(ctx, rows); err != nil {
+		for key, count := range pending {
+			r.add(key, count)
+		}
+		return err
+	}
+	for _, row := range rows {
+		r.Log.Warn("batch refused", "subject", row.Subject, "reason", row.Reason, "count", row.Count)
+	}
+	return nil
+}
