@@ -1,0 +1,45 @@
+// Package query answers every read, so that the command line, the pages and
+// Grafana get each figure from one place.
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/store"
+)
+
+// Service reads from the store. It is safe for concurrent use.
+type Service struct {
+	Store  *store.Store
+	Config *config.Config
+	// Now is the wall clock.
+	Now func() time.Time
+
+	// Started, Queue and IngestTrouble feed the status.
+	Started       time.Time
+	Queue         func(context.Context) (api.QueueStatus, error)
+	IngestTrouble func() error
+}
+
+// Findings lists findings, newest first.
+func (s *Service) Findings(ctx context.Context, filter api.FindingFilter) ([]api.Finding, error) {
+	return s.Store.Findings(ctx, filter)
+}
+
+// Finding returns one finding, even if it was withdrawn, since alerts link to it.
+func (s *Service) Finding(ctx context.Context, id string) (api.Finding, error) {
+	found, err := s.Store.Findings(ctx, api.FindingFilter{
+		ID: []string{id}, State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn},
+	})
+	if err != nil {
+		return api.Finding{}, err
+	}
+	if len(found) == 0 {
+		return api.Finding{}, api.NotFound("there is no finding %.80q; `telemd findings` lists them", id)
+	}
+	return found[0], nil
+}

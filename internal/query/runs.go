@@ -1,0 +1,105 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Runs lists runs, newest first. The figures of live ones come from their
+// frames, so ask the store itself where those are not needed.
+func (s *Service) Runs(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
+	runs, err := s.Store.Runs(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	ids, live := make([]string, len(runs)), map[string]*api.Run{}
+	var liveIDs []string
+	for i, run := range runs {
+		if ids[i] = run.ID; run.State == api.RunLive {
+			live[run.ID], liveIDs = &runs[i], append(liveIDs, run.ID)
+		}
+	}
+	counts, err := s.Store.CountFindings(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	for i := range runs {
+		runs[i].Findings = counts[runs[i].ID]
+	}
+	return runs, s.Store.EachTimeline(ctx, liveIDs, func(id string, t *analysis.Timeline) { freshen(live[id], t) })
+}
+
+// freshen brings a live run's figures up to its stored frames.
+func freshen(run *api.Run, t *analysis.Timeline) {
+	if len(t.Frame) == 0 {
+		return
+	}
+	var played []float32
+	for _, span := range t.Spans {
+		if span.Phase == telemetry.PhasePlay {
+			played = append(played, t.FrameMS[span.From:span.To]...)
+		}
+	}
+	end := max(t.Frame[len(t.Frame)-1]+1, run.Frames+run.MissingFrames)
+	run.Frames, run.FrameMS = uint64(len(t.Frame)), analysis.Distribute(played)
+	run.MissingFrames = end - run.Frames
+	fromMS, toMS := store.Extent(t, run.Sampled)
+	run.DurationS = (toMS - fromMS) / 1000
+}
+
+// Run returns a run with its summary, which for a live run is worked out on the spot.
+func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
+	record, err := s.Store.RunRecord(ctx, id)
+	if err != nil {
+		return api.RunDetail{}, err
+	}
+	detail := api.RunDetail{Run: record.Run, Stats: make([]telemetry.StatInfo, len(record.Stats))}
+	for i, declared := range record.Stats {
+		detail.Stats[i] = telemetry.Stat{Name: declared.Name, Unit: declared.Unit, Better: declared.Better, Parent: declared.Parent}.Info()
+	}
+	counts, err := s.Store.CountFindings(ctx, []string{id})
+	if err != nil {
+		return detail, err
+	}
+	detail.Run.Findings = counts[id]
+	if record.Run.State != api.RunLive {
+		summaries, err := s.Store.Summaries(ctx, []string{id})
+		detail.Summary = summaries[id]
+		return detail, err
+	}
+	frames, err := s.Store.Frames(ctx, record, store.FrameQuery{})
+	if err != nil {
+		return detail, err
+	}
+	freshen(&detail.Run, &frames.Timeline)
+	detail.Summary, err = frames.Summarize(ctx, &s.Config.Rules)
+	return detail, err
+}
+
+// Summaries returns the figures of the final runs that match, newest first.
+func (s *Service) Summaries(ctx context.Context, request api.SummariesRequest) ([]api.RunSummary, error) {
+	filter := request.RunFilter
+	if len(filter.State) == 0 {
+		filter.State = []string{api.RunEnded, api.RunLost}
+	}
+	runs, err := s.Store.Runs(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	runs = slices.DeleteFunc(runs, func(run api.Run) bool { return run.State == api.RunLive })
+	ids := make([]string, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	summaries, err := s.Store.Summaries(ctx, ids, request.Stat...)
+	paired := make([]api.RunSummary, len(runs))
+	for i, run := range runs {
+		paired[i] = api.RunSummary{Run: run, Summary: summaries[run.ID]}
+	}
+	return paired, err
+}

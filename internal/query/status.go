@@ -1,0 +1,73 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/version"
+)
+
+const (
+	rateWindow     = time.Minute
+	refusalsListed = 50
+	worryingLag    = 30 * time.Second
+	worryingDisk   = 1 << 30
+	// statusPatience bounds each part, as the status matters most when one is down.
+	statusPatience = 5 * time.Second
+)
+
+// Status reports on the daemon. What it cannot find out becomes a problem, not an error.
+func (s *Service) Status(ctx context.Context) api.Status {
+	status := api.Status{Version: version.String(), Started: s.Started, Problems: []string{}, Refused: []api.Refusal{}}
+	problem := func(format string, args ...any) {
+		status.Problems = append(status.Problems, fmt.Sprintf(format, args...))
+	}
+
+	queueCtx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	var err error
+	switch status.Queue, err = s.Queue(queueCtx); {
+	case err != nil:
+		problem("NATS is not answering (%v), so new batches are not being accepted.", err)
+	case status.Queue.Full:
+		problem("The queue is full: senders that ask for an acknowledgement are refused, and plain publishes are lost. " +
+			"What is queued is kept. Bring the store back, or raise limits.queue_mb.")
+	case status.Queue.LagSeconds > worryingLag.Seconds():
+		problem("Ingest is %.0f s behind.", status.Queue.LagSeconds)
+	}
+	if err := s.IngestTrouble(); err != nil {
+		problem("Batches are waiting in the queue, because ClickHouse is failing: %v", err)
+	}
+
+	storeCtx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	if err := s.addStored(storeCtx, &status); err != nil {
+		problem("ClickHouse is not answering (%v).", err)
+	} else if status.Disk.FreeBytes < worryingDisk {
+		problem("ClickHouse has only %d MB of disk left. Free some, lower retention_days, or delete runs.", status.Disk.FreeBytes>>20)
+	}
+	return status
+}
+
+func (s *Service) addStored(ctx context.Context, status *api.Status) error {
+	all, live, err := s.Store.CountRuns(ctx)
+	if err != nil {
+		return err
+	}
+	status.Runs, status.LiveRuns = int(all), int(live)
+
+	status.BatchesPerSecond, status.FramesPerSecond, err = s.Store.IngestRates(ctx, s.Now().Add(-rateWindow))
+	if err != nil {
+		return err
+	}
+
+	total, refused, err := s.Store.Refusals(ctx, refusalsListed)
+	if err != nil {
+		return err
+	}
+	status.RefusedTotal, status.Refused = total, refused
+	status.Disk, err = s.Store.Disk(ctx)
+	return err
+}

@@ -1,0 +1,27 @@
+// Package services is what the daemon hands to its web server. It lives here
+// so that it can grow without the web package exporting it.
+package services
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/intake"
+	"github.com/telemd/telemd/internal/query"
+	"github.com/telemd/telemd/internal/runs"
+)
+
+// Services are the parts of a daemon that routes and pages call.
+type Services struct {
+	Log    *slog.Logger
+	Config *config.Config
+	// Ready says why the daemon cannot work just now, or nil.
+	Ready   func(context.Context) error
+	Metrics http.Handler
+
+	Query   *query.Service
+	Control *runs.Control
+	Intake  *intake.Intake
+}

@@ -1,0 +1,98 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"reflect"
+
+	"github.com/gofiber/fiber/v2"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// defaultLimit bounds a list whose caller gave no limit.
+const defaultLimit = 1000
+
+func (s *server) runRoutes() []route {
+	return []route{
+		{
+			method: http.MethodPost, path: "/batches", summary: "Send a batch, as protobuf or JSON", role: roleSend,
+			bodyTypes: []string{"application/x-protobuf", "application/json"}, response: reflect.TypeFor[api.Accepted](), handler: s.postBatch,
+		},
+		change(http.MethodPost, "/flush", "Wait until every batch acknowledged so far is stored", func(ctx context.Context, _ none) (api.Flushed, error) {
+			return api.Flushed{Flushed: true}, s.Intake.Flush(ctx)
+		}).as(roleRead),
+		get("/runs", "List runs, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
+			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
+			return s.Query.Runs(ctx, filter)
+		}),
+		get("/runs/:id", "A run with its summary", func(ctx context.Context, _ none) (api.RunDetail, error) {
+			return s.Query.Run(ctx, param(ctx, "id"))
+		}),
+		change(http.MethodPatch, "/runs/:id", "Relabel, pin or exclude a run", func(ctx context.Context, edit api.RunEdit) (api.Run, error) {
+			return s.runAfter(ctx, s.Control.Edit(ctx, param(ctx, "id"), edit))
+		}),
+		change(http.MethodPost, "/runs/:id/analyze", "Analyse a run again; it is live until that is done", func(ctx context.Context, _ none) (api.Run, error) {
+			return s.runAfter(ctx, s.Control.Analyse(ctx, param(ctx, "id")))
+		}),
+		change(http.MethodDelete, "/runs/:id", "Delete a run", func(ctx context.Context, _ none) (api.Deleted, error) {
+			return api.Deleted{Run: param(ctx, "id")}, s.Control.Delete(ctx, param(ctx, "id"))
+		}),
+		get("/summaries", "The figures of many final runs", func(ctx context.Context, request api.SummariesRequest) ([]api.RunSummary, error) {
+			request.Limit = cmp.Or(request.Limit, defaultLimit)
+			return s.Query.Summaries(ctx, request)
+		}),
+		get("/findings", "List findings, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter api.FindingFilter) ([]api.Finding, error) {
+			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
+			return s.Query.Findings(ctx, filter)
+		}),
+		get("/findings/:id", "A finding", func(ctx context.Context, _ none) (api.Finding, error) {
+			return s.Query.Finding(ctx, param(ctx, "id"))
+		}),
+		{
+			method: http.MethodPost, path: "/sql", summary: "Run a read-only query", role: roleRead,
+			body: reflect.TypeFor[api.SQLRequest](), response: reflect.TypeFor[api.SQLResult](),
+			responseTypes: []string{"text/csv", "application/vnd.apache.parquet"}, handler: s.postSQL,
+		},
+		get("/status", "Ingest rate, lag, refused batches and disk use", func(ctx context.Context, _ none) (api.Status, error) {
+			return s.Query.Status(ctx), nil
+		}),
+	}
+}
+
+// runAfter returns the path's run, unless the change that was made to it failed.
+func (s *server) runAfter(ctx context.Context, changeErr error) (api.Run, error) {
+	if changeErr != nil {
+		return api.Run{}, changeErr
+	}
+	record, err := s.Query.Store.RunRecord(ctx, param(ctx, "id"))
+	return record.Run, err
+}
+
+func (s *server) postBatch(c *fiber.Ctx) error {
+	body, err := readBody(c, telemetry.MaxBatchBytes, "put fewer frames in each batch")
+	if err != nil {
+		s.Intake.Refuse(err)
+		return err
+	}
+	accepted, err := s.Intake.Submit(c.UserContext(), body)
+	if err != nil {
+		return err
+	}
+	return c.JSON(accepted)
+}
+
+func (s *server) postSQL(c *fiber.Ctx) error {
+	var request api.SQLRequest
+	if err := readJSON(c, &request); err != nil {
+		return err
+	}
+	result, mediaType, err := s.Query.SQL(c.UserContext(), request)
+	if err != nil {
+		return err
+	}
+	c.Set(fiber.HeaderContentType, mediaType)
+	return c.Send(result)
+}
