@@ -1,0 +1,62 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	"github.com/telemd/telemd/internal/api"
+)
+
+type analyzeCmd struct {
+	serverFlags
+	jsonFlag
+	runFilterFlags
+	IDs []string `arg:"" optional:"" name:"run" help:"The runs to replay. With none and no selection, all that are final."`
+}
+
+func (c *analyzeCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	filter := c.filter()
+	filter.ID, filter.State, filter.Limit = append(filter.ID, c.IDs...), []string{api.RunEnded, api.RunLost}, math.MaxInt32
+	runs, err := daemon.Runs(e.ctx, filter)
+	if err != nil {
+		return err
+	}
+	for _, id := range filter.ID {
+		if !slices.ContainsFunc(runs, func(run api.Run) bool { return run.ID == id }) {
+			if _, err := daemon.Run(e.ctx, id); err != nil {
+				return err
+			}
+			e.warn("skipped run %s, which is still live or not in the selection", id)
+		}
+	}
+	var ids []string
+	for _, run := range runs {
+		if !run.Expired {
+			ids = append(ids, run.ID)
+		}
+	}
+	if expired := len(runs) - len(ids); expired > 0 {
+		e.warn("skipped %d runs whose frames have expired", expired)
+	}
+	// A run is live while it is analysed, so take a few at a time.
+	var analysed []api.Run
+	for some := range slices.Chunk(ids, 50) {
+		for _, id := range some {
+			if _, err := daemon.AnalyzeRun(e.ctx, id); err != nil {
+				return err
+			}
+		}
+		final, err := daemon.WaitFinal(e.ctx, some...)
+		if err != nil {
+			return err
+		}
+		if analysed = append(analysed, final...); len(ids) > len(some) {
+			e.warn("analysed %d of %d runs", len(analysed), len(ids))
+		}
+	}
+	return printRuns(e, c.jsonFlag, analysed)
+}

@@ -1,0 +1,104 @@
+// Command telemd is the performance observability daemon for game teams, and
+// its command line.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/telemd/telemd/internal/plaintext"
+)
+
+type commands struct {
+	Serve serveCmd `cmd:"" group:"Run" help:"Run the daemon."`
+
+	Runs     runsCmd     `cmd:"" group:"Look" help:"List runs, newest first."`
+	Findings findingsCmd `cmd:"" group:"Look" help:"List findings, newest first."`
+	SQL      sqlCmd      `cmd:"" group:"Look" name:"sql" help:"Run a read-only SQL query."`
+
+	Run     runCmd     `cmd:"" group:"Tend" help:"Show, relabel, pin, exclude or delete a run."`
+	Analyze analyzeCmd `cmd:"" group:"Tend" help:"Replay stored runs under the daemon's config, keeping triage."`
+	Config  configCmd  `cmd:"" group:"Tend" help:"Work with the config file."`
+	Status  statusCmd  `cmd:"" group:"Tend" help:"Show ingest rate, lag, refused batches and disk use."`
+	Version versionCmd `cmd:"" group:"Tend" help:"Print the version."`
+}
+
+// env is what a command has of the world. Results go to stdout, and progress
+// and warnings to stderr.
+type env struct {
+	ctx            context.Context
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// exitCode is an error that has been reported already, and only sets how the process ends.
+type exitCode int
+
+const (
+	exitRegressed    exitCode = 1
+	exitError        exitCode = 2
+	exitInconclusive exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(&env{ctx: ctx, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:]))
+}
+
+func run(e *env, args []string) int {
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(len(args), 1):], "--help")
+	}
+	if args[0] == "--version" {
+		args[0] = "version"
+	}
+	helped := false
+	parser := kong.Must(new(commands),
+		kong.Name("telemd"), kong.Description("telemd tells a game team that a build got slower, where, and why."),
+		kong.Writers(e.stdout, e.stderr), kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+	)
+	parsed, err := parser.Parse(args)
+	switch {
+	case helped:
+		return 0
+	case err != nil:
+		err = fmt.Errorf("%w (see `telemd --help`)", err)
+	default:
+		err = parsed.Run(e)
+	}
+	var code exitCode
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &code):
+		return int(code)
+	case e.ctx.Err() != nil && errors.Is(err, context.Canceled):
+		e.warn("interrupted")
+	default:
+		e.warn("%v", err)
+	}
+	return int(exitError)
+}
+
+// warn writes a note to stderr.
+func (e *env) warn(format string, args ...any) {
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		_, _ = fmt.Fprintln(e.stderr, "telemd:", plaintext.Line(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+// printf writes part of a result. Pass users' text through plaintext.Line.
+func (e *env) printf(format string, args ...any) { _, _ = fmt.Fprintf(e.stdout, format, args...) }

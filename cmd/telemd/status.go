@@ -1,0 +1,45 @@
+package main
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/telemd/telemd/internal/plaintext"
+)
+
+type statusCmd struct {
+	serverFlags
+	jsonFlag
+}
+
+func (c *statusCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	s, err := daemon.Status(e.ctx)
+	if err != nil {
+		return err
+	}
+	return c.print(e, s, func() error {
+		const mb = 1 << 20
+		e.printf("telemd %s at %s, since %s\n", plaintext.Line(s.Version), daemon.URL(), s.Started.Local().Format(time.DateTime))
+		e.printf("Runs     %d, of which %d live\n", s.Runs, s.LiveRuns)
+		e.printf("Ingest   %.0f frames and %.1f batches a second\n", s.FramesPerSecond, s.BatchesPerSecond)
+		e.printf("Queue    %d batches, %.1f s behind, %d of %d MB\n", s.Queue.Batches, s.Queue.LagSeconds, s.Queue.Bytes/mb, s.Queue.MaxBytes/mb)
+		e.printf("Disk     %d MB used, %d MB free\n", s.Disk.UsedBytes/mb, s.Disk.FreeBytes/mb)
+		e.printf("Refused  %d batches in 30 days\n", s.RefusedTotal)
+		for _, problem := range s.Problems {
+			e.printf("PROBLEM  %s\n", plaintext.Line(problem))
+		}
+		if len(s.Refused) == 0 {
+			return nil
+		}
+		rows := make([][]string, len(s.Refused))
+		for i, r := range s.Refused {
+			rows[i] = []string{r.Time.Local().Format(time.DateTime), strconv.FormatUint(r.Count, 10), r.Subject, r.Reason}
+		}
+		e.printf("\n")
+		return plaintext.Table(e.stdout, []string{"LAST REFUSED", "BATCHES", "SUBJECT", "REASON"}, rows)
+	})
+}

@@ -1,0 +1,95 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/ingest"
+	"github.com/telemd/telemd/internal/intake"
+	"github.com/telemd/telemd/internal/query"
+	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/services"
+)
+
+// assemble builds the services over the open store and bus, and sets those
+// that work in the background going until ctx is done.
+func (d *Daemon) assemble(ctx context.Context) {
+	cfg, log := d.opts.Config, d.opts.Log
+	quota := &runs.Quota{Store: d.store, MaxLiveRuns: cfg.Limits.LiveRuns, MaxStatNames: cfg.Limits.StatNames}
+	refusals := &intake.Refusals{Store: d.store, Log: log}
+	keeper := runs.NewKeeper(runs.Options{
+		Store: d.store, Rules: &cfg.Rules, Aliases: alias.New(cfg.Aliases), Quota: quota, Log: log, Timeout: cfg.RunTimeout, Now: time.Now,
+	})
+	host, _ := os.Hostname()
+	ingestion := ingest.New(ingest.Options{
+		Bus: d.bus, Store: d.store, Keeper: keeper, Quota: quota, Refusals: refusals, Log: log, Name: host + " " + d.listener.Addr().String(),
+	})
+	metrics := prometheus.NewRegistry()
+	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	metrics.MustRegister(ingestion.Collectors()...)
+
+	d.Services = &services.Services{
+		Log: log, Config: cfg, Ready: d.ready, Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
+		Query:   &query.Service{Store: d.store, Config: cfg, Now: time.Now, Started: time.Now().UTC(), Queue: ingestion.Queue, IngestTrouble: keeper.Trouble},
+		Control: &runs.Control{Store: d.store, Conn: d.bus.Conn()},
+		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: ingestion.Hurry},
+	}
+
+	d.work.Go(func() { ingestion.Run(ctx) })
+	d.lead(ctx,
+		d.expireFrames,
+	)
+}
+
+// lead runs tasks while this daemon has the one leading seat. Each must
+// return when its context is done, and may be started again later.
+func (d *Daemon) lead(ctx context.Context, tasks ...func(context.Context)) {
+	d.work.Go(func() {
+		d.bus.Lead(ctx, func(seat context.Context) {
+			var running sync.WaitGroup
+			for _, task := range tasks {
+				running.Go(func() { task(seat) })
+			}
+			<-seat.Done()
+			running.Wait()
+		})
+	})
+}
+
+func (d *Daemon) ready(ctx context.Context) error {
+	if !d.bus.Conn().IsConnected() {
+		return errors.New("NATS is not answering")
+	}
+	if d.store.Ping(ctx) != nil {
+		return errors.New("ClickHouse is not answering")
+	}
+	return nil
+}
+
+// expireFrames applies the retention soon after the start, and then a few
+// times a day, since each pass rewrites the parts that it touches.
+func (d *Daemon) expireFrames(ctx context.Context) {
+	const first, every = time.Minute, 6 * time.Hour
+	days := d.Config.RetentionDays
+	for pause := first; days > 0; pause = every {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		expired, err := d.Control.Expire(ctx, time.Now().AddDate(0, 0, -days))
+		if err != nil && ctx.Err() == nil {
+			d.Log.Warn("cannot expire old frames; will try again", "error", err)
+		} else if expired > 0 {
+			d.Log.Info("expired old frames", "runs", expired, "days", days)
+		}
+	}
+}
