@@ -81,6 +81,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/telemd/telemd/plugin
+            - github.com/telemd/telemd/internal/panelquery
             - github.com/telemd/telemd/internal/client
             - github.com/telemd/telemd/internal/api
             - github.com/telemd/telemd/analysis
