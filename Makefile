@@ -2,7 +2,7 @@ GOLANGCI_LINT ?= bin/golangci-lint
 NPM_FOLDERS := web plugin/ui
 SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')
 
-.PHONY: build test lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck dist clean
+.PHONY: build test lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
 
 build:
 	go build -o bin/telemd ./cmd/telemd
@@ -33,6 +33,10 @@ generate:
 # Needs the Go vulnerability database; VULNDB=file:///DIR names a copy.
 vulncheck:
 	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) ./...
+
+# PLATFORMS=linux/arm64,windows/amd64 builds for other Grafana servers.
+plugin:
+	go run ./plugin/internal/pack -out dist $(if $(PLATFORMS),-platforms $(PLATFORMS))
 
 dist:
 	go run ./internal/release -out dist

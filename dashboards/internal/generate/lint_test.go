@@ -26,7 +26,7 @@ var allowed = map[string][]string{
 	"legend.displayMode":     {"list", "table"},
 	"legend.placement":       {"bottom", "right"},
 	"scaleDistribution.type": {"linear", "log", "symlog"},
-	"matcher.id":             {"byName", "byRegexp", "byIndex"},
+	"matcher.id":             {"byName", "byRegexp", "byIndex", "byType"},
 	"showPoints":             {"auto", "never", "always"},
 	"showValue":              {"auto", "never", "always"},
 	"orientation":            {"auto", "horizontal", "vertical"},

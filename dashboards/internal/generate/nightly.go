@@ -82,6 +82,8 @@ func deck() *dashboard.DashboardBuilder {
 				Kind: "zones", Filter: runs, Limit: 6, Stats: []string{"game_ms", "gpu_ms"},
 				Metrics: []string{"fps", "p50", "p95", "p95_of_budget", "hitches_per_minute"},
 			}, "game", "device")).NoValue("-").OverrideByName("run", wide(170)).Height(10)).
+		WithPanel(rows("Config by zone", "p95 frame time, as the median of each config's runs. It shows the newest build unless others are chosen.",
+			query{Kind: "configs", Filter: runs}).NoValue("-").OverrideByFieldType("number", coloured()).Height(6)).
 		WithPanel(trend("p95 frame time", "Each nightly build on the Deck, against its budget.", "ms", query{Filter: series, Band: true})).
 		WithPanel(trend("Game thread and GPU", "Mean busy times. The higher one bounds the frame.", "ms", query{Filter: series, Stats: []string{"game_ms", "gpu_ms"}})).
 		WithPanel(histogram("Play frames of the 20 newest runs. The scale is logarithmic, so that one hitch shows.", runs, false).Height(10)).
