@@ -107,6 +107,11 @@ func readJSON(c *fiber.Ctx, into any) error {
 
 // bodyStream is the request's body, unread and with no limit.
 func bodyStream(c *fiber.Ctx) io.Reader {
+	// With neither a length nor chunks there is no body, but the stream would wait for one.
+	const unframed = -2
+	if c.Request().Header.ContentLength() == unframed {
+		return http.NoBody
+	}
 	if stream := c.Context().RequestBodyStream(); stream != nil {
 		return stream
 	}

@@ -90,7 +90,10 @@ func (b *Bus) Consumer(ctx context.Context, partition int) (jetstream.Consumer, 
 		MemoryStorage: b.embedded != nil,
 	}
 	if partition == Strays {
-		config.Durable, config.FilterSubject = "strays", wirePrefix+">"
+		// NATS would take the stream's own subject for no filter at all, and
+		// then keep every partition's batches until this consumer had seen them.
+		config.Durable, config.FilterSubject = "strays", ""
+		config.FilterSubjects = []string{wirePrefix + "*", wirePrefix + "*.*.>"}
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
