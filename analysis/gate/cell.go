@@ -19,6 +19,8 @@ type cell struct {
 
 	// What replay finds.
 	events []*event
+	// levelChanges are the changes in the history, whatever the baseline.
+	levelChanges []shape
 	// against is the nights that the last build was judged against.
 	against []night
 }

@@ -155,6 +155,20 @@ func TestWildRuns(t *testing.T) {
 	}
 }
 
+func TestTwoWildRunsAmongManySeries(t *testing.T) {
+	check := func(want string, series, runs int, last game) {
+		t.Helper()
+		usually(t, want, func(h *history) gate.Result {
+			return gate.Judge(h.add(10, 2, game{}).rerun(wild).add(10, 2, game{}).add(1, runs, last).builds, gate.Options{Series: series})
+		})
+	}
+	check("maybe@20 frame_ms gpu/BasePass", 8, 2, wild)
+	check("worse@20 frame_ms gpu/BasePass", 8, 3, wild)
+	check("worse@20 frame_ms gpu/BasePass", 1, 2, wild)
+	check("worse@20 frame_ms gpu/BasePass", 8, 2, game{Slower: 0.1})
+	check("worse@20 frame_ms gpu/Water", 8, 2, game{Add: added{"gpu/Water": 4}})
+}
+
 func TestDrift(t *testing.T) {
 	creep := func(h *history, runs int, step func(night int) float64) *history {
 		for night := range 20 {

@@ -30,11 +30,13 @@ type noise struct {
 // variance is that of the mean of some runs of one night.
 func (n noise) variance(runs int) float64 { return n.night + n.run/float64(runs) }
 
-// df is that variance's degrees of freedom, after Satterthwaite.
+// df is that variance's degrees of freedom. Only nights can show the noise
+// between nights, so runs add to it, after Satterthwaite, only while those are few.
 func (n noise) df(runs int) float64 {
+	const mostLent = 10
 	share := n.night / n.variance(runs)
 	nightDF := n.nightDF + priorDF
-	return max(nightDF, 1/(share*share/nightDF+(1-share)*(1-share)/(n.runDF+priorDF)))
+	return max(nightDF, min(mostLent, 1/(share*share/nightDF+(1-share)*(1-share)/(n.runDF+priorDF))))
 }
 
 func (c *cell) runVariance() (variance, df float64) {
@@ -107,4 +109,34 @@ func (c *cell) nightVariance(expected float64) (variance, df float64) {
 	}
 	// Neighbouring gaps share a night, so each is worth two thirds.
 	return squares / max(count, 1), count * 2 / 3
+}
+
+// widenNoise raises the noise to the spread of the nights around the levels
+// that were found, if that is more. Neighbours understate a series that wanders.
+func (c *cell) widenNoise() (widened bool) {
+	nights := c.within(Range{0, c.lastBuild()})
+	var squares, df, perRun float64
+	addLevel := func(level []night) {
+		mean := 0.0
+		for _, n := range level {
+			mean += n.score / float64(len(level))
+		}
+		for _, n := range level {
+			// A lone night far from the rest is a passing fault, and counts only so much.
+			squares += min((n.score-mean)*(n.score-mean), stepSigmas*stepSigmas*c.noise.variance(len(n.kept)))
+			perRun += 1 / float64(len(n.kept)*len(nights))
+		}
+		df += float64(max(len(level)-1, 0))
+	}
+	from := 0
+	for _, change := range c.levelChanges {
+		addLevel(c.within(Range{from, change.first}))
+		from = change.reached
+	}
+	addLevel(c.within(Range{from, c.lastBuild()}))
+	if night := squares/max(df, 1) - c.noise.run*perRun; df >= priorDF && night > c.noise.night {
+		c.noise.night = night
+		return true
+	}
+	return false
 }

@@ -34,6 +34,7 @@ type event struct {
 
 // replay walks the cell's nights, and notes each change from the level then current.
 func (c *cell) replay(opts Options) {
+	c.events, c.levelChanges, c.against = nil, nil, nil
 	settled := c.nights
 	if len(settled) == 0 {
 		return
@@ -86,7 +87,7 @@ func (c *cell) walk(nights []night, opts Options) (level []night) {
 		lucky := f.rise < 0 && to-change.Index == 1 && to < len(nights) && nights[to].score > nights[to-1].score && len(c.standing()) == 0
 		if !lucky && !opts.Lenient && c.isReal(f) {
 			c.record(f)
-			from = change.End
+			from, c.levelChanges = change.End, append(c.levelChanges, f.shape)
 		}
 	}
 	return nights[from:]

@@ -17,8 +17,15 @@ func (t *table) shifts() []Shift {
 	groups := t.groups()
 	var shifts []Shift
 	for _, g := range groups {
-		if g.isNews() {
-			shifts = append(shifts, t.describe(g, groups))
+		if !g.isNews() {
+			continue
+		}
+		s := t.describe(g, groups)
+		if s.Confirmed && t.looksWild(g) {
+			s.Confirmed, s.MoreRuns = false, 1
+		}
+		if s.Confirmed || s.Undone == 0 {
+			shifts = append(shifts, s)
 		}
 	}
 	return shifts

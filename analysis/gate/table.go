@@ -61,7 +61,9 @@ func newTable(builds []Build, opts Options, wanted func(metric) bool) *table {
 				c.alpha = share / float64(keys)
 			}
 			c.learnNoise(pooled)
-			c.replay(opts)
+			if c.replay(opts); (c.isKey() || len(c.events) > 0) && !opts.Lenient && c.widenNoise() {
+				c.replay(opts)
+			}
 		}
 	}
 	return t

@@ -123,3 +123,39 @@ func (t *table) wildRuns() []RunIndex {
 func (t *table) isWild(run RunIndex) bool {
 	return slices.ContainsFunc(t.zones, func(z *zone) bool { return z.wild[run.Build][run.Run] })
 }
+
+// looksWild reports whether a rise may be nothing but wild runs. Two in a row
+// are rare in one series, but not among many. So if there are many, two runs
+// that slow every thread by just what this series' wild runs do need a third.
+func (t *table) looksWild(g *group) bool {
+	const wildShare, tolerance = 0.05, 0.35
+	lead := g.lead()
+	runs := countRuns(lead.cell.within(Range{g.first, lead.To}))
+	if !g.worse() || float64(t.opts.Series)*math.Pow(wildShare, float64(runs)) < falseAlarms*2/3 {
+		return false
+	}
+	alike := false
+	for _, c := range lead.cell.zone.cells {
+		usual := c.wildExcess()
+		if f, ok := c.fit(g.shape); ok && c.isKey() && usual > wildFloor {
+			if alike = math.Abs(f.rise-usual) < tolerance*usual; !alike {
+				return false
+			}
+		}
+	}
+	return alike
+}
+
+// wildExcess is how much slower the cell's wild runs usually are, or 0 if it has had none.
+func (c *cell) wildExcess() float64 {
+	var excesses []float64
+	for _, s := range c.samples {
+		if !c.isKey() || !c.zone.wild[s.Build][s.Run] {
+			continue
+		}
+		if next := c.within(Range{s.Build, c.lastBuild()}); len(next) > 0 {
+			excesses = append(excesses, s.score-next[0].score)
+		}
+	}
+	return robust.Median(excesses)
+}
