@@ -80,6 +80,7 @@ func (s *server) routes() []route {
 	var all []route
 	for _, some := range [][]route{
 		s.runRoutes(),
+		s.historyRoutes(),
 	} {
 		all = append(all, some...)
 	}

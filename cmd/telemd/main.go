@@ -24,6 +24,12 @@ type commands struct {
 	Findings findingsCmd `cmd:"" group:"Look" help:"List findings, newest first."`
 	SQL      sqlCmd      `cmd:"" group:"Look" name:"sql" help:"Run a read-only SQL query."`
 
+	Gate    gateCmd    `cmd:"" group:"Judge" help:"Judge a nightly build against its history; exits 0, 1 or 3."`
+	Compare compareCmd `cmd:"" group:"Judge" help:"Compare two files, folders, runs, builds or selections."`
+	Changes changesCmd `cmd:"" group:"Judge" help:"Find the change points in a build,value CSV."`
+	Builds  buildsCmd  `cmd:"" group:"Judge" help:"List nightly builds with their verdicts."`
+	Series  seriesCmd  `cmd:"" group:"Judge" help:"List or retire nightly series."`
+
 	Run     runCmd     `cmd:"" group:"Tend" help:"Show, relabel, pin, exclude or delete a run."`
 	Analyze analyzeCmd `cmd:"" group:"Tend" help:"Replay stored runs under the daemon's config, keeping triage."`
 	Config  configCmd  `cmd:"" group:"Tend" help:"Work with the config file."`

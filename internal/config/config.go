@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/history"
 )
 
 // Config is the whole file. docs/configuration.md describes each key.
@@ -20,8 +21,9 @@ type Config struct {
 	RunTimeout time.Duration `yaml:"run_timeout"`
 	Limits     Limits        `yaml:"limits"`
 
-	Rules   rules.Config `yaml:"rules"`
-	Aliases alias.Config `yaml:"aliases"`
+	Rules   rules.Config   `yaml:"rules"`
+	Gate    history.Config `yaml:"gate"`
+	Aliases alias.Config   `yaml:"aliases"`
 }
 
 // Limits bound what senders and queries may take. All lie well above real use.
@@ -75,6 +77,7 @@ func (c *Config) validate() error {
 	}
 	return firstError(
 		within("rules", c.Rules.Validate()),
+		within("gate", c.Gate.Validate()),
 		within("aliases", c.Aliases.Validate()),
 	)
 }

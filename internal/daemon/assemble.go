@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/history"
 	"github.com/telemd/telemd/internal/ingest"
 	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/query"
@@ -39,6 +40,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 	d.Services = &services.Services{
 		Log: log, Config: cfg, Ready: d.ready, Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
 		Query:   &query.Service{Store: d.store, Config: cfg, Now: time.Now, Started: time.Now().UTC(), Queue: ingestion.Queue, IngestTrouble: keeper.Trouble},
+		History: history.New(history.Options{Store: d.store, Config: cfg.Gate, Rules: &cfg.Rules, Log: log}),
 		Control: &runs.Control{Store: d.store, Conn: d.bus.Conn()},
 		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: ingestion.Hurry},
 	}
@@ -46,6 +48,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 	d.work.Go(func() { ingestion.Run(ctx) })
 	d.lead(ctx,
 		d.expireFrames,
+		d.History.Watch,
 	)
 }
 

@@ -50,6 +50,7 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, sur
 			shifts = append(shifts, tracked{ShiftRecord: record})
 		}
 	}
+	linkTwins(shifts, b.stored)
 	if err := s.saveShifts(ctx, now, shifts, b.stored, started); err != nil {
 		return err
 	}
@@ -58,6 +59,30 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, sur
 		return err
 	}
 	return s.judgeBuilds(ctx, key, b, lines)
+}
+
+// linkTwins ties each new regression to one that the same build made, with the
+// same cause, on another device or config, so that one change alerts once.
+func linkTwins(shifts []tracked, stored []store.ShiftRecord) {
+	known := slices.Clone(stored)
+	for i := range shifts {
+		t := &shifts[i]
+		if slices.ContainsFunc(stored, func(r store.ShiftRecord) bool { return r.Shift.Finding == t.Shift.Finding }) {
+			continue
+		}
+		for _, r := range known {
+			sameBuild := r.Series.Branch == t.Series.Branch && r.Shift.FirstBad.Build == t.Shift.FirstBad.Build
+			if t.Worse && r.Worse && r.State == t.State && r.Twin == "" && sameBuild && r.Series.ID != t.Series.ID && shareCause(r.Shift, t.Shift) {
+				t.Twin = r.Shift.Finding
+			}
+		}
+		known = append(known, t.ShiftRecord)
+	}
+}
+
+// shareCause allows the two largest causes to swap places between devices.
+func shareCause(a, b api.Shift) bool {
+	return subjectOf(a) == subjectOf(b) || len(a.Causes) > 1 && a.Causes[1].Name == subjectOf(b)
 }
 
 // evidenceOf changes when any of some runs does, other than by a live one's progress.

@@ -53,7 +53,7 @@ func (t tracked) finding() analysis.Finding {
 	f := analysis.Finding{
 		ID: s.Finding, Problem: t.Problem, Rule: regressionRule, Subject: subjectOf(s), Severity: analysis.SeverityWarning, State: t.State,
 		Run: s.Run, Game: t.Series.Game, Build: s.FirstBad.Build, Device: s.Device, Zone: s.Zone,
-		Title: s.Title, Detail: t.detail(), Advice: t.advice(), Count: 1, Causes: s.Causes, UnexplainedMS: s.UnexplainedMS,
+		Title: s.Title, Detail: t.detail(), Advice: t.advice(), Count: 1, CausedBy: t.Twin, Causes: s.Causes, UnexplainedMS: s.UnexplainedMS,
 	}
 	percent, _ := s.Percent()
 	switch {

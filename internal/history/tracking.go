@@ -94,7 +94,7 @@ func (h *hearing) match(found []tracked, stored []store.ShiftRecord) []store.Shi
 	taken := map[string]bool{}
 	for _, p := range pairs {
 		if t, old := &found[p.found], stored[p.stored]; t.Shift.Finding == "" && !taken[old.Shift.Finding] {
-			t.Shift.Finding, t.Problem, taken[old.Shift.Finding] = old.Shift.Finding, old.Problem, true
+			t.Shift.Finding, t.Problem, t.Twin, taken[old.Shift.Finding] = old.Shift.Finding, old.Problem, old.Twin, true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(stored), func(r store.ShiftRecord) bool { return taken[r.Shift.Finding] })

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
 )
 
 type junitSuite struct {
@@ -36,19 +37,19 @@ type junitProblem struct {
 // same from build to build. A regression is a failure, and anything else that
 // keeps the build from passing is an error, since a skipped test shows green.
 func JUnit(w io.Writer, v api.Verdict, _ Options) error {
-	suite := junitSuite{Name: plain(strings.TrimSpace("telemd " + v.Game))}
+	suite := junitSuite{Name: plaintext.Line(strings.TrimSpace("telemd " + v.Game))}
 	add := func(name string, shifts []api.Shift, gaps []api.Gap) {
-		c := junitCase{Class: "telemd." + cmp.Or(plain(v.Game), "compare"), Name: plain(name)}
+		c := junitCase{Class: "telemd." + cmp.Or(plaintext.Line(v.Game), "compare"), Name: plaintext.Line(name)}
 		var text strings.Builder
 		for _, s := range shifts {
 			text.WriteString(shiftText(s))
 		}
-		text.WriteString(strings.Join(each(gapMessages(gaps), plain), "\n"))
+		text.WriteString(strings.Join(each(gapMessages(gaps), plaintext.Line), "\n"))
 		if i := slices.IndexFunc(shifts, func(s api.Shift) bool { return !s.Unconfirmed }); i >= 0 {
-			c.Failure = &junitProblem{api.VerdictRegressed, plain(shifts[i].Title), text.String()}
+			c.Failure = &junitProblem{api.VerdictRegressed, plaintext.Line(shifts[i].Title), text.String()}
 			suite.Failures++
 		} else if len(gaps) > 0 {
-			c.Error = &junitProblem{api.VerdictInconclusive, plain(gaps[0].Message), text.String()}
+			c.Error = &junitProblem{api.VerdictInconclusive, plaintext.Line(gaps[0].Message), text.String()}
 			suite.Errors++
 		}
 		suite.Cases, suite.Tests = append(suite.Cases, c), suite.Tests+1

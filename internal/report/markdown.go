@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
 )
 
 // mostCommented keeps a report within the 65,536 characters of a GitHub comment.
@@ -55,7 +56,7 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 // escape keeps text from being read as markup, a link, a mention or an issue's number.
 func escape(text string) string {
 	var out strings.Builder
-	runes := []rune(strings.TrimSpace(plain(text)))
+	runes := []rune(strings.TrimSpace(plaintext.Line(text)))
 	isWord := func(i int) bool {
 		return i >= 0 && i < len(runes) && (runes[i] >= '0' && runes[i] <= '9' || runes[i]|0x20 >= 'a' && runes[i]|0x20 <= 'z')
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/telemd/telemd/internal/api"
 )
@@ -99,16 +98,6 @@ func signed(value float64) string {
 		return "+" + api.FigureNumber(value)
 	}
 	return api.FigureNumber(value)
-}
-
-// plain replaces what would move a terminal's cursor, break a line or turn text around.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }
 
 func findingURL(opts Options, s api.Shift) string {

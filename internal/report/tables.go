@@ -103,4 +103,3 @@ func settingTable(s api.SeriesVerdict) table {
 	}
 	return t
 }
-

@@ -8,14 +8,15 @@ import (
 	"text/tabwriter"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
 )
 
 // Text writes a verdict for a terminal or a build log.
 func Text(w io.Writer, v api.Verdict, opts Options) error {
 	var out bytes.Buffer
-	fmt.Fprintln(&out, plain(heading(v)))
+	fmt.Fprintln(&out, plaintext.Line(heading(v)))
 	if v.Verdict == api.VerdictPass {
-		fmt.Fprintln(&out, plain(v.Headline))
+		fmt.Fprintln(&out, plaintext.Line(v.Headline))
 	}
 	for _, section := range sectionsOf(v) {
 		fmt.Fprintf(&out, "\n%s\n", section.Heading)
@@ -32,10 +33,10 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 	writeList(&out, "Not settled", gapMessages(v.Gaps))
 	writeList(&out, "Notes", v.Notes)
 	for _, t := range tablesOf(v, opts) {
-		fmt.Fprintf(&out, "\n%s\n", plain(t.Title))
+		fmt.Fprintf(&out, "\n%s\n", plaintext.Line(t.Title))
 		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, row := range append([][]string{t.Head}, t.Rows...) {
-			_, _ = fmt.Fprintln(columns, "  "+strings.Join(each(row, plain), "\t"))
+			_, _ = fmt.Fprintln(columns, "  "+strings.Join(each(row, plaintext.Line), "\t"))
 		}
 		if err := columns.Flush(); err != nil {
 			return err
@@ -49,16 +50,16 @@ func acceptCommand(s api.Shift) string { return "telemd triage " + s.Finding + "
 
 func shiftText(s api.Shift) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "  %s\n", plain(s.Title))
+	fmt.Fprintf(&text, "  %s\n", plaintext.Line(s.Title))
 	for _, d := range detailsOf(s) {
-		fmt.Fprintf(&text, "    %-12s %s\n", d.Label, plain(d.Text))
+		fmt.Fprintf(&text, "    %-12s %s\n", d.Label, plaintext.Line(d.Text))
 	}
 	return text.String()
 }
 
 func writeList(out *bytes.Buffer, title string, items []string) {
 	if len(items) > 0 {
-		fmt.Fprintf(out, "\n%s\n  %s\n", title, strings.Join(each(items, plain), "\n  "))
+		fmt.Fprintf(out, "\n%s\n  %s\n", title, strings.Join(each(items, plaintext.Line), "\n  "))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/history"
 	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
@@ -22,6 +23,7 @@ type Services struct {
 	Metrics http.Handler
 
 	Query   *query.Service
+	History *history.Service
 	Control *runs.Control
 	Intake  *intake.Intake
 }

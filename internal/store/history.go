@@ -70,6 +70,8 @@ type ShiftRecord struct {
 	// Reached is the first build on the new level.
 	Reached api.BuildRef `json:"reached"`
 	Worse   bool         `json:"worse"`
+	// Twin is the finding of the same change in another series, if that came first.
+	Twin string `json:"twin,omitempty"`
 	// State is the finding's.
 	State string `json:"state"`
 }

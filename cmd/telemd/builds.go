@@ -1,0 +1,46 @@
+package main
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/plaintext"
+)
+
+type buildsCmd struct {
+	serverFlags
+	jsonFlag
+	limitFlag
+	Game   []string `sep:"none" help:"Only this game's."`
+	Branch []string `sep:"none" help:"Only this branch's."`
+}
+
+func (c *buildsCmd) Run(e *env) error {
+	limit, err := c.limit(c.JSON)
+	if err != nil {
+		return err
+	}
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	builds, err := client.Get[[]api.Build](e.ctx, daemon, "/builds", api.BuildFilter{Game: c.Game, Branch: c.Branch, Limit: limit})
+	if err != nil {
+		return err
+	}
+	defer c.noteCut(e, len(builds), limit)
+	return c.print(e, builds, func() error {
+		if len(builds) == 0 {
+			e.printf("No builds. Runs make one if they have --kind nightly and a --build.\n")
+			return nil
+		}
+		rows := make([][]string, len(builds))
+		for i, b := range builds {
+			rows[i] = []string{b.Game, cmp.Or(b.Branch, "-"), b.Build, b.Time.Format(time.DateOnly), strconv.Itoa(b.Runs), b.Verdict, cmp.Or(b.Deck, "-"), b.Headline}
+		}
+		return plaintext.Table(e.stdout, []string{"GAME", "BRANCH", "BUILD", "DATE", "RUNS", "GATE", "DECK", "WHY"}, rows)
+	})
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/report"
+)
+
+const defaultGateWait = 10 * time.Minute
+
+type gateCmd struct {
+	serverFlags
+	verdictFlags
+	Game       string         `required:"" help:"The game."`
+	Build      string         `required:"" help:"The build to judge."`
+	Branch     string         `help:"The build's branch, if it was run on several."`
+	Kind       string         `enum:"nightly,bench" default:"nightly" help:"The kind of runs to judge: nightly or bench."`
+	Baseline   string         `placeholder:"BUILD" help:"Judge against this build alone."`
+	Against    string         `placeholder:"BRANCH" help:"Judge against this branch's history, such as main."`
+	ExpectRuns int            `placeholder:"N" help:"Wait until the build has this many runs in all."`
+	Wait       *time.Duration `placeholder:"DURATION" help:"How long to wait for runs, such as 30m. The default is 10m, and then only for live or expected ones."`
+}
+
+func (c *gateCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	verdict, err := c.await(e, daemon)
+	if err != nil {
+		return err
+	}
+	return c.deliver(e, verdict, report.Options{Server: daemon.URL()})
+}
+
+// await asks until nothing more is to come, or the time is up.
+func (c *gateCmd) await(e *env, daemon *client.Client) (api.Verdict, error) {
+	const firstPause, longestPause = 250 * time.Millisecond, 10 * time.Second
+	deadline, said := time.Now().Add(defaultGateWait), ""
+	if c.Wait != nil {
+		deadline = time.Now().Add(*c.Wait)
+	}
+	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
+		v, err := c.ask(e.ctx, daemon)
+		reason := c.awaited(v)
+		// A daemon that restarts during a long wait must not fail the night's job.
+		if said != "" && (errors.Is(err, client.ErrUnreachable) || client.IsStatus(err, http.StatusServiceUnavailable)) {
+			reason = err.Error()
+		}
+		if reason == "" || !time.Now().Before(deadline) {
+			return v, err
+		}
+		if reason != said {
+			e.warn("waiting: %s", reason)
+			said = reason
+		}
+		select {
+		case <-e.ctx.Done():
+			return v, e.ctx.Err()
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
+
+func (c *gateCmd) ask(ctx context.Context, daemon *client.Client) (api.Verdict, error) {
+	// A run whose batches are all still in the queue would otherwise be overlooked.
+	if err := daemon.Flush(ctx); err != nil {
+		return api.Verdict{}, err
+	}
+	return client.Get[api.Verdict](ctx, daemon, "/gate", api.GateRequest{
+		Game: c.Game, Build: c.Build, Branch: c.Branch, Kind: c.Kind, Baseline: c.Baseline, Against: c.Against, ExpectRuns: c.ExpectRuns,
+	})
+}
+
+// awaited says what is worth waiting for. Runs that are merely missing are,
+// if the user gave a time to wait and did not say how many runs to expect.
+func (c *gateCmd) awaited(v api.Verdict) string {
+	i := slices.IndexFunc(v.Gaps, func(gap api.Gap) bool {
+		return gap.Kind == api.GapWaiting || gap.Kind == api.GapMissing && gap.Zone == "" && c.Wait != nil && c.ExpectRuns == 0
+	})
+	if i < 0 {
+		return ""
+	}
+	return v.Gaps[i].Message
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/plaintext"
+)
+
+type seriesCmd struct {
+	List   seriesListCmd   `cmd:"" default:"withargs" help:"List the nightly series."`
+	Retire seriesRetireCmd `cmd:"" help:"Let builds lack a series or a zone, until it reports again."`
+}
+
+type seriesListCmd struct {
+	serverFlags
+	jsonFlag
+	Game []string `sep:"none" help:"Only this game's."`
+}
+
+func (c *seriesListCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	series, err := client.Get[[]api.SeriesStatus](e.ctx, daemon, "/series", api.SeriesFilter{Game: c.Game})
+	if err != nil {
+		return err
+	}
+	return printSeries(e, c.jsonFlag, series)
+}
+
+type seriesRetireCmd struct {
+	serverFlags
+	jsonFlag
+	Series   string `arg:"" optional:"" help:"The id of one series."`
+	Game     string `required:"" help:"The game."`
+	Branch   string `help:"Every series of this branch."`
+	Device   string `help:"Every series of this device."`
+	Scenario string `help:"Every series of this scenario."`
+	Config   string `help:"Every series of this config."`
+	Zone     string `help:"Only this zone of them."`
+	Undo     bool   `help:"Expect them again."`
+}
+
+func (c *seriesRetireCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	series, err := client.Post[[]api.SeriesStatus](e.ctx, daemon, "/series/retire", api.Retirement{
+		Game: c.Game, Series: c.Series, Branch: c.Branch, Device: c.Device, Scenario: c.Scenario, Config: c.Config, Zone: c.Zone, Undo: c.Undo,
+	})
+	if err != nil {
+		return err
+	}
+	return printSeries(e, c.jsonFlag, series)
+}
+
+func printSeries(e *env, format jsonFlag, series []api.SeriesStatus) error {
+	return format.print(e, series, func() error {
+		if len(series) == 0 {
+			e.printf("No series. Runs make one if they have --kind nightly and a --build.\n")
+			return nil
+		}
+		rows := make([][]string, len(series))
+		for i, s := range series {
+			retired := cmp.Or(strings.Join(s.RetiredZones, ", "), "-")
+			if s.Retired {
+				retired = "yes"
+			}
+			rows[i] = []string{s.ID, s.Game, cmp.Or(s.Branch, "-"), s.Name, cmp.Or(s.Source, "-"), s.LastBuild.Build, retired}
+		}
+		return plaintext.Table(e.stdout, []string{"ID", "GAME", "BRANCH", "SERIES", "SOURCE", "LAST BUILD", "RETIRED"}, rows)
+	})
+}
