@@ -24,7 +24,7 @@ type Live struct {
 	Games []LiveGame `json:"games"`
 }
 
-// LiveGame is a live run and its last half minute.
+// LiveGame is a live run, without its settings and figures, and its last half minute.
 type LiveGame struct {
 	Run   Run    `json:"run"`
 	Zone  string `json:"zone"`
@@ -37,7 +37,7 @@ type LiveGame struct {
 	TimeMS  []float64 `json:"time_ms"`
 	Frame   []uint64  `json:"frame"`
 	FrameMS Samples   `json:"frame_ms"`
-	// Tiers are the newest populations, in order of name.
+	// Tiers are the newest populations, by system, and best first if the run's settings order them.
 	Tiers []TierCount `json:"tiers"`
 	// Findings are the open ones, and those that closed within the half minute.
 	Findings []Finding `json:"findings"`

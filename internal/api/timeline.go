@@ -19,6 +19,8 @@ type TimelineRequest struct {
 	ToMS   float64 `json:"to_ms,omitempty"`
 	// Points is the most points wanted; 0 means 1,000.
 	Points int `json:"points,omitempty"`
+	// Figure picks among mean, min, max and slowest; all come unless it is set.
+	Figure []string `json:"figure,omitempty"`
 }
 
 // Timeline is a stretch of a run as points. A point is one frame, or, where
@@ -40,12 +42,14 @@ type Timeline struct {
 }
 
 // StatSeries is one stat at each point of a timeline. Max keeps every spike, Min
-// every dip, and means can be stacked. In an exact timeline all three agree.
+// every dip, and Slowest is the value in the point's slowest frame. Means and
+// slowest values can be stacked. In an exact timeline all four agree.
 type StatSeries struct {
 	telemetry.StatInfo
-	Mean Samples `json:"mean"`
-	Min  Samples `json:"min"`
-	Max  Samples `json:"max"`
+	Mean    Samples `json:"mean,omitzero"`
+	Min     Samples `json:"min,omitzero"`
+	Max     Samples `json:"max,omitzero"`
+	Slowest Samples `json:"slowest,omitzero"`
 }
 
 // Span is consecutive frames that share a zone and a phase.
@@ -81,7 +85,8 @@ type RunTimeline struct {
 }
 
 // Frame is what one frame spent, against a normal one: each stat's median
-// over the play frames around it.
+// over the nearest stretch of play that kept to the budget or, if there is
+// none, over the play around it.
 type Frame struct {
 	Run      string  `json:"run"`
 	Frame    uint64  `json:"frame"`
@@ -91,10 +96,12 @@ type Frame struct {
 	FrameMS  float64 `json:"frame_ms"`
 	NormalMS float64 `json:"normal_ms"`
 	BudgetMS float64 `json:"budget_ms"`
-	// NormalFrames is how many frames the medians cover.
-	NormalFrames int `json:"normal_frames"`
+	// NormalFrames is how many frames the medians cover, and NormalZone where they are.
+	NormalFrames int    `json:"normal_frames"`
+	NormalZone   string `json:"normal_zone"`
 	// Bound is the stat of the thread that bounds the frame, if any is reported.
-	Bound         string           `json:"bound"`
+	Bound string `json:"bound"`
+	// Causes come largest first, and then the savings, which are negative.
 	Causes        []analysis.Cause `json:"causes"`
 	UnexplainedMS float64          `json:"unexplained_ms"`
 	// Stats are those present in the frame, in order of name.

@@ -5,6 +5,7 @@ package api
 // newest first, the rest in order of name. Limit bounds it; 0 means 5,000.
 type ValuesRequest struct {
 	RunFilter
-	// Field is a key of RunFilter (run may stand for id), zone or stat.
+	// Field is a key of RunFilter (run may stand for id), zone, stat, or rule
+	// for the rules that have raised findings.
 	Field string `json:"field"`
 }

@@ -1,0 +1,174 @@
+package query
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// normalStretch is how many frames a normal frame is drawn from.
+const normalStretch = 300
+
+// Frame returns what one frame spent, against a normal frame, and its events.
+func (s *Service) Frame(ctx context.Context, run string, number uint64) (api.Frame, error) {
+	record, frames, err := s.someFrames(ctx, run)
+	if err != nil {
+		return api.Frame{}, err
+	}
+	index, held := frames.Index(number)
+	if !held {
+		return api.Frame{}, api.NotFound("run %s has no frame %d; the nearest is %d", run, number, frames.Frame[min(index, len(frames.Frame)-1)])
+	}
+	return s.frameAt(ctx, record, frames, index)
+}
+
+// TellingFrame returns the run's slowest frame of play or, given a wall-clock
+// time in milliseconds since 1970, the slowest frame about then.
+func (s *Service) TellingFrame(ctx context.Context, run string, unixMS float64) (api.Frame, error) {
+	const aboutMS = 50
+	record, frames, err := s.someFrames(ctx, run)
+	if err != nil {
+		return api.Frame{}, err
+	}
+	var spans []analysis.Span
+	if unixMS > 0 {
+		at := unixMS - float64(record.Run.Started.UnixMilli())
+		from, to := window(&frames.Timeline, api.TimelineRequest{FromMS: at - aboutMS, ToMS: max(at, 0) + aboutMS})
+		from = min(from, len(frames.Frame)-1)
+		spans = []analysis.Span{{From: from, To: max(to, from+1)}}
+	} else if spans = slices.DeleteFunc(slices.Clone(frames.Spans), func(s analysis.Span) bool { return s.Phase != telemetry.PhasePlay }); len(spans) == 0 {
+		spans = frames.Spans
+	}
+	slowest := spans[0].From
+	for _, span := range spans {
+		for i := span.From; i < span.To; i++ {
+			if frames.FrameMS[i] > frames.FrameMS[slowest] {
+				slowest = i
+			}
+		}
+	}
+	return s.frameAt(ctx, record, frames, slowest)
+}
+
+// someFrames reads a run that has at least one frame.
+func (s *Service) someFrames(ctx context.Context, run string) (store.RunRecord, *store.Frames, error) {
+	record, err := s.Store.RunRecord(ctx, run)
+	if err != nil {
+		return record, nil, err
+	}
+	frames, err := s.Store.Frames(ctx, record, store.FrameQuery{})
+	if err == nil && len(frames.Frame) == 0 {
+		err = api.NotFound("run %s has no frames: they have expired, or are yet to arrive", run)
+	}
+	return record, frames, err
+}
+
+func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *store.Frames, index int) (_ api.Frame, err error) {
+	t, run, number := &frames.Timeline, record.Run.ID, frames.Frame[index]
+	frame := placeFrame(t, index)
+	frame.Run, frame.BudgetMS = run, record.Run.BudgetMS
+	normal := normalFrames(t, index, frame.BudgetMS*(1+analysis.BudgetMargin))
+	frame.NormalFrames, frame.NormalMS = len(normal), frame.FrameMS
+	if len(normal) > 0 {
+		frame.NormalMS, frame.NormalZone = pickAt(t.FrameMS, normal, 0).P50, t.SpanAt(normal[len(normal)/2]).Zone
+	}
+	if frame.Stats, err = frameStats(ctx, frames, matchStats(record.Stats, []string{"*"}), index, normal); err != nil {
+		return api.Frame{}, err
+	}
+	explainFrame(&frame)
+
+	// A ToFrame of 0 means no end, so one frame more is asked for, and dropped.
+	events, err := s.Store.Events(ctx, run, api.EventFilter{FromFrame: number, ToFrame: number + 1})
+	frame.Events = slices.DeleteFunc(events, func(e telemetry.Event) bool { return e.Frame != number })
+	return frame, err
+}
+
+func placeFrame(t *analysis.Timeline, index int) api.Frame {
+	span := t.SpanAt(index)
+	frame := api.Frame{Frame: t.Frame[index], TimeMS: t.TimeMS[index], FrameMS: float64(t.FrameMS[index]), Zone: span.Zone, Phase: span.Phase}
+	if index > 0 {
+		frame.Previous = new(t.Frame[index-1])
+	}
+	if index+1 < len(t.Frame) {
+		frame.Next = new(t.Frame[index+1])
+	}
+	return frame
+}
+
+// normalFrames returns the indexes of the play frames in the nearest stretch
+// that mostly kept within limitMS. In a long overrun the neighbours are as slow
+// as the frame itself, and would explain nothing; they serve only if the whole
+// run is slow.
+func normalFrames(t *analysis.Timeline, index int, limitMS float64) []int {
+	var fallback []int
+	for distance := 0; distance < len(t.Frame)+normalStretch; distance += normalStretch / 2 {
+		for _, centre := range []int{index - distance, index + distance} {
+			var play []int
+			within := 0
+			for i := max(centre-normalStretch/2, 0); i < min(centre+normalStretch/2, len(t.Frame)); i++ {
+				if i != index && t.SpanAt(i).Phase == telemetry.PhasePlay {
+					if play = append(play, i); float64(t.FrameMS[i]) <= limitMS {
+						within++
+					}
+				}
+			}
+			if within*10 >= max(len(play), normalStretch/10)*9 {
+				return play
+			}
+			if fallback == nil {
+				fallback = play
+			}
+		}
+	}
+	return fallback
+}
+
+// pickAt describes the values at some indexes; values[0] is at the index offset.
+func pickAt(values []float32, indexes []int, offset int) analysis.Distribution {
+	picked := make([]float32, len(indexes))
+	for i, index := range indexes {
+		picked[i] = values[index-offset]
+	}
+	return analysis.Distribute(picked)
+}
+
+func frameStats(ctx context.Context, frames *store.Frames, names []string, index int, normal []int) ([]api.FrameStat, error) {
+	medians := map[string]*float64{}
+	if len(normal) > 0 {
+		from, to := normal[0], normal[len(normal)-1]+1
+		err := frames.EachStatWithin(ctx, names, from, to, func(stat telemetry.Stat) {
+			if d := pickAt(stat.Values, normal, from); d.Count > 0 {
+				medians[stat.Name] = &d.P50
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	stats := []api.FrameStat{}
+	err := frames.EachStatWithin(ctx, names, index, index+1, func(stat telemetry.Stat) {
+		if value := float64(stat.Values[0]); !math.IsNaN(value) && !math.IsInf(value, 0) {
+			stats = append(stats, api.FrameStat{StatInfo: stat.Info(), Value: value, Normal: medians[stat.Name]})
+		}
+	})
+	slices.SortFunc(stats, func(a, b api.FrameStat) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	return stats, err
+}
+
+func explainFrame(frame *api.Frame) {
+	before, after := analysis.Means{FrameMS: frame.NormalMS}, analysis.Means{FrameMS: frame.FrameMS}
+	for _, stat := range frame.Stats {
+		after.Stats = append(after.Stats, analysis.StatMean{StatInfo: stat.StatInfo, Mean: stat.Value})
+		if stat.Normal != nil {
+			before.Stats = append(before.Stats, analysis.StatMean{StatInfo: stat.StatInfo, Mean: *stat.Normal})
+		}
+	}
+	x := analysis.Explain(before, after, analysis.ExplainOptions{})
+	frame.Bound, frame.Causes, frame.UnexplainedMS = x.Bound, append(x.Causes, x.Savings...), x.UnexplainedMS
+}

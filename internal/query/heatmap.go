@@ -1,0 +1,114 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+const (
+	defaultHeatRuns  = 50
+	mostHeatRuns     = 200
+	defaultHeatCells = 48
+	mostHeatCells    = 256
+	// mostHeatFrames bounds one side's memory: past it, older runs are left out.
+	mostHeatFrames = 2_000_000
+)
+
+// HeatMap returns a stat by the player's place, or its difference between two builds.
+func (s *Service) HeatMap(ctx context.Context, req api.HeatMapRequest) (api.HeatMap, error) {
+	req.Limit = limitOr(req.Limit, defaultHeatRuns, mostHeatRuns)
+	out := api.HeatMap{Stat: cmp.Or(req.Stat, telemetry.FrameStat), Reduce: cmp.Or(req.Reduce, "mean")}
+	figure, known := heatFigures[out.Reduce]
+	if !known {
+		return out, api.Invalid("there is no way to reduce by %.40q; use mean, p95 or max", out.Reduce)
+	}
+	if req.Baseline != "" && len(req.Build) == 0 && len(req.ID) == 0 {
+		return out, api.Invalid("a baseline needs a build or a run to be subtracted from; set build too")
+	}
+	after, err := s.heatTrails(ctx, req.RunFilter, &out)
+	if err != nil {
+		return out, err
+	}
+	var before []heatTrail
+	if req.Baseline != "" {
+		filter := req.RunFilter
+		filter.ID, filter.Build = nil, []string{req.Baseline}
+		if before, err = s.heatTrails(ctx, filter, &api.HeatMap{Stat: out.Stat}); err != nil {
+			return out, err
+		}
+	}
+	if out.Stat == api.HitchesStat {
+		figure, out.Reduce, out.Unit, out.Better = perMinute, "rate", "per minute", telemetry.BetterLower
+	}
+
+	out.Runs, out.BaselineRuns = len(after), len(before)
+	out.CellSize = cellSize(slices.Concat(after, before), limitOr(req.Cells, defaultHeatCells, mostHeatCells))
+	cells := heatCells(after, out.CellSize, figure)
+	if req.Baseline != "" {
+		subtractCells(cells, heatCells(before, out.CellSize, figure))
+	}
+	out.Cells = sortedCells(cells)
+	return out, nil
+}
+
+// heatTrails reads the matching runs that have positions and the map's stat,
+// and describes the stat in the map as the newest of them does.
+func (s *Service) heatTrails(ctx context.Context, filter api.RunFilter, heat *api.HeatMap) ([]heatTrail, error) {
+	records, err := s.recordsOf(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	var trails []heatTrail
+	frames := 0
+	for _, record := range records {
+		if frames >= mostHeatFrames || !isPlaced(record) {
+			continue
+		}
+		r, err := s.Store.Recording(ctx, record, store.FrameQuery{}, []string{"pos/x", "pos/y", heat.Stat})
+		if err != nil {
+			return nil, err
+		}
+		values := r.Values(heat.Stat)
+		if heat.Stat == api.HitchesStat && !record.Run.Sampled {
+			// A hitch keeps its length, so that a cell leads to its worst.
+			values = make([]float32, len(r.Frame))
+			for _, i := range r.Hitches() {
+				values[i] = r.FrameMS[i]
+			}
+		}
+		// A copy of the timeline lets go of the stats.
+		trail := newHeatTrail(record.Run.ID, new(r.Timeline), r.Values("pos/x"), r.Values("pos/y"), values)
+		if len(trail.samples) == 0 {
+			continue
+		}
+		if len(trails) == 0 {
+			info := telemetry.Describe(heat.Stat)
+			if i := slices.IndexFunc(r.Stats, func(stat telemetry.Stat) bool { return strings.EqualFold(stat.Name, heat.Stat) }); i >= 0 {
+				info = r.Stats[i].Info()
+			}
+			heat.Unit, heat.Better, heat.BudgetMS = info.Unit, info.Better, record.Run.BudgetMS
+		}
+		trails, frames = append(trails, trail), frames+len(r.Frame)
+	}
+	return trails, nil
+}
+
+// NewestPlacedRun returns the newest run that matches and reports the player's position.
+func (s *Service) NewestPlacedRun(ctx context.Context, filter api.RunFilter) (run api.Run, found bool, err error) {
+	filter.Limit = defaultHeatRuns
+	records, err := s.recordsOf(ctx, filter)
+	if i := slices.IndexFunc(records, isPlaced); i >= 0 {
+		return records[i].Run, true, nil
+	}
+	return run, false, err
+}
+
+func isPlaced(record store.RunRecord) bool {
+	return !record.Run.Expired && len(matchStats(record.Stats, []string{"pos/x", "pos/y"})) == 2
+}

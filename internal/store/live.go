@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ClickHouse/ch-go/proto"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// LiveRun is enough of a live run to choose which to show.
+type LiveRun struct {
+	ID, Game, Build, Device, Machine, Scenario, Match string
+	// Troubled means that it has an open finding.
+	Troubled bool
+}
+
+// LiveRuns lists the live runs, the troubled first and then the oldest.
+func (s *Store) LiveRuns(ctx context.Context) ([]LiveRun, error) {
+	return collect(ctx, s, func(rows driver.Rows) (r LiveRun, err error) {
+		err = rows.Scan(&r.ID, &r.Game, &r.Build, &r.Device, &r.Machine, &r.Scenario, &r.Match, &r.Troubled)
+		return r, err
+	}, `SELECT run_id, game, build, device, machine, scenario, match,
+			toBool(run_id IN (SELECT run_id FROM finding_rows FINAL WHERE state = 'open')) AS troubled
+		FROM run_records FINAL WHERE state = 'live' ORDER BY troubled DESC, arrived, run_id`)
+}
+
+// tailsWhere keeps the rows that hold a run's given frame or a later one.
+func tailsWhere(from map[string]uint64) string {
+	runs := slices.Sorted(maps.Keys(from))
+	frames := make([]string, len(runs))
+	for i, run := range runs {
+		frames[i] = fmt.Sprint(from[run])
+	}
+	lowest := max(slices.Min(slices.Collect(maps.Values(from))), telemetry.MaxBatchFrames) - telemetry.MaxBatchFrames
+	list := quoteList(runs)
+	return fmt.Sprintf("run_id IN %s AND first_frame >= %d AND first_frame + frames > transform(run_id, array%s, CAST([%s], 'Array(UInt64)'), toUInt64(0))",
+		list, lowest, list, strings.Join(frames, ","))
+}
+
+// Tails reads, in one query, each run's timeline from the batch that holds the given frame.
+func (s *Store) Tails(ctx context.Context, from map[string]uint64) (map[string]*analysis.Timeline, error) {
+	tails := make(map[string]*analysis.Timeline, len(from))
+	if len(from) == 0 {
+		return tails, nil
+	}
+	c := newBatchColumns()
+	const placing = "arrayFilter((x, k) -> k = 'zone' OR k = 'phase', %s, event_kind)"
+	// A timeline skips repeated frames by itself, so this can do without FINAL.
+	query := "SELECT run_id, first_frame, start_ms, zone, phase, frame_ms, time_ms, " +
+		fmt.Sprintf(placing+", "+placing+", "+placing, "event_frame", "event_kind", "event_name") +
+		" FROM batch_rows WHERE " + tailsWhere(from) + " ORDER BY run_id, first_frame"
+	return tails, s.columns.read(ctx, query, proto.Results{
+		{Data: c.run}, {Data: &c.firstFrame}, {Data: &c.startMS}, {Data: c.zone}, {Data: c.phase}, {Data: c.frameMS}, {Data: c.timeMS},
+		{Data: c.eventFrame}, {Data: c.eventKind}, {Data: c.eventName},
+	}, func(row int) error {
+		run := c.run.Row(row)
+		if tails[run] == nil {
+			tails[run] = new(analysis.Timeline)
+		}
+		tails[run].Append(&telemetry.Batch{
+			FirstFrame: c.firstFrame[row], StartMS: c.startMS[row], Zone: c.zone.Row(row), Phase: c.phase.Row(row),
+			FrameMS: c.frameMS.view(row), TimeMS: c.timeMS.Row(row), Events: c.events(row, false),
+		})
+		return nil
+	})
+}
+
+// NewestValue is the last value that a run gave for a stat.
+type NewestValue struct {
+	Run, Stat string
+	Value     float32
+}
+
+// NewestTiers returns the runs' tier populations, from the batches that Tails would read.
+func (s *Store) NewestTiers(ctx context.Context, from map[string]uint64) ([]NewestValue, error) {
+	if len(from) == 0 {
+		return nil, nil
+	}
+	// ILIKE cannot use the table's order, and the two prefixes can.
+	return collect(ctx, s, func(rows driver.Rows) (v NewestValue, err error) {
+		err = rows.Scan(&v.Run, &v.Stat, &v.Value)
+		return v, err
+	}, `SELECT run_id, name, argMax(arrayLast(v -> isFinite(v), values), first_frame) FROM stat_rows
+		WHERE (startsWith(name, 't') OR startsWith(name, 'T')) AND name ILIKE 'tier/%' AND `+tailsWhere(from)+`
+			AND arrayExists(v -> isFinite(v), values)
+		GROUP BY run_id, name ORDER BY run_id, name`)
+}
