@@ -81,6 +81,8 @@ func (s *server) routes() []route {
 	for _, some := range [][]route{
 		s.runRoutes(),
 		s.historyRoutes(),
+		s.frameRoutes(),
+		s.openAPIRoutes(),
 	} {
 		all = append(all, some...)
 	}
