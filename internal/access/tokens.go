@@ -78,31 +78,42 @@ func Saved(dataDir string) (Tokens, error) {
 // Complete returns a token for every role: the given one, else the saved one,
 // else a new one, which it saves.
 func Complete(dataDir string, given Tokens) (Tokens, error) {
+	all, toSave, err := complete(dataDir, given)
+	if err == nil && toSave != nil {
+		err = save(dataDir, toSave)
+	}
+	return all, err
+}
+
+// Check reports what Complete would object to, and saves nothing.
+func Check(dataDir string, given Tokens) error {
+	_, _, err := complete(dataDir, given)
+	return err
+}
+
+func complete(dataDir string, given Tokens) (all, toSave Tokens, err error) {
 	saved, err := Saved(dataDir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	all, holder, grown := Tokens{}, map[string]Role{}, false
+	all, holder := Tokens{}, map[string]Role{}
 	for _, role := range Roles() {
 		token, source := given[role], role.Env()
 		if token == "" {
 			if saved[role] == "" {
-				saved[role], grown = generate(role), true
+				saved[role], toSave = generate(role), saved
 			}
 			token, source = saved[role], fmt.Sprintf("the %s token in %s", role, filepath.Join(dataDir, TokenFile))
 		}
 		if !tokenForm.MatchString(token) {
-			return nil, fmt.Errorf("%s must be 16 to 256 letters, digits or ._~+=-; `openssl rand -hex 20` makes one", source)
+			return nil, nil, fmt.Errorf("%s must be 16 to 256 letters, digits or ._~+=-; `openssl rand -hex 20` makes one", source)
 		}
 		if other, taken := holder[token]; taken {
-			return nil, fmt.Errorf("%s is the same as the %s token; give each role its own", source, other)
+			return nil, nil, fmt.Errorf("%s is the same as the %s token; give each role its own", source, other)
 		}
 		all[role], holder[token] = token, role
 	}
-	if grown {
-		return all, save(dataDir, saved)
-	}
-	return all, nil
+	return all, toSave, nil
 }
 
 // Rotate replaces a saved token with a new one.

@@ -3,6 +3,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -71,21 +72,14 @@ type Bus struct {
 
 // Open connects, and creates the queue if need be. The context bounds only the opening.
 func Open(ctx context.Context, opts Options) (_ *Bus, err error) {
-	if opts.Log == nil {
-		opts.Log = slog.New(slog.DiscardHandler)
-	}
-	if opts.LeaseTTL == 0 {
-		opts.LeaseTTL = defaultLeaseTTL
-	}
-	b := &Bus{opts: opts, id: rand.Text(), reconnected: make(chan struct{}, 1), stopped: make(chan struct{})}
-	b.epoch, b.endEpoch = context.WithCancel(context.Background())
+	b := newBus(opts)
 	defer func() {
 		if err != nil {
 			b.disconnect()
 		}
 	}()
 	if opts.URL == "" {
-		if b.embedded, err = startEmbedded(opts); err != nil {
+		if b.embedded, err = startEmbedded(b.opts); err != nil {
 			return nil, err
 		}
 	}
@@ -98,6 +92,27 @@ func Open(ctx context.Context, opts Options) (_ *Bus, err error) {
 	ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	go b.maintain(ctx)
 	return b, nil
+}
+
+// Probe checks that an outside server would do, and returns its address and version. It creates nothing.
+func Probe(ctx context.Context, opts Options) (server string, err error) {
+	b := newBus(opts)
+	defer b.disconnect()
+	if err := b.connect(); err != nil {
+		return "", err
+	}
+	if _, err := b.js.AccountInfo(ctx); err != nil {
+		return "", b.explain(err)
+	}
+	return b.URL() + ", version " + b.conn.ConnectedServerVersion(), nil
+}
+
+func newBus(opts Options) *Bus {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	opts.LeaseTTL = cmp.Or(opts.LeaseTTL, defaultLeaseTTL)
+	b := &Bus{opts: opts, id: rand.Text(), reconnected: make(chan struct{}, 1), stopped: make(chan struct{})}
+	b.epoch, b.endEpoch = context.WithCancel(context.Background())
+	return b
 }
 
 func (b *Bus) connect() (err error) {

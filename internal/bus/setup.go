@@ -30,18 +30,24 @@ func (b *Bus) prepare(ctx context.Context) (jetstream.KeyValue, error) {
 	deadline := time.Now().Add(clusterPatience)
 	for {
 		leases, err := b.create(ctx)
-		electing := hasCode(err, codeClusterNotReady) || hasCode(err, codeNoPeers) || errors.Is(err, context.DeadlineExceeded)
-		switch {
-		case err == nil:
+		if err == nil {
 			return leases, nil
-		case electing && time.Now().Before(deadline) && pause(ctx, time.Second):
-		case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-			return nil, fmt.Errorf("NATS at %s has no JetStream for this account; start it with -js", b.URL())
-		case hasCode(err, codeNoStorage), hasCode(err, codeNoPeers):
-			return nil, fmt.Errorf("NATS at %s has no room for the queue: %w; raise its max_file_store, or lower the queue's size or replicas", b.URL(), err)
-		default:
-			return nil, fmt.Errorf("create the queue on %s: %w", b.URL(), err)
 		}
+		electing := hasCode(err, codeClusterNotReady) || hasCode(err, codeNoPeers) || errors.Is(err, context.DeadlineExceeded)
+		if !electing || time.Now().After(deadline) || !pause(ctx, time.Second) {
+			return nil, b.explain(err)
+		}
+	}
+}
+
+func (b *Bus) explain(err error) error {
+	switch {
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return fmt.Errorf("NATS at %s has no JetStream for this account; start it with -js", b.URL())
+	case hasCode(err, codeNoStorage), hasCode(err, codeNoPeers):
+		return fmt.Errorf("NATS at %s has no room for the queue: %w; raise its max_file_store, or lower limits.queue_mb or --nats-replicas", b.URL(), err)
+	default:
+		return fmt.Errorf("cannot keep a queue on NATS at %s: %w", b.URL(), err)
 	}
 }
 

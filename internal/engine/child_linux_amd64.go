@@ -45,6 +45,16 @@ func childCommand(library, dir string, port int) *exec.Cmd {
 	}
 }
 
+// checkOwner stops root from starting an engine on a service's data, which
+// would leave files there that the service cannot change.
+func checkOwner(file string) error {
+	var stat syscall.Stat_t
+	if os.Geteuid() == 0 && syscall.Stat(file, &stat) == nil && stat.Uid != 0 {
+		return fmt.Errorf("the data in %s belongs to user %d; run this as that user, as with sudo -u '#%[2]d'", filepath.Dir(file), stat.Uid)
+	}
+	return nil
+}
+
 func runChild(library, dir, port string) error {
 	if err := followParent(); err != nil {
 		return err

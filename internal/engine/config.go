@@ -22,7 +22,7 @@ func (e *Engine) writeConfig() error {
 	}
 	values := map[string]any{
 		"Dir":        e.opts.Dir,
-		"BackupDir":  e.BackupDir(),
+		"BackupDir":  BackupFolder(e.opts.Dir),
 		"MaxMemory":  e.opts.MaxMemory,
 		"Fsync":      e.opts.Fsync,
 		"Database":   Database,
@@ -38,5 +38,5 @@ func (e *Engine) writeConfig() error {
 			return err
 		}
 	}
-	return os.MkdirAll(e.BackupDir(), 0o700)
+	return os.MkdirAll(BackupFolder(e.opts.Dir), 0o700)
 }

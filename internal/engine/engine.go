@@ -94,6 +94,9 @@ func Start(ctx context.Context, opts Options) (_ *Engine, err error) {
 		}
 	}()
 
+	if err := checkOwner(filepath.Join(opts.Dir, accessFile)); err != nil {
+		return nil, err
+	}
 	pkg := npmpkg.ChDB()
 	dir, err := pkg.Dir(ctx, opts.Progress)
 	if err != nil {
@@ -178,8 +181,11 @@ func (e *Engine) DSN() string { return e.access.dsn() }
 // ReaderDSN is a login that can only read telemd's data, within limits on time, memory and rows.
 func (e *Engine) ReaderDSN() string { return e.access.readerDSN() }
 
-// BackupDir is the one folder that BACKUP and RESTORE may name.
-func (e *Engine) BackupDir() string { return filepath.Join(e.opts.Dir, "backups") }
+// Folder is where in a daemon's data folder its engine lives.
+func Folder(dataDir string) string { return filepath.Join(dataDir, "clickhouse") }
+
+// BackupFolder is the one place that BACKUP and RESTORE may name, for the engine in dir.
+func BackupFolder(dir string) string { return filepath.Join(dir, "backups") }
 
 // PID is the child's process id, or 0 while it is down.
 func (e *Engine) PID() int { return int(e.pid.Load()) }
