@@ -64,6 +64,7 @@ func (s *server) app() *fiber.App {
 
 	app.Get("/healthz", func(c *fiber.Ctx) error { return c.SendString("ok\n") })
 	app.Get("/readyz", s.ready)
+	s.mountSignIn(app)
 	app.Get("/metrics", s.allow(roleRead), adaptor.HTTPHandler(s.Metrics))
 	for _, r := range s.routes() {
 		app.Add(r.method, apiPrefix+r.path, s.allow(r.role), r.handler)

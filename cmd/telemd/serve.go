@@ -2,6 +2,8 @@ package main
 
 import (
 	"log/slog"
+	"os"
+	"strings"
 
 	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/daemon"
@@ -18,10 +20,14 @@ type daemonFlags struct {
 	LogFormat  string `env:"TELEMD_LOG_FORMAT" enum:"text,json" default:"text" placeholder:"FORMAT" help:"text or json."`
 
 	NATS              string `group:"Outside servers" env:"TELEMD_NATS" name:"nats" placeholder:"URL" help:"Use this NATS, or a comma-separated cluster."`
+	NATSCreds         string `group:"Outside servers" env:"TELEMD_NATS_CREDS" name:"nats-creds" placeholder:"FILE" help:"A credentials file for that NATS."`
+	NATSCA            string `group:"Outside servers" env:"TELEMD_NATS_CA" name:"nats-ca" placeholder:"FILE" help:"The authority that signed its certificate."`
 	NATSReplicas      int    `group:"Outside servers" env:"TELEMD_NATS_REPLICAS" name:"nats-replicas" placeholder:"N" help:"Copies of the queue in a NATS cluster."`
 	ClickHouse        string `group:"Outside servers" env:"TELEMD_CLICKHOUSE" name:"clickhouse" placeholder:"DSN" help:"Use this ClickHouse. The variable keeps its password out of the process list."`
 	ClickHouseReader  string `group:"Outside servers" env:"TELEMD_CLICKHOUSE_READER" name:"clickhouse-reader" placeholder:"DSN" help:"A read-only login there, for users' SQL."`
 	ClickHouseCluster string `group:"Outside servers" env:"TELEMD_CLICKHOUSE_CLUSTER" name:"clickhouse-cluster" placeholder:"NAME" help:"Shard over this cluster of its remote_servers."`
+
+	accessFlags
 }
 
 func (f daemonFlags) options(e *env, dataDir string) (daemon.Options, error) {
@@ -29,6 +35,7 @@ func (f daemonFlags) options(e *env, dataDir string) (daemon.Options, error) {
 	return daemon.Options{
 		DataDir: dataDir, Listen: f.Listen, NATSListen: f.NATSListen, NATS: f.NATS, NATSReplicas: f.NATSReplicas,
 		ClickHouse: f.ClickHouse, ClickHouseReader: f.ClickHouseReader, ClickHouseCluster: f.ClickHouseCluster,
+		NATSCredentials: f.NATSCreds, NATSCA: f.NATSCA, Access: f.access(),
 		Fsync: f.Fsync, Config: cfg, Log: f.logger(e), Progress: e.stderr,
 	}, err
 }
@@ -44,7 +51,7 @@ func (f daemonFlags) logger(e *env) *slog.Logger {
 }
 
 type serveCmd struct {
-	Data string `env:"TELEMD_DATA" default:"telemd-data" placeholder:"DIR" help:"Where to keep the data."`
+	dataFlag
 	daemonFlags
 }
 
@@ -52,6 +59,11 @@ func (c *serveCmd) Run(e *env) error {
 	opts, err := c.options(e, c.Data)
 	if err != nil {
 		return err
+	}
+	for variable, login := range map[string]string{"TELEMD_NATS": c.NATS, "TELEMD_CLICKHOUSE": c.ClickHouse, "TELEMD_CLICKHOUSE_READER": c.ClickHouseReader} {
+		if (strings.Contains(login, "@") || strings.Contains(login, "password=")) && login != os.Getenv(variable) {
+			opts.Log.Warn("other users of this machine can read a login that is given as a flag", "use_instead", variable)
+		}
 	}
 	d, err := daemon.Start(e.ctx, opts)
 	if err != nil {

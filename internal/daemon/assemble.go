@@ -38,7 +38,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 	metrics.MustRegister(ingestion.Collectors()...)
 
 	d.Services = &services.Services{
-		Log: log, Config: cfg, Ready: d.ready, Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
+		Log: log, Config: cfg, Access: d.policy, Ready: d.ready, Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
 		Query:   &query.Service{Store: d.store, Config: cfg, Now: time.Now, Started: time.Now().UTC(), Queue: ingestion.Queue, IngestTrouble: keeper.Trouble},
 		History: history.New(history.Options{Store: d.store, Config: cfg.Gate, Rules: &cfg.Rules, Log: log}),
 		Control: &runs.Control{Store: d.store, Conn: d.bus.Conn()},

@@ -4,6 +4,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/engine"
@@ -36,6 +38,9 @@ type Options struct {
 	ClickHouseReader, ClickHouseCluster string
 	// NATSReplicas is the copies of the queue in a NATS cluster.
 	NATSReplicas int
+	// NATSCredentials and NATSCA are files that go with NATS.
+	NATSCredentials, NATSCA string
+	Access                  access.Options
 	// Fsync puts each batch on the disk before it is acknowledged.
 	Fsync bool
 	// Config defaults to config.Default.
@@ -50,6 +55,7 @@ type Daemon struct {
 	*services.Services
 	opts     Options
 	listener net.Listener
+	policy   access.Policy
 	engine   *engine.Engine
 	store    *store.Store
 	bus      *bus.Bus
@@ -71,7 +77,7 @@ func Start(ctx context.Context, opts Options) (*Daemon, error) {
 	d.stop = sync.OnceValue(d.shutDown)
 
 	// What is quick to fail comes before the engine's download.
-	for _, step := range []func(context.Context) error{d.lockFolder, d.listen, d.openBus, d.openStore, d.migrate} {
+	for _, step := range []func(context.Context) error{d.lockFolder, d.listen, d.lockDoors, d.openBus, d.openStore, d.migrate} {
 		if err := step(ctx); err != nil {
 			_ = d.Stop()
 			return nil, err
@@ -91,6 +97,9 @@ func (d *Daemon) URL() string {
 	host, port, _ := net.SplitHostPort(d.listener.Addr().String())
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
+	}
+	if d.policy.TLS != nil {
+		return "https://" + net.JoinHostPort(host, port)
 	}
 	return "http://" + net.JoinHostPort(host, port)
 }
@@ -152,10 +161,32 @@ func (d *Daemon) listen(ctx context.Context) (err error) {
 	return nil
 }
 
+func (d *Daemon) lockDoors(context.Context) (err error) {
+	listening := []string{d.listener.Addr().String()}
+	if d.opts.NATS == "" && d.opts.NATSListen != "" {
+		listening = append(listening, d.opts.NATSListen)
+	}
+	if d.policy, err = access.NewPolicy(d.opts.DataDir, d.opts.Access, listening...); err != nil {
+		return err
+	}
+	if d.policy.TLS != nil {
+		d.listener = tls.NewListener(d.listener, d.policy.TLS)
+	}
+	if len(d.policy.Tokens) > len(d.opts.Access.Tokens) {
+		d.opts.Log.Info("callers need a token", "to_see_them", "telemd tokens --data "+d.opts.DataDir)
+	}
+	return nil
+}
+
 func (d *Daemon) openBus(ctx context.Context) (err error) {
+	if d.opts.NATS == "" && (d.opts.NATSCredentials != "" || d.opts.NATSCA != "") {
+		return errors.New("--nats-creds and --nats-ca need --nats")
+	}
 	d.bus, err = bus.Open(ctx, bus.Options{
 		URL: d.opts.NATS, Listen: d.opts.NATSListen, Dir: filepath.Join(d.opts.DataDir, "nats"),
 		MaxBytes: int64(d.opts.Config.Limits.QueueMB) << 20, Replicas: d.opts.NATSReplicas, Fsync: d.opts.Fsync, Log: d.opts.Log,
+		Credentials: d.opts.NATSCredentials, CAFile: d.opts.NATSCA, TLS: d.policy.TLS,
+		Tokens: bus.Tokens{Send: d.policy.Tokens[access.Send], Read: d.policy.Tokens[access.Read], Admin: d.policy.Tokens[access.Admin]},
 	})
 	if err == nil {
 		d.undo = append(d.undo, func() error { d.bus.Close(); return nil })
@@ -170,7 +201,7 @@ func (d *Daemon) openStore(ctx context.Context) (err error) {
 			return errors.New("--clickhouse-cluster and --clickhouse-reader need --clickhouse")
 		}
 		d.engine, err = engine.Start(ctx, engine.Options{
-			Dir: filepath.Join(d.opts.DataDir, "clickhouse"), Fsync: d.opts.Fsync, Log: d.opts.Log, Progress: d.opts.Progress,
+			Dir: engine.Folder(d.opts.DataDir), Fsync: d.opts.Fsync, Log: d.opts.Log, Progress: d.opts.Progress,
 		})
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/history"
 	"github.com/telemd/telemd/internal/intake"
@@ -18,6 +19,7 @@ import (
 type Services struct {
 	Log    *slog.Logger
 	Config *config.Config
+	Access access.Policy
 	// Ready says why the daemon cannot work just now, or nil.
 	Ready   func(context.Context) error
 	Metrics http.Handler

@@ -35,6 +35,8 @@ type Store struct {
 
 	login   *clickhouse.Options
 	cluster string
+	// sharedLogin means that reader has the daemon's rights, so users' SQL must be screened.
+	sharedLogin bool
 }
 
 const (
@@ -58,7 +60,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	login.Settings = withDaemonSettings(login.Settings)
 
-	s := &Store{login: login, cluster: opts.Cluster}
+	s := &Store{login: login, cluster: opts.Cluster, sharedLogin: readerLogin.Auth.Username == login.Auth.Username}
 	if err := s.onNode(login.Addr, func(conn driver.Conn) error { return conn.Ping(ctx) }); err != nil {
 		return nil, fmt.Errorf("cannot use ClickHouse at %s (%w); check that it is running, and the address and login given to --clickhouse",
 			strings.Join(login.Addr, ", "), err)

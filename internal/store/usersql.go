@@ -34,6 +34,11 @@ func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out
 	if query == "" {
 		return api.Invalid("the query is empty; try SELECT * FROM runs LIMIT 10")
 	}
+	if s.sharedLogin {
+		if err := s.screen(ctx, query); err != nil {
+			return explainQuery(err, limits)
+		}
+	}
 	// A deadline on ctx would make the driver send a time limit of its own.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"testing"
 
+	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/config"
@@ -65,7 +66,7 @@ func (d *Daemon) Restart() {
 	started, err := daemon.Start(d.t.Context(), d.Options)
 	d.check(err)
 	d.Daemon = started
-	d.Client, err = client.New(client.Options{URL: d.URL()})
+	d.Client, err = client.New(client.Options{URL: d.URL(), Token: d.Access.Tokens[access.Admin]})
 	d.check(err)
 }
 
