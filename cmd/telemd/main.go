@@ -34,6 +34,10 @@ type commands struct {
 	Analyze analyzeCmd `cmd:"" group:"Tend" help:"Replay stored runs under the daemon's config, keeping triage."`
 	Config  configCmd  `cmd:"" group:"Tend" help:"Work with the config file."`
 	Status  statusCmd  `cmd:"" group:"Tend" help:"Show ingest rate, lag, refused batches and disk use."`
+	Doctor  doctorCmd  `cmd:"" group:"Tend" help:"Check this machine, and the daemon that serve's flags describe."`
+	Tokens  tokensCmd  `cmd:"" group:"Tend" help:"Print or replace the daemon's tokens."`
+	Backup  backupCmd  `cmd:"" group:"Tend" help:"Write all stored data to one file, even while the daemon runs."`
+	Restore restoreCmd `cmd:"" group:"Tend" help:"Fill a new data folder from a backup."`
 	Version versionCmd `cmd:"" group:"Tend" help:"Print the version."`
 }
 

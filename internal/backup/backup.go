@@ -1,0 +1,119 @@
+// Package backup copies the built-in ClickHouse's data to one file, and back.
+package backup
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/telemd/telemd/internal/atomicfile"
+	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store"
+)
+
+// Options names a data folder and a backup's file.
+type Options struct {
+	DataDir, File string
+	// Progress shows the engine's download, if it has to be fetched.
+	Progress io.Writer
+}
+
+// Result describes a backup.
+type Result struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+	Runs  uint64 `json:"runs"`
+}
+
+// Create backs up a data folder, whether or not a daemon is running on it.
+func Create(ctx context.Context, opts Options) (result Result, err error) {
+	dir, err := filepath.Abs(engine.Folder(opts.DataDir))
+	if err != nil {
+		return result, err
+	}
+	if err := checkSource(dir, opts); err != nil {
+		return result, err
+	}
+	db, closeAll, err := open(ctx, dir, opts.Progress)
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, closeAll()) }()
+	if result.Runs, _, err = db.CountRuns(ctx); err != nil {
+		return result, fmt.Errorf("cannot read the runs in %s: %w", opts.DataDir, err)
+	}
+	// The engine may write nowhere else.
+	staged := filepath.Join(engine.BackupFolder(dir), rand.Text()+".zip")
+	defer os.Remove(staged)
+	if err := db.BackUp(ctx, staged); err != nil {
+		return result, fmt.Errorf("the backup failed: %w; it needs room for a copy of the data in %s", err, opts.DataDir)
+	}
+	if err := move(staged, opts.File); err != nil {
+		return result, fmt.Errorf("cannot write the backup: %w", err)
+	}
+	return result, result.describe(opts.File)
+}
+
+// checkSource finds the mistakes that would otherwise show only after the long part.
+func checkSource(dir string, opts Options) error {
+	if _, _, err := engine.Logins(dir); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s holds no data of the built-in ClickHouse; name the daemon's folder with --data, or, for an outside ClickHouse, use its own BACKUP DATABASE", opts.DataDir)
+	} else if err != nil {
+		return fmt.Errorf("%w; run this as the daemon's user", err)
+	}
+	if _, err := os.Lstat(opts.File); err == nil {
+		return fmt.Errorf("%s exists already; name a new file", opts.File)
+	}
+	probe, err := os.CreateTemp(filepath.Dir(opts.File), ".telemd-backup")
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(opts.File), errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// open uses the daemon's engine if one runs in dir, and otherwise starts one.
+func open(ctx context.Context, dir string, progress io.Writer) (db *store.Store, closeAll func() error, err error) {
+	stop := func() error { return nil }
+	switch own, err := engine.Start(ctx, engine.Options{Dir: dir, Progress: progress}); {
+	case err == nil:
+		stop = own.Stop
+	case !errors.Is(err, engine.ErrInUse):
+		return nil, nil, err
+	}
+	dsn, _, err := engine.Logins(dir)
+	if err == nil {
+		db, err = store.Open(ctx, store.Options{DSN: dsn})
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, stop())
+	}
+	return db, func() error { return errors.Join(db.Close(), stop()) }, nil
+}
+
+func move(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if errors.Join(source.Chmod(0o600), source.Sync()) == nil && os.Rename(from, to) == nil {
+		return nil
+	}
+	return atomicfile.Fill(to, func(w io.Writer) error {
+		_, err := io.Copy(w, source)
+		return err
+	})
+}
+
+func (r *Result) describe(file string) error {
+	info, err := os.Stat(file)
+	if err == nil {
+		r.File, r.Bytes = file, info.Size()
+	}
+	return err
+}

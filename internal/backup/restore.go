@@ -1,0 +1,96 @@
+package backup
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/telemd/telemd/internal/engine"
+)
+
+// Restore makes a backup the data of a folder that has none. It works beside
+// the final place and then renames, so a failure leaves nothing behind.
+func Restore(ctx context.Context, opts Options) (result Result, err error) {
+	dir := engine.Folder(opts.DataDir)
+	if _, err := os.Lstat(dir); err == nil {
+		return result, fmt.Errorf("%s holds data already; restore into a new folder, or stop the daemon and move %s away", opts.DataDir, dir)
+	}
+	file, err := filepath.Abs(opts.File)
+	if err != nil {
+		return result, err
+	}
+	if err := verify(file); err != nil {
+		return result, err
+	}
+	if err := os.MkdirAll(opts.DataDir, 0o700); err != nil {
+		return result, err
+	}
+	scratch, err := os.MkdirTemp(opts.DataDir, "restoring-")
+	if err == nil {
+		defer os.RemoveAll(scratch)
+		scratch, err = filepath.Abs(scratch)
+	}
+	if err != nil {
+		return result, err
+	}
+	if result.Runs, err = load(ctx, scratch, file, opts.Progress); err != nil {
+		return result, fmt.Errorf("cannot restore %s: %w", opts.File, err)
+	}
+	if err := os.Rename(scratch, dir); err != nil {
+		return result, err
+	}
+	return result, result.describe(opts.File)
+}
+
+// verify reads the whole file against its checksums, so that damage shows now
+// and not in some query months later.
+func verify(file string) error {
+	archive, err := zip.OpenReader(file)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("%s is not a telemd backup, or is cut short; give a file that `telemd backup` wrote, as it wrote it", file)
+	}
+	defer archive.Close()
+	if _, err := fs.Stat(archive, ".backup"); err != nil {
+		return fmt.Errorf("%s is a zip file, but not a telemd backup", file)
+	}
+	for _, entry := range archive.File {
+		content, err := entry.Open()
+		if err == nil {
+			_, err = io.Copy(io.Discard, content)
+			_ = content.Close()
+		}
+		if err != nil {
+			return fmt.Errorf("%s is damaged (%s: %w); use another copy", file, entry.Name, err)
+		}
+	}
+	return nil
+}
+
+func load(ctx context.Context, dir, file string, progress io.Writer) (runs uint64, err error) {
+	db, closeAll, err := open(ctx, dir, progress)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, closeAll()) }()
+	link := filepath.Join(engine.BackupFolder(dir), "restore.zip")
+	if err := os.Symlink(file, link); err != nil {
+		return 0, err
+	}
+	defer os.Remove(link)
+	if err := db.Restore(ctx, link); err != nil {
+		return 0, err
+	}
+	// This refuses a newer telemd's data. The daemon brings an older one's up to date.
+	if _, err := db.NeedsMigration(ctx); err != nil {
+		return 0, err
+	}
+	runs, _, err = db.CountRuns(ctx)
+	return runs, err
+}

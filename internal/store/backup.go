@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// BackUp has the server write the whole database to a .zip path on its own disk.
+// It may run beside ingest.
+func (s *Store) BackUp(ctx context.Context, path string) error {
+	// The parts are compressed already.
+	return s.execLong(ctx, fmt.Sprintf("BACKUP DATABASE %s TO File(%s) SETTINGS compression_method = 'deflate', compression_level = 1", s.quotedDatabase(), quote(path)))
+}
+
+// Restore fills an empty database from what BackUp wrote.
+func (s *Store) Restore(ctx context.Context, path string) error {
+	return s.execLong(ctx, fmt.Sprintf("RESTORE DATABASE %s FROM File(%s) SETTINGS allow_different_database_def = 1", s.quotedDatabase(), quote(path)))
+}
+
+// execLong runs a statement that may be silent for longer than the driver's usual patience.
+func (s *Store) execLong(ctx context.Context, statement string) error {
+	login := *s.login
+	login.ReadTimeout = 7 * 24 * time.Hour
+	return withConn(&login, func(conn driver.Conn) error { return conn.Exec(ctx, statement) })
+}
+
+// ReaderGrants lists what the login for users' SQL may do, as GRANT statements.
+func (s *Store) ReaderGrants(ctx context.Context) (grants []string, err error) {
+	rows, err := s.reader.Query(ctx, "SHOW GRANTS FINAL")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		grant, err := scanOne[string](rows)
+		if err != nil {
+			return nil, err
+		}
+		grants = append(grants, grant)
+	}
+	return grants, rows.Err()
+}
