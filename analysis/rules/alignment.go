@@ -95,7 +95,7 @@ func (r *tickAlignment) noteBurst(e *Evaluator) {
 	r.untold.add(&e.now, e.this.ms)
 	if e.this.slow {
 		r.slowBursts++
-		if r.system != "" && e.gameMayBound() {
+		if e.gameMayBound() {
 			e.this.blame(e.findings.open[episodeKey{rule: ruleTickAlignment}])
 		}
 	}
@@ -142,15 +142,15 @@ func (r *tickAlignment) judge(e *Evaluator) {
 	if !worse {
 		return
 	}
-	x := analysis.Explain(withoutTiers(r.between.means(e)), withoutTiers(r.on.means(e)), opts)
+	x := r.explain(e, opts)
 	periodMS, harmless := r.periodMS, r.slowBursts == 0
-	detail := "The game thread spikes at regular intervals."
+	what, detail := "The game thread spikes", "The spikes are regular, as when many updates share a timer."
 	if r.system != "" {
-		detail = fmt.Sprintf("%s is %.0f in those frames and %.0f in the others.", r.signal.info.Name, r.on.mean(r.signal), r.between.mean(r.signal))
+		what, detail = "Updates land on one frame", fmt.Sprintf("%s is %.0f in those frames and %.0f in the others.", r.signal.info.Name, r.on.mean(r.signal), r.between.mean(r.signal))
 	}
-	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("Updates land on the same frame every %.0f ms.", periodMS)
+	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("%s every %.0f ms.", what, periodMS)
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("Updates land on one frame every %.0f ms%s, adding %s", periodMS, in(f), millis(addedMS))
+		f.Title = fmt.Sprintf("%s every %.0f ms%s, adding %s", what, periodMS, in(f), millis(addedMS))
 		f.Evidence = []string{r.signal.info.Name}
 		f.Detail = sentences(detail, explain(f, x))
 		f.Advice = "Stagger the updates: start each agent, or each chunk, at its own share of the interval."
@@ -160,15 +160,19 @@ func (r *tickAlignment) judge(e *Evaluator) {
 	}
 }
 
-// withoutTiers leaves each system whole, if its total is known. Its agents are
-// no dearer in a burst, and no one tier is to blame: all update at once.
-func withoutTiers(m analysis.Means) analysis.Means {
-	has := map[string]bool{}
-	for _, stat := range m.Stats {
-		has[strings.ToLower(stat.Name)] = true
+// explain leaves out how many agents each tier has, which would make them look
+// dearer in a burst. What grows is how many of them are updated.
+func (r *tickAlignment) explain(e *Evaluator, opts analysis.ExplainOptions) analysis.Explanation {
+	costs := func(t *totals) analysis.Means {
+		m := t.means(e)
+		m.Stats = slices.DeleteFunc(m.Stats, func(stat analysis.StatMean) bool { return !isCost(stat.StatInfo) })
+		return m
 	}
-	m.Stats = slices.DeleteFunc(m.Stats, func(stat analysis.StatMean) bool {
-		return strings.HasPrefix(strings.ToLower(stat.Name), "tier_ms/") && has[strings.ToLower(stat.Parent)]
-	})
-	return m
+	x := analysis.Explain(costs(&r.between), costs(&r.on), opts)
+	for i, cause := range x.Causes {
+		if r.system != "" && systemOf(cause.Name) == "cpu/"+strings.ToLower(r.system) {
+			x.Causes[i].Kind = analysis.CauseCount
+		}
+	}
+	return x
 }

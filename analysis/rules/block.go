@@ -85,7 +85,7 @@ func (e *Evaluator) addToBlock(lastedMS float64) {
 		b.frameMS.slow.add(ms)
 		b.slow.add(&e.now, ms)
 		b.slowMS, b.slowWeight = append(b.slowMS, float32(ms)), b.slowWeight+weight
-		e.columns.addSlowFrame()
+		e.columns.slow = append(e.columns.slow, int32(e.columns.at))
 	}
 	// Samples that all carry one time would otherwise never end their block.
 	const mostFrames = 4096

@@ -59,6 +59,8 @@ type columns struct {
 	// at the one in hand, and summed the first not yet in the block's sums.
 	inBatch          []*column
 	from, at, summed int
+	// slow lists the frames from summed on that are over budget.
+	slow []int32
 
 	position [3]*column
 	game     *column
@@ -158,7 +160,9 @@ func (c *columns) sumUpTo(end int) {
 	if end <= c.summed {
 		return
 	}
+	allSlow := len(c.slow) == end-c.summed
 	for _, col := range c.inBatch {
+		onlySlow := allSlow && col.block.slow == col.block.all
 		sum, absent := col.block.all.sum, 0
 		for _, v := range col.values[c.summed:end] {
 			if isFinite(v) {
@@ -168,16 +172,19 @@ func (c *columns) sumUpTo(end int) {
 			}
 		}
 		col.block.all = tally{sum, col.block.all.n + float64(end-c.summed-absent)}
-	}
-	c.summed = end
-}
-
-func (c *columns) addSlowFrame() {
-	for _, col := range c.inBatch {
-		if v := col.values[c.at]; isFinite(v) {
-			col.block.slow.add(float64(v))
+		if onlySlow {
+			col.block.slow = col.block.all
+			continue
 		}
+		slow := col.block.slow
+		for _, i := range c.slow {
+			if v := col.values[i]; isFinite(v) {
+				slow.add(float64(v))
+			}
+		}
+		col.block.slow = slow
 	}
+	c.summed, c.slow = end, c.slow[:0]
 }
 
 func (c *columns) nextBlock() {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
@@ -48,15 +49,25 @@ func (hitches) onFrame(e *Evaluator) {
 		}
 		f.Evidence = []string{telemetry.FrameStat}
 		f.Detail = sentences(fmt.Sprintf("Frame %d took %.1f ms, against a usual %.1f.", f.WorstFrame, cost.ms, usualMS), explain(f, cost.Explanation))
-		f.Advice = "Spread the work of " + subject + " over several frames, or do it while loading."
-		if subject == "" {
+		if f.Advice = hitchAdvice(subject); subject == "" {
 			f.Detail = sentences(f.Detail, "No stat accounts for most of it.")
-			f.Advice = "Look for shader compilation, a blocking load or garbage collection, and record stats for them."
 		}
 		if cost.ms >= freezeMS || f.Count >= manyHitches {
 			f.Severity = analysis.SeverityCritical
 		}
 	}
+}
+
+func hitchAdvice(cause string) string {
+	switch strings.ToLower(cause) {
+	case "":
+		return "Look for shader compilation, a blocking load or garbage collection, and record stats for them."
+	case "spawn/ms", "cpu/spawn":
+		return "Take objects from a pool that is filled while loading, and spawn one a frame."
+	case "game_ms", "render_ms", "rhi_ms", "gpu_ms":
+		return "Record the stats within " + cause + " to see what takes the time."
+	}
+	return "Spread the work of " + cause + " over several frames, or do it while loading."
 }
 
 func (e *Evaluator) raiseRunLost() {

@@ -16,7 +16,7 @@ import (
 const (
 	maxPerProblem = 8
 	maxPerRule    = 32
-	maxPerRun     = 80
+	maxPerRun     = 64
 
 	overflowSubject = "(others)"
 	// refreshMS is how stale a finding that is still growing may get.
@@ -111,7 +111,7 @@ func (e *Evaluator) raise(s *sighting) (ep *episode, worse bool) {
 		ep.worst, ep.worstZone = s.worst, s.worstAt.zone
 		f.WorstFrame, f.Position = s.worstAt.frame, s.worstAt.place()
 	}
-	f.LastFrame, f.EndMS, f.Count = max(f.LastFrame, s.last.frame), max(f.EndMS, s.last.endMS), f.Count+s.count
+	f.LastFrame, f.EndMS, f.Count = max(f.LastFrame, s.last.frame), max(f.EndMS, s.last.endMS), max(f.Count+s.count, 1)
 	ep.dirty = true
 	ep.visit(s.last.zone)
 	if rule != nil {

@@ -37,12 +37,16 @@ func (r *profileMismatch) onBlock(e *Evaluator) {
 	if found.title == "" {
 		return
 	}
+	badness := 0.0
+	if found.slows {
+		badness = 1
+	}
 	// Settings outlast a loading screen, however long, so the finding does too.
-	ep, worse := e.raise(&sighting{rule: ruleProfileMismatch, subject: found.subject, scope: wholeRun, recurs: true, excess: e.span(0)})
+	s := sighting{rule: ruleProfileMismatch, subject: found.subject, scope: wholeRun, recurs: true, excess: e.span(badness)}
+	// It happened once, however long it lasts.
+	s.count = 0
+	ep, worse := e.raise(&s)
 	if !worse {
-		if ep != nil {
-			ep.finding.Count = 1
-		}
 		return
 	}
 	if found.slows {

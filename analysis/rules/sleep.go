@@ -81,11 +81,16 @@ type wakeStorm struct {
 	woken   float64
 	burstAt moment
 	// untilMS ends the time in which slow frames are laid to the storm.
-	untilMS, stormWoken float64
-	stormAt             moment
-	usualMS             float64
-	slowInARow          int
-	counted             bool
+	untilMS float64
+	storm   *storm
+}
+
+// storm is a burst that was large enough, with the bursts that follow on its heels.
+type storm struct {
+	at             moment
+	woken, usualMS float64
+	slowInARow     int
+	counted        bool
 }
 
 const (
@@ -105,25 +110,26 @@ func (r *wakeStorm) onFrame(e *Evaluator) {
 	if e.now.startMS >= r.untilMS {
 		return
 	}
-	if !e.this.slow || !e.gameMayBound() || e.this.ms < standOutRatio*r.usualMS && r.usualMS > e.slowMS {
-		r.slowInARow = 0
+	storm := r.storm
+	if !e.this.slow || !e.gameMayBound() || e.this.ms < standOutRatio*storm.usualMS && storm.usualMS > e.slowMS {
+		storm.slowInARow = 0
 		return
 	}
-	if r.slowInARow++; r.slowInARow < fewestInARow && !r.counted && e.this.ms < verySlowRatio*max(e.budgetMS, r.usualMS) {
+	if storm.slowInARow++; storm.slowInARow < fewestInARow && !storm.counted && e.this.ms < verySlowRatio*max(e.budgetMS, storm.usualMS) {
 		return
 	}
 	s := sighting{rule: ruleWakeStorm, subject: r.system, recurs: true, excess: once(e.now, e.this.ms)}
-	if r.stormAt.zone == e.now.zone {
-		s.first = r.stormAt
+	if storm.at.zone == e.now.zone {
+		s.first = storm.at
 	}
-	if r.counted {
+	if storm.counted {
 		s.count = 0
 	}
 	ep, worse := e.raise(&s)
-	r.counted = true
+	storm.counted = true
 	e.this.blame(ep)
 	if worse {
-		r.describe(ep, r.stormWoken, e.costOfFrame(ep))
+		r.describe(ep, storm, e.costOfFrame(ep))
 	}
 }
 
@@ -134,16 +140,16 @@ func (r *wakeStorm) noteWakes(e *Evaluator, wakes float64) {
 	if r.woken += wakes; r.woken < *e.settings.WakeStorm.MinWakes {
 		return
 	}
-	if e.now.startMS >= r.untilMS || r.stormAt.zone != e.now.zone {
-		r.stormAt, r.stormWoken, r.usualMS, r.slowInARow, r.counted = r.burstAt, 0, e.usualMS(), 0, false
+	if e.now.startMS >= r.untilMS || r.storm.at.zone != r.burstAt.zone {
+		r.storm = &storm{at: r.burstAt, usualMS: e.usualMS()}
 	}
-	r.stormWoken, r.untilMS = max(r.stormWoken, r.woken), e.now.endMS+aftermathMS
+	r.storm.woken, r.untilMS = max(r.storm.woken, r.woken), e.now.endMS+aftermathMS
 }
 
-func (r *wakeStorm) describe(ep *episode, woken float64, cost frameCost) {
-	ep.verdict = fmt.Sprintf("%s %s agents woke at once.", number(woken), r.system)
+func (r *wakeStorm) describe(ep *episode, storm *storm, cost frameCost) {
+	ep.verdict = fmt.Sprintf("Many %s agents woke at once.", r.system)
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("%s %s agents woke at once%s (%s)%s", number(woken), r.system, in(f), cost, repeats(f))
+		f.Title = fmt.Sprintf("%s %s agents woke at once%s (%s)%s", number(storm.woken), r.system, in(f), cost, repeats(f))
 		f.Evidence = []string{r.wakes.info.Name}
 		f.Detail = sentences("The frames after the burst went over budget.", explain(f, cost.Explanation))
 		f.Advice = "Wake agents ahead of a teleport or behind a loading screen, and wake distant ones into a cheaper tier."

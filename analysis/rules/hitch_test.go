@@ -1,0 +1,44 @@
+package rules
+
+import "testing"
+
+var (
+	idle      = stats{"game_ms": 20, "cpu/gc": 0, "spawn/ms": 0}
+	collected = stats{"game_ms": 80, "cpu/gc": 60, "spawn/ms": 0}
+	spawned   = stats{"game_ms": 70, "cpu/gc": 0, "spawn/ms": 45}
+)
+
+func TestHitchesGroupByCauseAndZone(t *testing.T) {
+	s := newScript().vary(9, every(100, collected, idle)).play(60, idle).frame(stats{"game_ms": 120, "cpu/gc": 100, "spawn/ms": 0})
+	s.play(1, idle).frame(spawned).in("stairs").play(1, idle).frame(collected)
+	found := s.want(t, "hitch cpu/gc@crypt", "hitch spawn/ms@crypt", "hitch cpu/gc@stairs")
+	equal(t, "title", found[0].Title, "5 hitches in crypt, the worst 120 ms, from cpu/gc")
+	equal(t, "first frame", found[0].FirstFrame, 99)
+	equal(t, "worst frame", found[0].WorstFrame, found[0].LastFrame)
+	equal(t, "causes", causes(found[1]), "spawn/ms cost 45.0, rest 5.0")
+}
+
+func TestHitchThatNoStatExplains(t *testing.T) {
+	f := newScript().play(2, idle).frame(stats{"frame_ms": 600, "game_ms": 40, "cpu/gc": 20}).want(t, "hitch @crypt")[0]
+	says(t, f, "Hitch of 600 ms in crypt", "560.0 ms unexplained", "shader compilation")
+	equal(t, "severity", f.Severity, "critical")
+}
+
+func TestHitchWhoseTimersCameARowEarly(t *testing.T) {
+	s := newScript().play(2, idle).frame(stats{"frame_ms": 20, "game_ms": 20, "cpu/gc": 60, "spawn/ms": 0})
+	s.frame(stats{"game_ms": 80, "cpu/gc": 0, "spawn/ms": 0}).want(t, "hitch cpu/gc@crypt")
+}
+
+func TestNoHitchWithoutAFrameBefore(t *testing.T) {
+	newScript().frame(collected).play(1, idle).lose(1).frame(collected).want(t)
+}
+
+func TestRunLost(t *testing.T) {
+	e := newScript().play(3, idle).during("loading").frame(idle).feed(func(*Evaluator) {})
+	for range 2 {
+		found := e.Finish(true)
+		equal(t, "findings", len(found), 1)
+		says(t, found[0], "Run fell silent in crypt after 3 s", "was 150, in phase loading")
+	}
+	equal(t, "findings of a run with no frames", len(New(newScript().run, nil).Finish(true)), 1)
+}
