@@ -80,6 +80,7 @@ func (s *server) app() *fiber.App {
 func (s *server) routes() []route {
 	var all []route
 	for _, some := range [][]route{
+		s.reportRoutes(),
 		s.runRoutes(),
 		s.historyRoutes(),
 		s.frameRoutes(),

@@ -19,9 +19,13 @@ import (
 
 type commands struct {
 	Serve serveCmd `cmd:"" group:"Run" help:"Run the daemon."`
+	Demo  demoCmd  `cmd:"" group:"Run" help:"Run a daemon with a simulated month of nightlies and a live playtest."`
+	Sim   simCmd   `cmd:"" group:"Run" help:"Play simulated games into a daemon."`
+	Bench benchCmd `cmd:"" group:"Run" help:"Play a matrix of settings through the simulator, and compare them."`
 
 	Runs     runsCmd     `cmd:"" group:"Look" help:"List runs, newest first."`
 	Findings findingsCmd `cmd:"" group:"Look" help:"List findings, newest first."`
+	Report   reportCmd   `cmd:"" group:"Look" help:"Print the config by zone table of some runs, with GPU passes."`
 	SQL      sqlCmd      `cmd:"" group:"Look" name:"sql" help:"Run a read-only SQL query."`
 
 	Gate    gateCmd    `cmd:"" group:"Judge" help:"Judge a nightly build against its history; exits 0, 1 or 3."`

@@ -5,6 +5,7 @@ package demo
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/telemd/telemd/sim"
@@ -14,7 +15,11 @@ import (
 // Game is the game that every run of the story belongs to.
 const Game = "demo"
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// nightsLabel tells which size of the story a stored nightly belongs to.
+	nightsLabel = "demo_nights"
+)
 
 // Story says how much of the story to tell, and when it took place.
 type Story struct {
@@ -87,7 +92,7 @@ func (s Story) History() (games []sim.Options) {
 					game.Faults = append(game.Faults, "deck-profile-lost")
 				}
 				game.Run.ID = fmt.Sprintf("demo-n%02d-%s-%d", night+1, device, repeat+1)
-				game.Run.Kind = telemetry.KindNightly
+				game.Run.Kind, game.Run.Labels = telemetry.KindNightly, map[string]string{nightsLabel: strconv.Itoa(s.Nights)}
 				game.Run.Started = game.Run.BuildTime.Add(time.Hour + time.Duration(repeat)*5*time.Minute)
 				games = append(games, game)
 			}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/demo"
+)
+
+// playtestRound is how long one game of the demo's playtest lasts.
+const playtestRound = 10 * time.Minute
+
+type demoCmd struct {
+	// Neither reads the environment, which may point at a team's real data.
+	Server string `placeholder:"URL" help:"Play into this daemon, rather than start one."`
+	Data   string `placeholder:"DIR" help:"Where to keep the data. The default is telemd/demo in your cache folder."`
+
+	Token    string        `env:"TELEMD_TOKEN" help:"A token, for a daemon that asks for one."`
+	Playtest time.Duration `default:"1h" placeholder:"DURATION" help:"How long the live playtest goes on; 0 plays none. The default is 1h."`
+	Small    bool          `help:"Load a shorter history of shorter runs."`
+	daemonFlags
+}
+
+func (c *demoCmd) Run(e *env) error {
+	if c.Playtest != 0 && c.Playtest < time.Second {
+		return fmt.Errorf("--playtest is %v; give 0, or at least 1s", c.Playtest)
+	}
+	if c.Server != "" {
+		return c.tell(e.ctx, e, c.Server)
+	}
+	if c.Data == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return fmt.Errorf("there is no cache folder (%w); name a folder with --data", err)
+		}
+		c.Data = filepath.Join(cache, "telemd", "demo")
+	}
+	opts, err := c.options(e, c.Data)
+	if err != nil {
+		return err
+	}
+	d, err := daemon.Start(e.ctx, opts)
+	if err != nil {
+		return err
+	}
+	e.warn("the demo's data is in %s; Ctrl-C stops it", c.Data)
+
+	// The daemon outlasts the games, so that they can end their runs.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(e.ctx))
+	group, ctx := errgroup.WithContext(e.ctx)
+	group.Go(func() error { return d.Wait(serving) })
+	group.Go(func() error {
+		defer stopServing()
+		err := c.tell(ctx, e, d.URL())
+		if err == nil {
+			<-ctx.Done()
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+// tell loads the history and plays the playtest, side by side. Being interrupted is no error.
+func (c *demoCmd) tell(ctx context.Context, e *env, url string) error {
+	server, err := client.New(client.Options{URL: url, Token: c.Token})
+	if err != nil {
+		return err
+	}
+	stored, err := server.Runs(ctx, api.RunFilter{Game: []string{demo.Game}, Kind: []string{"nightly"}})
+	if err != nil {
+		return err
+	}
+	story := demo.Full(time.Now())
+	if c.Small {
+		story = demo.Small(time.Now())
+	}
+	story, missing := story.Resume(stored)
+	e.printf("The demo is at %s. All its runs are simulated.\n", server.URL())
+
+	group, playing := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.playtest(playing, server, story) })
+	group.Go(func() error {
+		began := time.Now()
+		ids, err := playGames(playing, server, missing)
+		if err == nil {
+			_, err = server.WaitFinal(playing, ids...)
+		}
+		if err == nil {
+			e.warn("%d nights of history are ready (%d runs added in %.0f s): %s/builds?game=%s",
+				story.Nights, len(ids), time.Since(began).Seconds(), server.URL(), demo.Game)
+		}
+		return err
+	})
+	if err := group.Wait(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func (c *demoCmd) playtest(ctx context.Context, server *client.Client, story demo.Story) error {
+	for left := c.Playtest; left >= time.Second; left -= playtestRound {
+		games := story.Playtest(time.Now(), min(left, playtestRound).Seconds())
+		for i := range games {
+			games[i].Realtime = true
+		}
+		if _, err := playGames(ctx, server, games); err != nil {
+			return err
+		}
+	}
+	return nil
+}

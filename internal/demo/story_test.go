@@ -1,0 +1,46 @@
+package demo_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/demo"
+)
+
+func TestEveryGameCanBePlayedAndLiesInThePast(t *testing.T) {
+	for hour := range 5 {
+		now := time.Date(2026, 3, 2, hour, 59, 0, 0, time.UTC)
+		ids := map[string]bool{}
+		for _, game := range demo.Small(now).Games(now) {
+			end := game.Run.Started.Add(time.Duration(game.Seconds) * time.Second)
+			if err := game.Validate(); err != nil || ids[game.Run.ID] || end.After(now) || game.Run.BuildTime.After(game.Run.Started) {
+				t.Fatalf("at %v, %s is repeated, ends at %v, or is refused: %v", now, game.Run.ID, end, err)
+			}
+			ids[game.Run.ID] = true
+		}
+	}
+}
+
+func TestResumeKeepsTheDatesAndSizeAndSendsOnlyWhatIsMissing(t *testing.T) {
+	began := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	first, all := demo.Small(began).Resume(nil)
+	if len(all) != 18*2*2 {
+		t.Fatalf("%d nightlies are missing from an empty daemon, want them all", len(all))
+	}
+	var stored []api.Run
+	for _, game := range all[:len(all)-1] {
+		stored = append(stored, api.Run{Run: game.Run, State: api.RunEnded})
+	}
+	stored[3].State, stored[5].MissingFrames = api.RunLost, 40
+
+	resumed, missing := demo.Full(began.AddDate(0, 0, 9)).Resume(stored[1:])
+	var got []string
+	for _, game := range missing {
+		got = append(got, game.Run.ID)
+	}
+	if want := []string{"demo-n01-deck-1", "demo-n01-pc-2", "demo-n02-deck-2", "demo-n18-pc-2"}; resumed != first || !slices.Equal(got, want) {
+		t.Fatalf("resumed %+v and lacks %v; want %+v and %v", resumed, got, first, want)
+	}
+}

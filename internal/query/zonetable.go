@@ -1,0 +1,63 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/zonetable"
+)
+
+// zoneTableRuns bounds a table whose filter gives no limit.
+const zoneTableRuns = 500
+
+// ZoneTable returns the config by zone table of the runs that match.
+func (s *Service) ZoneTable(ctx context.Context, filter api.RunFilter) (api.ZoneTable, error) {
+	var notes []string
+	if len(filter.ID)+len(filter.Build)+len(filter.Match) == 0 && filter.From.IsZero() && filter.To.IsZero() {
+		newest := filter
+		newest.State, newest.Limit = []string{api.RunEnded, api.RunLost}, 1
+		runs, err := s.Store.Runs(ctx, newest)
+		if err != nil || len(runs) == 0 {
+			return zonetable.Build(nil), err
+		}
+		filter.Game, filter.Build = []string{runs[0].Game}, []string{runs[0].Build}
+	}
+	unlimited := filter.Limit == 0
+	if unlimited {
+		filter.Limit = zoneTableRuns
+	}
+	runs, err := s.Store.Runs(ctx, filter)
+	if err != nil {
+		return api.ZoneTable{}, err
+	}
+	if unlimited && len(runs) == zoneTableRuns {
+		notes = append(notes, fmt.Sprintf("Only the newest %d runs are covered; select fewer.", zoneTableRuns))
+	}
+	ids := make([]string, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	for _, id := range filter.ID {
+		if !slices.Contains(ids, id) {
+			notes = append(notes, fmt.Sprintf("Run %.80q is not stored, or not in the selection.", id))
+		}
+	}
+	summaries, err := s.Store.Summaries(ctx, ids)
+	if err != nil {
+		return api.ZoneTable{}, err
+	}
+	findings, err := s.Store.CountFindings(ctx, ids)
+	if err != nil {
+		return api.ZoneTable{}, err
+	}
+	paired := make([]api.RunSummary, len(runs))
+	for i, run := range runs {
+		run.Findings = findings[run.ID]
+		paired[i] = api.RunSummary{Run: run, Summary: summaries[run.ID]}
+	}
+	table := zonetable.Build(paired)
+	table.Notes = append(table.Notes, notes...)
+	return table, nil
+}

@@ -1,0 +1,168 @@
+// Package zonetable makes the config by zone table from runs' summaries, and
+// writes it for terminals, spreadsheets and Markdown.
+package zonetable
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+)
+
+const passPrefix = "gpu/"
+
+// likeness is what the runs of one row share. Config is last.
+type likeness [10]string
+
+func likenessOf(r api.Run) likeness {
+	return likeness{r.Game, r.Build, r.Branch, r.BuildConfig, r.Kind, r.Role, r.Source, r.Scenario, r.Device, r.Config}
+}
+
+type builder struct {
+	table api.ZoneTable
+	// spelling holds the first spelling of each pass, by its lower case.
+	spelling map[string]string
+	passMS   map[string]float64
+}
+
+// Build returns the table. Rows are in the order that their first runs started.
+func Build(runs []api.RunSummary) api.ZoneTable {
+	b := builder{
+		table:    api.ZoneTable{Zones: []string{}, Passes: []string{}, Rows: []api.ZoneRow{}, Runs: []api.Run{}, Notes: []string{}},
+		spelling: map[string]string{}, passMS: map[string]float64{},
+	}
+	var order []likeness
+	groups := map[likeness][]api.RunSummary{}
+	for _, run := range slices.SortedFunc(slices.Values(runs), byStart) {
+		if !b.admit(run) {
+			continue
+		}
+		key := likenessOf(run.Run)
+		if groups[key] == nil {
+			order = append(order, key)
+		}
+		groups[key] = append(groups[key], run)
+	}
+	if len(order) > 0 {
+		b.table.Zones = append(b.table.Zones, "")
+	}
+	for _, key := range order {
+		b.table.Rows = append(b.table.Rows, b.row(label(key, order), groups[key]))
+	}
+	b.table.Passes = slices.AppendSeq(b.table.Passes, maps.Keys(b.passMS))
+	slices.SortFunc(b.table.Passes, func(p, q string) int { return cmp.Or(cmp.Compare(b.passMS[q], b.passMS[p]), cmp.Compare(p, q)) })
+	return b.table
+}
+
+func byStart(a, b api.RunSummary) int {
+	return cmp.Or(a.Run.Started.Compare(b.Run.Started), cmp.Compare(a.Run.ID, b.Run.ID))
+}
+
+// admit adds a run to the manifest and its zones to the columns, or notes why not.
+func (b *builder) admit(run api.RunSummary) bool {
+	t := &b.table
+	switch whole, _ := run.Summary.Zone(""); {
+	case run.Run.State == api.RunLive:
+		t.Notes = append(t.Notes, fmt.Sprintf("Run %s is left out, as it is still live.", run.Run.ID))
+		return false
+	case whole.FrameMS.Count == 0:
+		t.Notes = append(t.Notes, fmt.Sprintf("Run %s is left out, as it has no play frames.", run.Run.ID))
+		return false
+	case run.Run.State == api.RunLost:
+		t.Notes = append(t.Notes, fmt.Sprintf("Run %s was lost before it ended, so its figures cover only part of it.", run.Run.ID))
+	}
+	t.Runs = append(t.Runs, run.Run)
+	for _, zone := range run.Summary.Zones {
+		if zone.Zone != "" && zone.FrameMS.Count > 0 && !slices.Contains(t.Zones, zone.Zone) {
+			t.Zones = append(t.Zones, zone.Zone)
+		}
+	}
+	return true
+}
+
+// label is the config, after the other fields in which the rows differ.
+func label(key likeness, all []likeness) string {
+	var parts []string
+	config := len(key) - 1
+	for field, value := range key[:config] {
+		if value != "" && slices.ContainsFunc(all, func(other likeness) bool { return other[field] != value }) {
+			parts = append(parts, value)
+		}
+	}
+	return strings.Join(append(parts, cmp.Or(key[config], "default")), " / ")
+}
+
+func (b *builder) row(label string, runs []api.RunSummary) api.ZoneRow {
+	first := runs[0].Run
+	row := api.ZoneRow{Label: label, Game: first.Game, Build: first.Build, Scenario: first.Scenario, Device: first.Device, Config: first.Config}
+	for _, run := range runs {
+		row.Runs = append(row.Runs, run.Run.ID)
+	}
+	for _, zone := range b.table.Zones {
+		var visits []analysis.ZoneSummary
+		for _, run := range runs {
+			if visit, _ := run.Summary.Zone(zone); visit.FrameMS.Count > 0 {
+				visits = append(visits, visit)
+			}
+		}
+		if len(visits) > 0 {
+			row.Cells = append(row.Cells, b.cell(visits))
+		}
+	}
+	return row
+}
+
+func (b *builder) cell(visits []analysis.ZoneSummary) api.ZoneCell {
+	middle := func(figure func(analysis.ZoneSummary) float64) float64 {
+		values := make([]float64, len(visits))
+		for i, visit := range visits {
+			values[i] = figure(visit)
+		}
+		return median(values)
+	}
+	cell := api.ZoneCell{
+		Zone: visits[0].Zone, Runs: len(visits), Stats: map[string]float64{},
+		BudgetMS:   middle(func(z analysis.ZoneSummary) float64 { return 1000 / z.TargetFPS }),
+		MedianMS:   middle(func(z analysis.ZoneSummary) float64 { return z.FrameMS.P50 }),
+		P95MS:      middle(func(z analysis.ZoneSummary) float64 { return z.FrameMS.P95 }),
+		P99MS:      middle(func(z analysis.ZoneSummary) float64 { return z.FrameMS.P99 }),
+		FPS:        middle(func(z analysis.ZoneSummary) float64 { return z.Metrics.AverageFPS }),
+		OverBudget: middle(func(z analysis.ZoneSummary) float64 { return z.Metrics.OverBudget }),
+	}
+	means := map[string][]float64{}
+	for _, visit := range visits {
+		cell.Frames += visit.FrameMS.Count
+		for _, stat := range visit.Stats {
+			if name, shown := b.column(stat); shown {
+				means[name] = append(means[name], stat.Mean)
+			}
+		}
+	}
+	for name, values := range means {
+		if cell.Stats[name] = median(values); !slices.Contains(threads(), name) {
+			b.passMS[name] = max(b.passMS[name], cell.Stats[name])
+		}
+	}
+	return cell
+}
+
+func threads() []string { return []string{"game_ms", "render_ms", "gpu_ms"} }
+
+// column returns the name that a stat goes by in the table, if it is a thread or a pass.
+func (b *builder) column(stat analysis.StatSummary) (name string, shown bool) {
+	key := strings.ToLower(stat.Name)
+	if !strings.HasPrefix(key, passPrefix) || stat.Unit != "ms" {
+		return key, slices.Contains(threads(), key)
+	}
+	b.spelling[key] = cmp.Or(b.spelling[key], stat.Name)
+	return b.spelling[key], true
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
