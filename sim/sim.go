@@ -16,7 +16,7 @@ import (
 
 // Options say what to play. The zero value is a minute of the dungeon on a PC.
 type Options struct {
-	// Scenario, Device and Seconds default to those at which the first fault shows.
+	// Scenario, Device and Seconds default to those at which the faults show.
 	Scenario, Device string
 	Seconds          float64
 	// Seed decides every frame, stat and event. It has no bearing on the run's id.

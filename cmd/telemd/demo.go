@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,7 @@ import (
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/demo"
+	"github.com/telemd/telemd/sim"
 )
 
 // playtestRound is how long one game of the demo's playtest lasts.
@@ -90,15 +92,12 @@ func (c *demoCmd) tell(ctx context.Context, e *env, url string) error {
 	group.Go(func() error { return c.playtest(playing, server, story) })
 	group.Go(func() error {
 		began := time.Now()
-		ids, err := playGames(playing, server, missing)
-		if err == nil {
-			_, err = server.WaitFinal(playing, ids...)
+		if err := loadHistory(playing, server, missing); err != nil {
+			return err
 		}
-		if err == nil {
-			e.warn("%d nights of history are ready (%d runs added in %.0f s): %s/builds?game=%s",
-				story.Nights, len(ids), time.Since(began).Seconds(), server.URL(), demo.Game)
-		}
-		return err
+		e.warn("%d nights of history are ready (%d runs added in %.0f s): %s/builds?game=%s",
+			story.Nights, len(missing), time.Since(began).Seconds(), server.URL(), demo.Game)
+		return nil
 	})
 	if err := group.Wait(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
 		return err
@@ -113,6 +112,25 @@ func (c *demoCmd) playtest(ctx context.Context, server *client.Client, story dem
 			games[i].Realtime = true
 		}
 		if _, err := playGames(ctx, server, games); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loadHistory sends a few nights at a time, so that the live playtest never waits behind a long queue.
+func loadHistory(ctx context.Context, server *client.Client, games []sim.Options) error {
+	const runsAtOnce = 18
+	sink := server.Sink(ctx)
+	for some := range slices.Chunk(games, runsAtOnce) {
+		ids := make([]string, len(some))
+		for i, game := range some {
+			ids[i] = game.Run.ID
+		}
+		if err := demo.Send(ctx, some, sink); err != nil {
+			return err
+		}
+		if _, err := server.WaitFinal(ctx, ids...); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ const (
 )
 
 // playGames plays simulated games into a daemon, and returns their runs' ids in
-// order. Games in real time are all played at once, and end early with ctx.
+// order. Games in real time are all played at once. If ctx ends, so do their runs.
 func playGames(ctx context.Context, daemon *client.Client, games []sim.Options) (ids []string, err error) {
 	sending, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
@@ -37,12 +37,7 @@ func playGames(ctx context.Context, daemon *client.Client, games []sim.Options) 
 			if err := playing.Err(); err != nil {
 				return err
 			}
-			// A run that is cut short would pass for a whole one, so a quick game is played out.
-			gameCtx := playing
-			if !game.Realtime && game.Seconds < 600 {
-				gameCtx = context.WithoutCancel(playing)
-			}
-			return sim.Run(gameCtx, game, idSink{sink, &runs[i]})
+			return sim.Run(playing, game, idSink{sink, &runs[i]})
 		})
 	}
 	err = group.Wait()

@@ -37,6 +37,7 @@ type ZoneCell struct {
 	// Frames counts the play frames of them all.
 	Frames   int     `json:"frames"`
 	BudgetMS float64 `json:"budget_ms"`
+	MeanMS   float64 `json:"mean_ms"`
 	MedianMS float64 `json:"median_ms"`
 	P95MS    float64 `json:"p95_ms"`
 	P99MS    float64 `json:"p99_ms"`

@@ -6,14 +6,55 @@ import (
 
 	"github.com/telemd/telemd/sdk"
 	"github.com/telemd/telemd/sim"
+	"github.com/telemd/telemd/telemetry"
 )
 
-// Load plays all of Games into sink, one after another and without waiting for the clock.
+// bulkFrames is about how many frames of a nightly travel together. With the
+// dungeon's stats that is a third of a batch's limit.
+const bulkFrames = 1400
+
+// Load plays all of Games into sink, without waiting for the clock.
 func (s Story) Load(ctx context.Context, now time.Time, sink sdk.Sink) error {
-	for _, game := range s.Games(now) {
-		if err := sim.Run(ctx, game, sink); err != nil {
+	return Send(ctx, s.Games(now), sink)
+}
+
+// Send plays games of the story into sink, one after another. If ctx ends, the
+// one being played is finished, as a run cut short would pass for a whole one.
+func Send(ctx context.Context, games []sim.Options, sink sdk.Sink) error {
+	for _, game := range games {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		into := sink
+		if game.Run.Kind == telemetry.KindNightly {
+			into = &bulkSink{next: sink}
+		}
+		if err := sim.Run(context.WithoutCancel(ctx), game, into); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// bulkSink joins one simulated run's batches, which all hold the same stats.
+// A daemon pays for each stat of each batch, far more than for each frame.
+type bulkSink struct {
+	next sdk.Sink
+	held *telemetry.Batch
+}
+
+func (s *bulkSink) Send(b *telemetry.Batch) error {
+	if s.held == nil {
+		s.held = b
+	} else {
+		s.held.FrameMS, s.held.Events, s.held.Last = append(s.held.FrameMS, b.FrameMS...), append(s.held.Events, b.Events...), b.Last
+		for i, stat := range b.Stats {
+			s.held.Stats[i].Values = append(s.held.Stats[i].Values, stat.Values...)
+		}
+	}
+	if !b.Last && len(s.held.FrameMS) < bulkFrames {
+		return nil
+	}
+	b, s.held = s.held, nil
+	return s.next.Send(b)
 }

@@ -1,12 +1,17 @@
 package demo_test
 
 import (
+	"errors"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/demo"
+	"github.com/telemd/telemd/sim"
+	"github.com/telemd/telemd/telemetry"
 )
 
 func TestEveryGameCanBePlayedAndLiesInThePast(t *testing.T) {
@@ -42,5 +47,30 @@ func TestResumeKeepsTheDatesAndSizeAndSendsOnlyWhatIsMissing(t *testing.T) {
 	}
 	if want := []string{"demo-n01-deck-1", "demo-n01-pc-2", "demo-n02-deck-2", "demo-n18-pc-2"}; resumed != first || !slices.Equal(got, want) {
 		t.Fatalf("resumed %+v and lacks %v; want %+v and %v", resumed, got, first, want)
+	}
+}
+
+type recorder struct {
+	analysis.Recording
+	batches int
+	ended   bool
+}
+
+func (r *recorder) Send(b *telemetry.Batch) error {
+	r.Append(b)
+	r.batches, r.ended = r.batches+1, b.Last
+	_, err := b.Marshal()
+	return err
+}
+
+func TestANightlyTravelsInFewBatchesAndLosesNothing(t *testing.T) {
+	history := demo.Full(time.Now()).History()
+	game := history[len(history)-1]
+	var plain, joined recorder
+	if err := errors.Join(sim.Run(t.Context(), game, &plain), demo.Send(t.Context(), []sim.Options{game}, &joined)); err != nil {
+		t.Fatal(err)
+	}
+	if joined.batches > 4 || !joined.ended || !reflect.DeepEqual(plain.Recording, joined.Recording) {
+		t.Fatalf("%d batches hold %d frames, against %d in %d, or their contents differ", joined.batches, len(joined.Frame), len(plain.Frame), plain.batches)
 	}
 }

@@ -55,17 +55,17 @@ func zoneSheet(t api.ZoneTable) sheet {
 
 func overallSheet(t api.ZoneTable) sheet {
 	s := sheet{
-		title:  "Whole runs, in ms (the change is the median's, against the first row)",
-		header: []string{"config", "runs", "median", "p95", "change", "fps", "over budget", "game", "render", "gpu"},
+		title:  "Whole runs, in ms (the change is the mean's, against the first row)",
+		header: []string{"config", "runs", "median", "p95", "mean", "change", "fps", "over budget", "game", "render", "gpu"},
 	}
 	for i, row := range t.Rows {
 		cell, _ := cellIn(row, "")
 		change := "-"
-		if first, _ := cellIn(t.Rows[0], ""); i > 0 && first.MedianMS > 0 {
-			change = fmt.Sprintf("%+.1f%%", 100*(cell.MedianMS/first.MedianMS-1))
+		if first, _ := cellIn(t.Rows[0], ""); i > 0 && first.MeanMS > 0 {
+			change = fmt.Sprintf("%+.1f%%", 100*(cell.MeanMS/first.MeanMS-1))
 		}
 		s.rows = append(s.rows, append([]string{
-			row.Label, strconv.Itoa(cell.Runs), ms(cell.MedianMS), markedP95(cell), change,
+			row.Label, strconv.Itoa(cell.Runs), ms(cell.MedianMS), markedP95(cell), ms(cell.MeanMS), change,
 			fmt.Sprintf("%.1f", cell.FPS), fmt.Sprintf("%.1f%%", 100*cell.OverBudget),
 		}, stats(cell, threads(), ms, "-")...))
 	}

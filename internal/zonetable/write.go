@@ -145,13 +145,13 @@ func (r Report) writeCSV(out io.Writer) error {
 	columns := append(threads(), r.Passes...)
 	records := [][]string{append([]string{
 		"label", "game", "build", "scenario", "device", "config", "zone", "runs", "frames",
-		"budget_ms", "median_ms", "p95_ms", "p99_ms", "fps", "over_budget",
+		"budget_ms", "mean_ms", "median_ms", "p95_ms", "p99_ms", "fps", "over_budget",
 	}, columns...)}
 	for _, row := range r.Rows {
 		for _, c := range row.Cells {
 			records = append(records, append([]string{
 				row.Label, row.Game, row.Build, row.Scenario, row.Device, row.Config, c.Zone, strconv.Itoa(c.Runs), strconv.Itoa(c.Frames),
-				number(c.BudgetMS), number(c.MedianMS), number(c.P95MS), number(c.P99MS), number(c.FPS), number(c.OverBudget),
+				number(c.BudgetMS), number(c.MeanMS), number(c.MedianMS), number(c.P95MS), number(c.P99MS), number(c.FPS), number(c.OverBudget),
 			}, stats(c, columns, number, "")...))
 		}
 	}

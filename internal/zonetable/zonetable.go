@@ -127,6 +127,7 @@ func (b *builder) cell(visits []analysis.ZoneSummary) api.ZoneCell {
 	cell := api.ZoneCell{
 		Zone: visits[0].Zone, Runs: len(visits), Stats: map[string]float64{},
 		BudgetMS:   middle(func(z analysis.ZoneSummary) float64 { return 1000 / z.TargetFPS }),
+		MeanMS:     middle(func(z analysis.ZoneSummary) float64 { return z.FrameMS.Mean }),
 		MedianMS:   middle(func(z analysis.ZoneSummary) float64 { return z.FrameMS.P50 }),
 		P95MS:      middle(func(z analysis.ZoneSummary) float64 { return z.FrameMS.P95 }),
 		P99MS:      middle(func(z analysis.ZoneSummary) float64 { return z.FrameMS.P99 }),

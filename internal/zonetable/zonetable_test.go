@@ -56,7 +56,7 @@ func write(t *testing.T, table api.ZoneTable, format string) string {
 
 func TestAWildRunDoesNotMoveACell(t *testing.T) {
 	want := api.ZoneCell{
-		Zone: "hall", Runs: 3, Frames: 6, BudgetMS: 1000.0 / 60, MedianMS: 14, P95MS: 14, P99MS: 14, FPS: 1000.0 / 14,
+		Zone: "hall", Runs: 3, Frames: 6, BudgetMS: 1000.0 / 60, MeanMS: 14, MedianMS: 14, P95MS: 14, P99MS: 14, FPS: 1000.0 / 14,
 		Stats: map[string]float64{"gpu_ms": 7, "gpu/Fog": 3.5},
 	}
 	if diff := cmp.Diff(want, sample().Rows[0].Cells[0]); diff != "" {
@@ -72,10 +72,10 @@ config   hall           crypt
 default  14.00 / 14.00  20.00 / 20.00 !
 low      -              8.00 / 8.00
 
-Whole runs, in ms (the change is the median's, against the first row)
-config   runs  median  p95      change  fps    over budget  game  render  gpu
-default  3     17.00   20.00 !  -       58.8   50.0%        -     -       8.50
-low      1     8.00    8.00     -52.9%  125.0  0.0%         -     -       -
+Whole runs, in ms (the change is the mean's, against the first row)
+config   runs  median  p95      mean   change  fps    over budget  game  render  gpu
+default  3     17.00   20.00 !  17.00  -       58.8   50.0%        -     -       8.50
+low      1     8.00    8.00     8.00   -52.9%  125.0  0.0%         -     -       -
 
 GPU passes, mean ms
 config   zone   gpu    Water  Fog
@@ -135,7 +135,7 @@ func TestSaveWritesEveryFormatAndAManifest(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"summary.csv":   "low,keep,b1,,pc,low,crypt,1,2,16.6667,8.0000,8.0000,8.0000,125.0000,0.0000,,,,,\n",
+		"summary.csv":   "low,keep,b1,,pc,low,crypt,1,2,16.6667,8.0000,8.0000,8.0000,8.0000,125.0000,0.0000,,,,,\n",
 		"summary.json":  `"gpu/Water": 5`,
 		"summary.md":    "| low | - | 8.00 / 8.00 |\n",
 		"manifest.json": `"id": "d"`,
