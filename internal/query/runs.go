@@ -72,13 +72,13 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 		detail.Summary = summaries[id]
 		return detail, err
 	}
-	frames, err := s.Store.Frames(ctx, record, store.FrameQuery{})
+	fresh, err := s.Store.Summarize(ctx, &s.Config.Rules, record)
 	if err != nil {
 		return detail, err
 	}
-	freshen(&detail.Run, &frames.Timeline)
-	detail.Summary, err = frames.Summarize(ctx, &s.Config.Rules)
-	return detail, err
+	freshen(&detail.Run, fresh[id].Timeline)
+	detail.Summary = fresh[id].Summary
+	return detail, nil
 }
 
 // Summaries returns the figures of the final runs that match, newest first.

@@ -1,8 +1,11 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
@@ -10,8 +13,9 @@ import (
 )
 
 const (
-	// commitEvery groups the results of many small runs into few inserts.
-	commitEvery = 500 * time.Millisecond
+	// Runs that are analysed together share their queries and inserts.
+	finalsAtOnce, replaysAtOnce = 100, 8
+	framesAtOnce                = 1 << 19
 	// leastRest is the pause after a failed job, and the least between replays of a live run.
 	leastRest = 5 * time.Second
 )
@@ -30,42 +34,30 @@ func (k *Keeper) Analyse(ctx context.Context) {
 	}
 }
 
-// analyseSome does the jobs that fit in one commit, and reports whether it found any.
+// analyseSome does the jobs that are due first, and reports whether it found any.
 func (k *Keeper) analyseSome(ctx context.Context) bool {
-	var done []*job
-	for began := time.Now(); time.Since(began) < commitEvery; {
-		var j *job
-		if k.withTurn(ctx, func() error { j = k.nextJob(k.opts.Now()); return nil }) != nil || j == nil {
-			break
-		}
-		k.nudge()
-		j.err = guarded(func() error { return j.work(ctx, &k.opts) })
-		done = append(done, j)
+	var jobs []*job
+	if k.withTurn(ctx, func() error { jobs = k.nextJobs(k.opts.Now()); return nil }) != nil || len(jobs) == 0 {
+		return false
 	}
-	return len(done) > 0 && k.withTurn(ctx, func() error { return k.commit(ctx, k.opts.Now(), done) }) == nil
+	k.nudge()
+	work(ctx, &k.opts, jobs)
+	return k.withTurn(ctx, func() error { return k.commit(ctx, k.opts.Now(), jobs) }) == nil
 }
 
-// nextJob picks the shortest run that is due to become final, or else to be replayed.
-func (k *Keeper) nextJob(now time.Time) *job {
-	var final, replay *run
-	shorter := func(a, b *run) *run {
-		if a == nil || b.coverage.frames < a.coverage.frames {
-			return b
-		}
-		return a
-	}
+// nextJobs picks runs that are due to become final or, with none, to be replayed.
+func (k *Keeper) nextJobs(now time.Time) (jobs []*job) {
+	var finals, replays []*run
 	for _, r := range k.runs {
 		switch {
-		case !r.live() || r.job != nil || !k.owns(r):
+		case !r.live() || r.job != nil || !k.owns(r) || now.Before(r.retryAt):
 		case r.complete() || r.Settled || r.silence >= k.opts.Timeout:
-			if now.After(r.retryAt) {
-				final = shorter(final, r)
-			}
-		case r.wantsReplay && now.After(r.retryAt) && now.After(r.replayAt):
-			replay = shorter(replay, r)
+			finals = append(finals, r)
+		case r.wantsReplay && now.After(r.replayAt):
+			replays = append(replays, r)
 		}
 	}
-	if r := final; r != nil {
+	for _, r := range firstFew(finals, finalsAtOnce) {
 		r.job = &job{run: r, record: r.record, generation: r.generation, finalState: api.RunEnded}
 		if r.LastEnd == nil {
 			r.job.finalState = api.RunLost
@@ -73,15 +65,32 @@ func (k *Keeper) nextJob(now time.Time) *job {
 		if r.exact {
 			r.job.rules, r.rules, r.exact, r.wantsReplay = r.rules, nil, false, true
 		}
-		return r.job
+		jobs = append(jobs, r.job)
 	}
-	if r := replay; r != nil {
+	if len(jobs) > 0 {
+		return jobs
+	}
+	for _, r := range firstFew(replays, replaysAtOnce) {
 		// A run that stays disordered is replayed ever more rarely as it grows.
 		r.replayAt = now.Add(max(leastRest, now.Sub(r.record.Run.Arrived)/4))
 		r.job, r.wantsReplay = &job{run: r, record: r.record}, false
-		return r.job
+		jobs = append(jobs, r.job)
 	}
-	return nil
+	return jobs
+}
+
+// firstFew takes short runs before long ones, and otherwise those that lie together in the store.
+func firstFew(runs []*run, most int) []*run {
+	slices.SortFunc(runs, func(a, b *run) int {
+		return cmp.Or(cmp.Compare(a.coverage.frames>>16, b.coverage.frames>>16), strings.Compare(a.id(), b.id()))
+	})
+	var frames uint64
+	for i, r := range runs {
+		if frames += r.coverage.frames; i == most || i > 0 && frames > framesAtOnce {
+			return runs[:i]
+		}
+	}
+	return runs
 }
 
 const bugWarning = "Analysis failed on this run, so its figures and findings are incomplete. This is a bug in telemd; the daemon's log has the details."

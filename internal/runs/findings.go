@@ -44,7 +44,7 @@ func (k *Keeper) observe(ctx context.Context, now time.Time, group []admitted) e
 			r.rules.Observe(b)
 			if i == len(group)-1 || group[i+1].run != r {
 				found := r.rules.Changed()
-				if _, err := json.Marshal(found); err != nil {
+				if err := checkEncodes(found); err != nil {
 					return err
 				}
 				changed = append(changed, place(found, b.Run, now)...)

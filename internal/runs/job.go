@@ -42,7 +42,24 @@ func (j *job) hold(b *telemetry.Batch) {
 	}
 }
 
-func (j *job) work(ctx context.Context, opts *Options) error {
+// work does the jobs, and leaves in each its result or its error.
+func work(ctx context.Context, opts *Options, jobs []*job) {
+	var finals []*job
+	for _, j := range jobs {
+		if j.err = guarded(func() error { return j.find(ctx, opts) }); j.err == nil && j.finalState != "" {
+			finals = append(finals, j)
+		}
+	}
+	if len(finals) > 1 && guarded(func() error { return summarize(ctx, opts, finals...) }) == nil {
+		return
+	}
+	// One at a time, a failure is that run's alone.
+	for _, j := range finals {
+		j.err = guarded(func() error { return summarize(ctx, opts, j) })
+	}
+}
+
+func (j *job) find(ctx context.Context, opts *Options) error {
 	if j.rules == nil {
 		j.rules = rules.New(j.record.Run.Run, opts.Rules)
 		err := opts.Store.Replay(ctx, j.record, func(b *telemetry.Batch) {
@@ -56,30 +73,38 @@ func (j *job) work(ctx context.Context, opts *Options) error {
 	}
 	if j.finalState == "" {
 		j.findings = j.rules.Changed()
-		return j.checkEncodes()
+	} else {
+		j.findings, j.rules = j.rules.Finish(j.finalState == api.RunLost), nil
 	}
-	j.findings, j.rules = j.rules.Finish(j.finalState == api.RunLost), nil
+	return checkEncodes(j.findings)
+}
 
-	frames, err := opts.Store.Frames(ctx, j.record, store.FrameQuery{})
+func summarize(ctx context.Context, opts *Options, jobs ...*job) error {
+	records := make([]store.RunRecord, len(jobs))
+	for i, j := range jobs {
+		records[i] = j.record
+	}
+	results, err := opts.Store.Summarize(ctx, opts.Rules, records...)
 	if err != nil {
 		return err
 	}
-	j.fromMS, j.toMS = store.Extent(&frames.Timeline, j.record.Run.Sampled)
-	if j.summary, err = frames.Summarize(ctx, opts.Rules); err != nil {
-		return err
+	for _, j := range jobs {
+		result := results[j.record.Run.ID]
+		j.summary = result.Summary
+		j.fromMS, j.toMS = store.Extent(result.Timeline, j.record.Run.Sampled)
+		for _, zone := range j.summary.Zones {
+			zone.Stats = nil
+			if err := checkEncodes(zone); err != nil {
+				return err
+			}
+		}
 	}
-	return j.checkEncodes()
+	return nil
 }
 
 // checkEncodes catches a result that the store would refuse for ever.
-func (j *job) checkEncodes() error {
-	head := j.summary
-	head.Zones = nil
-	for _, zone := range j.summary.Zones {
-		zone.Stats = nil
-		head.Zones = append(head.Zones, zone)
-	}
-	if _, err := json.Marshal([]any{j.findings, head}); err != nil {
+func checkEncodes(result any) error {
+	if _, err := json.Marshal(result); err != nil {
 		return &bugError{cause: err}
 	}
 	return nil

@@ -34,22 +34,27 @@ type FrameQuery struct {
 
 // Frames reads a run's timeline.
 func (s *Store) Frames(ctx context.Context, record RunRecord, q FrameQuery) (*Frames, error) {
-	f := &Frames{
-		store: s, record: record, places: map[uint64]place{},
-		query: batchQuery{runs: []string{record.Run.ID}, from: q.FromFrame, to: q.ToFrame, allEvents: q.AllEvents},
+	all, err := s.framesOf(ctx, []RunRecord{record}, q)
+	return all[record.Run.ID], err
+}
+
+// framesOf reads the timelines of runs, by id, in one query.
+func (s *Store) framesOf(ctx context.Context, records []RunRecord, q FrameQuery) (map[string]*Frames, error) {
+	all := make(map[string]*Frames, len(records))
+	query := batchQuery{from: q.FromFrame, to: q.ToFrame, allEvents: q.AllEvents}
+	for _, record := range records {
+		query.runs = append(query.runs, record.Run.ID)
 	}
-	return f, s.eachBatch(ctx, f.query, func(b *telemetry.Batch) error {
+	for _, record := range records {
+		all[record.Run.ID] = &Frames{store: s, record: record, query: query, places: map[uint64]place{}}
+	}
+	return all, s.eachBatch(ctx, query, func(b *telemetry.Batch) error {
+		f := all[b.Run.ID]
 		from := len(f.Frame)
 		skipped := f.Append(b)
 		f.places[b.FirstFrame] = place{skipped: skipped, from: from, to: len(f.Frame)}
 		return nil
 	})
-}
-
-// EachStat yields every stat of the run in turn, aligned to the timeline, so
-// that only one is in memory at a time.
-func (f *Frames) EachStat(ctx context.Context, each func(telemetry.Stat)) error {
-	return f.eachStat(ctx, nil, each)
 }
 
 // Stats returns those of the named stats that the run has, in any letter
@@ -68,38 +73,77 @@ func (f *Frames) Stats(ctx context.Context, names []string) (stats []telemetry.S
 	return stats, err
 }
 
+// eachStat yields one run's stats, whose values the caller may keep.
 func (f *Frames) eachStat(ctx context.Context, names []string, each func(telemetry.Stat)) error {
-	declared, absent := f.record.declared(), absentValues(len(f.Frame))
-	var stat telemetry.Stat
-	err := f.store.eachStatRow(ctx, f.query, names, func(row statRow) error {
+	return f.store.eachStat(ctx, map[string]*Frames{f.record.Run.ID: f}, f.query, names, func(_ *Frames, stat telemetry.Stat) {
+		stat.Values = slices.Clone(stat.Values)
+		each(stat)
+	})
+}
+
+// eachStat yields the stats of runs in turn, each aligned to its run's
+// timeline. One buffer holds them all, so the values are valid during the call.
+func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQuery, names []string, each func(*Frames, telemetry.Stat)) error {
+	var (
+		f        *Frames
+		declared func(string) telemetry.Stat
+		absent   []float32
+		stat     telemetry.Stat
+	)
+	yield := func() {
+		if stat.Name != "" {
+			each(f, stat)
+		}
+		stat.Name = ""
+	}
+	err := s.eachStatRow(ctx, q, names, func(row statRow) error {
+		if f == nil || row.run != f.record.Run.ID {
+			yield()
+			f = runs[row.run]
+			declared, absent = f.record.declared(), absentValues(len(f.Frame))
+		}
 		at, whole := f.places[row.firstFrame]
 		if !whole || at.skipped >= len(row.values) {
 			return nil
 		}
 		if row.name != stat.Name {
-			if stat.Name != "" {
-				each(stat)
-			}
+			yield()
+			values := append(stat.Values[:0], absent...)
 			stat = declared(row.name)
-			stat.Values = slices.Clone(absent)
+			stat.Values = values
 		}
 		copy(stat.Values[at.from:at.to], row.values[at.skipped:])
 		return nil
 	})
-	if err == nil && stat.Name != "" {
-		each(stat)
+	if err == nil {
+		yield()
 	}
 	return err
 }
 
-// Summarize computes the run's summary from what is stored.
-func (f *Frames) Summarize(ctx context.Context, cfg *rules.Config) (analysis.Summary, error) {
-	run := f.record.Run.Run
-	summary := analysis.Summarize(&f.Timeline, analysis.SummaryOptions{
-		Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) },
+// Summarized is a run's timeline with the summary of what is stored.
+type Summarized struct {
+	Timeline *analysis.Timeline
+	Summary  analysis.Summary
+}
+
+// Summarize computes the summaries of runs, by id. It holds all of their
+// timelines and one stat at a time. Many runs cost far less together than apart.
+func (s *Store) Summarize(ctx context.Context, cfg *rules.Config, records ...RunRecord) (map[string]*Summarized, error) {
+	all, err := s.framesOf(ctx, records, FrameQuery{})
+	if err != nil {
+		return nil, err
+	}
+	results := make(map[string]*Summarized, len(all))
+	for id, f := range all {
+		run := f.record.Run.Run
+		results[id] = &Summarized{Timeline: &f.Timeline, Summary: analysis.Summarize(&f.Timeline, analysis.SummaryOptions{
+			Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) },
+		})}
+	}
+	return results, s.eachStat(ctx, all, all[records[0].Run.ID].query, nil, func(f *Frames, stat telemetry.Stat) {
+		results[f.record.Run.ID].Summary.AddStat(&f.Timeline, stat)
 	})
-	err := f.EachStat(ctx, func(stat telemetry.Stat) { summary.AddStat(&f.Timeline, stat) })
-	return summary, err
 }
 
 // Recording reads a run's timeline with the named stats.
