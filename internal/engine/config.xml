@@ -29,6 +29,8 @@
   <max_partition_size_to_drop>0</max_partition_size_to_drop>
 
   <merge_tree>
+    <!-- No query here gains from column statistics, and every insert would pay for them. -->
+    <auto_statistics_types></auto_statistics_types>
     <!-- These must fit in twice background_pool_size. -->
     <number_of_free_entries_in_pool_to_execute_mutation>2</number_of_free_entries_in_pool_to_execute_mutation>
     <number_of_free_entries_in_pool_to_lower_max_size_of_merge>4</number_of_free_entries_in_pool_to_lower_max_size_of_merge>

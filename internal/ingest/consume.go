@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -12,8 +13,8 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// prefetchBytes must hold the largest message that NATS lets through.
-const prefetchBytes = 4 << 20
+// heartbeat is how often an idle consumer shows that it is there. After two are missed, the partition is taken anew.
+const heartbeat = 5 * time.Second
 
 // consume feeds one partition's batches to gather, for as long as it is ours.
 func (s *Service) consume(ctx context.Context, partition int) {
@@ -37,26 +38,40 @@ func (s *Service) pull(tenure context.Context, partition int) error {
 	if err != nil {
 		return err
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(max(prefetchBytes, 2*int(s.Bus.Conn().MaxPayload()))))
+	failed := make(chan error, 1)
+	// Consume rather than Messages, whose buffer either takes megabytes or drops batches when it is full.
+	consuming, err := consumer.Consume(func(msg jetstream.Msg) { s.pass(tenure, partition, msg) },
+		// What is read ahead must hold the largest message that NATS lets through.
+		jetstream.PullMaxBytes(3*int(s.Bus.Conn().MaxPayload())),
+		jetstream.PullExpiry(2*heartbeat), jetstream.PullHeartbeat(heartbeat),
+		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) {
+			select {
+			case failed <- err:
+			default:
+			}
+		}))
 	if err != nil {
 		return err
 	}
-	defer messages.Stop()
-	defer context.AfterFunc(tenure, messages.Stop)()
-	for {
-		msg, err := messages.Next()
-		if err != nil {
-			return err
-		}
-		a := arrival{msg: msg, tenure: tenure}
-		if a.Delivery, err = read(msg, partition); err != nil {
-			s.Refusals.Add(bus.SenderSubject(msg), err)
-		}
-		select {
-		case s.arrivals <- a:
-		case <-tenure.Done():
-			return nil
-		}
+	defer consuming.Stop()
+	select {
+	case err := <-failed:
+		return err
+	case <-tenure.Done():
+		return nil
+	}
+}
+
+// pass decodes a message, and hands it to gather. One that is refused goes too, to be acknowledged.
+func (s *Service) pass(tenure context.Context, partition int, msg jetstream.Msg) {
+	a := arrival{msg: msg, tenure: tenure}
+	var err error
+	if a.Delivery, err = read(msg, partition); err != nil {
+		s.Refusals.Add(bus.SenderSubject(msg), err)
+	}
+	select {
+	case s.arrivals <- a:
+	case <-tenure.Done():
 	}
 }
 

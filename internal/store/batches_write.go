@@ -24,12 +24,22 @@ type Arrival struct {
 	Digest uint64
 }
 
+func (a *Arrival) day() proto.Date { return proto.Date(a.RunArrived.Unix() / (24 * 3600)) }
+
 // BatchWriter inserts batches, keeping its buffers between calls. It is not
 // safe for concurrent use.
 type BatchWriter struct {
 	store   *Store
 	stats   *statColumns
 	batches *batchColumns
+	ofRun   []statOf
+}
+
+// statOf is one stat of one batch. Its place keeps the later of two at one key last.
+type statOf struct {
+	arrival *Arrival
+	stat    *telemetry.Stat
+	place   int
 }
 
 // NewBatchWriter returns a writer of the caller's own.
@@ -46,16 +56,33 @@ func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
 	stats, batches := w.stats.input(), w.batches.input()
 	stats.Reset()
 	batches.Reset()
-	for _, a := range arrivals {
+	for i := range arrivals {
+		a := &arrivals[i]
 		w.batches.append(a)
 		for i := range a.Stats {
-			w.stats.append(a, &a.Stats[i])
+			w.ofRun = append(w.ofRun, statOf{a, &a.Stats[i], len(w.ofRun)})
+		}
+		if i == len(arrivals)-1 || arrivals[i+1].Run.ID != a.Run.ID {
+			w.appendRunStats()
 		}
 	}
 	if err := w.send(ctx, "stat_rows", stats); err != nil {
 		return err
 	}
 	return w.send(ctx, "batch_rows", batches)
+}
+
+// appendRunStats adds one run's stats in the table's order, which costs far
+// less here than ClickHouse's sort and copy of the whole insert would.
+func (w *BatchWriter) appendRunStats() {
+	slices.SortFunc(w.ofRun, func(a, b statOf) int {
+		return cmp.Or(strings.Compare(a.stat.Name, b.stat.Name), cmp.Compare(a.arrival.FirstFrame, b.arrival.FirstFrame), cmp.Compare(a.place, b.place))
+	})
+	for _, s := range w.ofRun {
+		w.stats.append(s.arrival, s.stat)
+	}
+	clear(w.ofRun)
+	w.ofRun = w.ofRun[:0]
 }
 
 func (w *BatchWriter) send(ctx context.Context, table string, input proto.Input) error {
@@ -87,9 +114,9 @@ func (c *statColumns) input() proto.Input {
 	}
 }
 
-func (c *statColumns) append(a Arrival, stat *telemetry.Stat) {
+func (c *statColumns) append(a *Arrival, stat *telemetry.Stat) {
 	c.run.Append(a.Run.ID)
-	c.day = append(c.day, proto.ToDate(a.RunArrived.UTC()))
+	c.day = append(c.day, a.day())
 	c.name.Append(stat.Name)
 	c.firstFrame.Append(a.FirstFrame)
 	c.frames.Append(uint32(len(stat.Values)))
@@ -129,9 +156,9 @@ func (c *batchColumns) input() proto.Input {
 	}
 }
 
-func (c *batchColumns) append(a Arrival) {
+func (c *batchColumns) append(a *Arrival) {
 	c.run.Append(a.Run.ID)
-	c.day = append(c.day, proto.ToDate(a.RunArrived.UTC()))
+	c.day = append(c.day, a.day())
 	c.firstFrame.Append(a.FirstFrame)
 	c.frames.Append(uint32(len(a.FrameMS)))
 	c.digest.Append(a.Digest)

@@ -29,7 +29,8 @@ func (p *columnPool) do(ctx context.Context, query ch.Query) error {
 	}
 	if err := client.Do(ctx, query); err != nil {
 		_ = client.Close()
-		return err
+		// Wrapping hides the stack that ch-go's errors would print into the log.
+		return fmt.Errorf("ClickHouse: %w", err)
 	}
 	select {
 	case p.idle <- client:
@@ -86,7 +87,7 @@ func (p *columnPool) dial(ctx context.Context) (*ch.Client, error) {
 		}
 		failures = errors.Join(failures, err)
 	}
-	return nil, failures
+	return nil, fmt.Errorf("ClickHouse: %w", failures)
 }
 
 func (p *columnPool) close() {

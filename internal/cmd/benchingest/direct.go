@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -58,35 +61,55 @@ func (b bench) direct(ctx context.Context) (spent cost, err error) {
 	return spent, err
 }
 
-// bytesPerValue stores a few runs of an hour, and merges them fully.
+// bytesPerValue stores a few runs of an hour, and merges them fully: once as
+// today's, and once as old enough for the merge that packs them for good.
 func (b bench) bytesPerValue(ctx context.Context) (bytes float64, err error) {
-	const runs, seconds, secondsAtOnce = 4, 3600, 600
-	err = b.withStore(ctx, func(e *engine.Engine, writer *store.BatchWriter) error {
-		start := time.Now()
-		for number := range runs {
-			g := b.newGame(number, start)
-			var arrivals []store.Arrival
-			for second := range seconds {
-				batch := *g.next(second)
-				batch.FrameMS, batch.Stats = slices.Clone(batch.FrameMS), slices.Clone(batch.Stats)
-				for i := range batch.Stats {
-					batch.Stats[i].Values = slices.Clone(batch.Stats[i].Values)
-				}
-				arrivals = append(arrivals, store.Arrival{Batch: &batch, RunArrived: start, Digest: g.random.Uint64()})
-				if len(arrivals) == secondsAtOnce {
-					if err := writer.Write(ctx, arrivals); err != nil {
-						return err
-					}
-					arrivals = nil
+	const runs, seconds = 2, 3600
+	for _, daysOld := range []int{0, 3} {
+		b.dir = filepath.Join(b.dir, strconv.Itoa(daysOld))
+		err = b.withStore(ctx, func(e *engine.Engine, writer *store.BatchWriter) error {
+			if _, err := queryNumber(ctx, e.DSN(), "SYSTEM STOP MERGES", "SELECT toUInt64(0)"); err != nil {
+				return err
+			}
+			for number := range runs {
+				if err := b.storeRun(ctx, writer, number, seconds, time.Now().AddDate(0, 0, -daysOld)); err != nil {
+					return err
 				}
 			}
+			before := cpuSeconds(e.PID())
+			onDisk, err := queryNumber(ctx, e.DSN(), "SYSTEM START MERGES", "OPTIMIZE TABLE stat_rows FINAL", "OPTIMIZE TABLE batch_rows FINAL",
+				"SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND table IN ('stat_rows', 'batch_rows')")
+			bytes = math.Round(1000*float64(onDisk)/float64(runs*seconds*fps*(b.stats+1))) / 1000
+			log.Printf("bytes_per_value: %v at %d days old, merged at %.0f frames a CPU second",
+				bytes, daysOld, cost{runs * seconds * fps, cpuSeconds(e.PID()) - before}.perCPUSecond())
+			return err
+		})
+		if err != nil {
+			return 0, err
 		}
-		onDisk, err := queryNumber(ctx, e.DSN(), "OPTIMIZE TABLE stat_rows FINAL", "OPTIMIZE TABLE batch_rows FINAL",
-			"SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND table IN ('stat_rows', 'batch_rows')")
-		bytes = math.Round(1000*float64(onDisk)/float64(runs*seconds*fps*(b.stats+1))) / 1000
-		return err
-	})
-	return bytes, err
+	}
+	return bytes, nil
+}
+
+func (b bench) storeRun(ctx context.Context, writer *store.BatchWriter, number, seconds int, arrived time.Time) error {
+	const secondsAtOnce = 600
+	g := b.newGame(number, arrived)
+	var arrivals []store.Arrival
+	for second := range seconds {
+		batch := *g.next(second)
+		batch.FrameMS, batch.Stats = slices.Clone(batch.FrameMS), slices.Clone(batch.Stats)
+		for i := range batch.Stats {
+			batch.Stats[i].Values = slices.Clone(batch.Stats[i].Values)
+		}
+		arrivals = append(arrivals, store.Arrival{Batch: &batch, RunArrived: arrived, Digest: g.random.Uint64()})
+		if len(arrivals) == secondsAtOnce || second == seconds-1 {
+			if err := writer.Write(ctx, arrivals); err != nil {
+				return err
+			}
+			arrivals = nil
+		}
+	}
+	return nil
 }
 
 // checkStored makes sure that the frames being paid for are all there.

@@ -68,19 +68,23 @@ CREATE TABLE IF NOT EXISTS batch_rows (
 ) ENGINE = ReplacingMergeTree(frames)
 PARTITION BY toMonday(run_day)
 ORDER BY (run_id, first_frame)
-SETTINGS index_granularity = 512;
+SETTINGS index_granularity = 512, merge_selector_base = 8, enable_vertical_merge_algorithm = 0;
 
+-- Merges rewrite fresh values several times, so those get the default, fast
+-- codec. Once a run is two days old they are packed tightly, once.
 CREATE TABLE IF NOT EXISTS stat_rows (
     run_id LowCardinality(String),
     run_day Date,
     name LowCardinality(String),
-    first_frame UInt64,
+    first_frame UInt64 CODEC(Delta, Default),
     frames UInt32,
-    values Array(Float32) CODEC(ZSTD(1))
+    values Array(Float32)
 ) ENGINE = ReplacingMergeTree(frames)
 PARTITION BY toMonday(run_day)
 ORDER BY (run_id, name, first_frame)
-SETTINGS index_granularity = 1024;
+TTL run_day + INTERVAL 2 DAY RECOMPRESS CODEC(ZSTD(7))
+SETTINGS index_granularity = 1024, merge_selector_base = 8, enable_vertical_merge_algorithm = 0,
+    ratio_of_defaults_for_sparse_serialization = 1;
 
 -- How many leading frames of a batch an earlier batch also holds. The views
 -- leave those out.
