@@ -1,0 +1,106 @@
+package failuretest
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// startShards starts engines that share their logins and form the cluster "shards".
+func startShards(t *testing.T, count int) (engines []*engine.Engine) {
+	var ports []int
+	var shards strings.Builder
+	for range count {
+		_, port, _ := net.SplitHostPort(testenv.FreeAddr(t))
+		ports = append(ports, must(strconv.Atoi(port)))
+		fmt.Fprintf(&shards, "<shard><replica><host>127.0.0.1</host><port>%s</port><user>telemd</user><password>shared</password></replica></shard>", port)
+	}
+	for _, port := range ports {
+		dir := t.TempDir()
+		writeFile(dir, "access.json", `{"password": "shared", "reader_password": "shared-reader"}`)
+		writeFile(dir, "config.d/cluster.xml", "<clickhouse><remote_servers><shards>"+shards.String()+"</shards></remote_servers></clickhouse>")
+		engines = append(engines, startEngine(t, engine.Options{Dir: dir, Port: port}))
+	}
+	return engines
+}
+
+// liveRuns is how many runs a daemon says that it owns.
+func (d *daemon) liveRuns() (count int) {
+	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(d.t.Context(), http.MethodGet, d.URL()+"/metrics", nil))))
+	defer func() { _ = response.Body.Close() }()
+	_, rest, _ := strings.Cut(string(must(io.ReadAll(response.Body))), "\ntelemd_live_runs ")
+	must(fmt.Sscan(rest, &count))
+	return count
+}
+
+func TestAClusterLosesADaemonAndANATSServer(t *testing.T) {
+	t.Parallel()
+	shards := startShards(t, 2)
+	nats, natsURL := startNATS(t, 3)
+	var daemons []*daemon
+	for _, shard := range shards {
+		daemons = append(daemons, startDaemon(t, t.TempDir(), "--nats", natsURL,
+			"--clickhouse", shard.DSN(), "--clickhouse-reader", shard.ReaderDSN(), "--clickhouse-cluster", "shards"))
+	}
+	doomed, survivor := daemons[0], daemons[1]
+	l := startLoad(t, natsURL)
+	testenv.Eventually(t, "the daemons to divide the runs", func() bool {
+		one, other := doomed.liveRuns(), survivor.liveRuns()
+		return one > 0 && other > 0 && one+other == games
+	})
+	// Whichever daemon is asked, the run's owner makes the change.
+	for game := range 6 {
+		must(doomed.EditRun(t.Context(), runID(game), api.RunEdit{Relabel: &telemetry.Run{Build: "cl-1", Kind: telemetry.KindNightly}}))
+	}
+
+	doomed.kill()
+	l.flows()
+	nats[0].kill()
+	l.flows()
+	testenv.Eventually(t, "the survivor to take over", func() bool { return survivor.liveRuns() == games })
+	l.wantAllStoredOnce(survivor)
+
+	var stored uint64
+	for _, shard := range shards {
+		var runs uint64
+		must(0, testenv.Connect(t, shard.DSN()).QueryRow(t.Context(), "SELECT uniqExact(run_id) FROM stat_rows_local").Scan(&runs))
+		if stored += runs; runs == 0 {
+			t.Error("a shard holds no run")
+		}
+	}
+	if stored != games {
+		t.Errorf("the shards hold %d runs between them, want each of %d on one", stored, games)
+	}
+	wantReadsAcrossShards(t, survivor)
+}
+
+func wantReadsAcrossShards(t *testing.T, d *daemon) {
+	for path, want := range map[string]string{
+		"/runs?build=cl-1&limit=10": runID(5), "/runs/game-00": "frame_ms", "/runs/game-00/timeline?stat=s1": "s1", "/findings?limit=3": "hitch",
+		"/problems": "hitch", "/status": `"problems":[]`, "/values?field=build": "cl-1", "/live": "{", "/gate?game=keep&build=cl-1": "verdict",
+		"/trends?game=keep": "cl-1", "/builds?game=keep": "cl-1",
+	} {
+		testenv.Eventually(t, path+" to hold "+want, func() bool {
+			body, err := d.Do(t.Context(), client.Request{Method: http.MethodGet, Path: path})
+			if err != nil {
+				t.Fatalf("%s: %v", path, err)
+			}
+			defer func() { _ = body.Close() }()
+			return strings.Contains(string(must(io.ReadAll(body))), want)
+		})
+	}
+	must(d.DeleteRun(t.Context(), runID(0)))
+	if left := must(d.SQL(t.Context(), "SELECT uniqExact(run_id) FROM frames")).Rows; fmt.Sprint(left) != fmt.Sprint([][]int{{games - 1}}) {
+		t.Errorf("after a deletion, %v runs have frames", left)
+	}
+}
