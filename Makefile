@@ -2,13 +2,17 @@ GOLANGCI_LINT ?= bin/golangci-lint
 NPM_FOLDERS := web plugin/ui
 SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')
 
-.PHONY: build test lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
+.PHONY: build test bench-ingest lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
 
 build:
 	go build -o bin/telemd ./cmd/telemd
 
 test:
 	go test ./...
+
+# Takes about 20 minutes, and needs Debian's victoria-metrics. BENCH='-stats 350 -games 200' changes the load.
+bench-ingest: build
+	@go run ./internal/cmd/benchingest $(BENCH)
 
 lint: lint-go lint-shell lint-web lint-cpp
 
