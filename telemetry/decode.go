@@ -9,6 +9,8 @@ import (
 	"slices"
 )
 
+const infinityWithoutSign = 0xff << 24
+
 var byteOrderMark = []byte("\xef\xbb\xbf")
 
 // Decode reads and validates a batch in either encoding. It puts events in
@@ -37,7 +39,7 @@ func Decode(body []byte) (*Batch, error) {
 	slices.SortStableFunc(b.Events, func(x, y Event) int { return cmp.Compare(x.Frame, y.Frame) })
 	for _, stat := range b.Stats {
 		for i, v := range stat.Values {
-			if v > math.MaxFloat32 || v < -math.MaxFloat32 {
+			if math.Float32bits(v)<<1 == infinityWithoutSign {
 				stat.Values[i] = Absent()
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/telemd/telemd/telemetry/internal/wirepb"
 )
 
 func stairs() *Batch {
@@ -142,10 +145,58 @@ func TestMarshalRefusesWhatNATSWould(t *testing.T) {
 	}
 }
 
+// generatedStats reads a body's stats with the generated code alone.
+func generatedStats(body []byte) ([]Stat, error) {
+	var msg wirepb.Batch
+	err := msg.UnmarshalVT(body)
+	return convert(msg.Stats, statFromProto), err
+}
+
+func TestStatsInUnusualButValidForms(t *testing.T) {
+	field := func(number protowire.Number, payload []byte) []byte {
+		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), payload)
+	}
+	one, two := protowire.AppendFixed32(nil, math.Float32bits(1)), protowire.AppendFixed32(nil, math.Float32bits(2))
+	unpacked := protowire.AppendTag(nil, 2, protowire.Fixed32Type)
+	want := &Batch{Run: Run{ID: "a", Game: "g"}, FrameMS: []float32{1, 2}}
+	head := must(want.Marshal())
+	want.Stats = []Stat{{Name: "x", Values: []float32{1, 2}}, {Name: "y", Values: []float32{2, 1}}}
+	for _, stat := range [][]byte{
+		slices.Concat(field(2, slices.Concat(one, two)), field(1, []byte("x"))),
+		slices.Concat(field(1, []byte("x")), field(2, one), field(2, two)),
+		slices.Concat(field(1, []byte("x")), unpacked, one, unpacked, two, field(99, one)),
+	} {
+		wantBatch(t, slices.Concat(field(9, stat), head, field(9, slices.Concat(field(1, []byte("y")), field(2, slices.Concat(two, one))))), want)
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	batch := &Batch{Run: stairs().Run, FrameMS: make([]float32, 60)}
+	for i := range 64 {
+		batch.Stats = append(batch.Stats, Stat{Name: fmt.Sprint("gpu/pass", i), Values: batch.FrameMS})
+	}
+	body := must(batch.Marshal())
+	b.Run("validated", func(b *testing.B) {
+		for b.Loop() {
+			must(Decode(body))
+		}
+	})
+	b.Run("generated code alone", func(b *testing.B) {
+		for b.Loop() {
+			must(generatedStats(body))
+		}
+	})
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(must(os.ReadFile("testdata/v1/stairs.json")))
 	f.Add(must(os.ReadFile("testdata/v1/stairs.pb")))
 	f.Fuzz(func(t *testing.T, body []byte) {
+		if stats, err := unmarshalSplit(body, new(wirepb.Batch)); err == nil {
+			if want, err := generatedStats(body); err == nil && !cmp.Equal(stats, want, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()) {
+				t.Errorf("read %v, and the generated code %v", stats, want)
+			}
+		}
 		b, err := Decode(body)
 		if err != nil {
 			return

@@ -42,15 +42,13 @@ func (b *Batch) toProto() *wirepb.Batch {
 
 func (b *Batch) unmarshalProto(body []byte) error {
 	var msg wirepb.Batch
-	if err := msg.UnmarshalVT(body); err != nil {
+	stats, err := unmarshalSplit(body, &msg)
+	if err != nil {
 		return fmt.Errorf("the body is neither a JSON object nor a protobuf batch (%w)", err)
 	}
 	*b = Batch{
 		Run: runFromProto(msg.Run), FirstFrame: msg.FirstFrame, StartMS: msg.StartMs, Zone: msg.Zone, Phase: msg.Phase,
-		Last: msg.Last, FrameMS: msg.FrameMs, TimeMS: msg.TimeMs,
-		Stats: convert(msg.Stats, func(s *wirepb.Stat) Stat {
-			return Stat{Name: s.Name, Values: s.Values, Unit: s.Unit, Better: s.Better, Parent: s.Parent}
-		}),
+		Last: msg.Last, FrameMS: msg.FrameMs, TimeMS: msg.TimeMs, Stats: stats,
 		Events: convert(msg.Events, func(e *wirepb.Event) Event {
 			return Event{Frame: e.Frame, Kind: e.Kind, Name: e.Name, Entity: e.Entity, Attrs: e.Attrs}
 		}),

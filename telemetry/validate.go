@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 )
@@ -75,11 +76,17 @@ func checkClock(b *Batch) error {
 	return nil
 }
 
+var seenNames = sync.Pool{New: func() any { return map[string]struct{}{} }}
+
 func checkStats(b *Batch) error {
 	if len(b.Stats) > MaxBatchStats {
 		return fmt.Errorf("the batch holds %d stats, over the limit of %d; keep ids out of stat names", len(b.Stats), MaxBatchStats)
 	}
-	seen := make(map[string]struct{}, len(b.Stats))
+	seen := seenNames.Get().(map[string]struct{})
+	defer func() {
+		clear(seen)
+		seenNames.Put(seen)
+	}()
 	for i := range b.Stats {
 		s := &b.Stats[i]
 		if err := firstError(checkName("name", s.Name), checkName("unit", s.Unit), checkName("parent", s.Parent)); err != nil {

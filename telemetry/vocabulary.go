@@ -70,7 +70,7 @@ func Describe(name string) StatInfo {
 	case "wait":
 		// Waiting grows when the work gets cheaper, so it has no direction.
 		return StatInfo{Name: name, Unit: "ms"}
-	case "tier", "sleeps", "wakes":
+	case "tier", "sleeps", "wakes", "sleep_due", "ticks":
 		return count("")
 	case "pool":
 		if strings.HasSuffix(rest, "/misses") {
