@@ -71,7 +71,8 @@ ORDER BY (run_id, first_frame)
 SETTINGS index_granularity = 512, merge_selector_base = 8, enable_vertical_merge_algorithm = 0;
 
 -- Merges rewrite fresh values several times, so those get the default, fast
--- codec. Once a run is two days old they are packed tightly, once.
+-- codec. Once a run is two days old they are packed tightly. On blocks of this
+-- size level 3 matches single values, and so packs better than level 4.
 CREATE TABLE IF NOT EXISTS stat_rows (
     run_id LowCardinality(String),
     run_day Date,
@@ -82,7 +83,7 @@ CREATE TABLE IF NOT EXISTS stat_rows (
 ) ENGINE = ReplacingMergeTree(frames)
 PARTITION BY toMonday(run_day)
 ORDER BY (run_id, name, first_frame)
-TTL run_day + INTERVAL 2 DAY RECOMPRESS CODEC(ZSTD(7))
+TTL run_day + INTERVAL 2 DAY RECOMPRESS CODEC(ZSTD(3))
 SETTINGS index_granularity = 1024, merge_selector_base = 8, enable_vertical_merge_algorithm = 0,
     ratio_of_defaults_for_sparse_serialization = 1;
 
