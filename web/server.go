@@ -82,6 +82,7 @@ func (s *server) routes() []route {
 	for _, some := range [][]route{
 		s.reportRoutes(),
 		s.runRoutes(),
+		s.grafanaRoutes(),
 		s.historyRoutes(),
 		s.frameRoutes(),
 		s.openAPIRoutes(),

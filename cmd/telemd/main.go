@@ -43,6 +43,8 @@ type commands struct {
 	Backup  backupCmd  `cmd:"" group:"Tend" help:"Write all stored data to one file, even while the daemon runs."`
 	Restore restoreCmd `cmd:"" group:"Tend" help:"Fill a new data folder from a backup."`
 	Version versionCmd `cmd:"" group:"Tend" help:"Print the version."`
+
+	Grafana grafanaCmd `cmd:"" group:"Look" help:"Write the dashboards and provisioning files for a Grafana server."`
 }
 
 // env is what a command has of the world. Results go to stdout, and progress
