@@ -43,7 +43,10 @@ func (c *compareCmd) Run(e *env) error {
 		if err != nil {
 			return err
 		}
-		return c.deliver(e, history.Compare(a, b, history.Config{}), opts)
+		verdict := history.Compare(a, b, history.Config{})
+		// Most captures do not name their game.
+		verdict.Game = c.Game
+		return c.deliver(e, verdict, opts)
 	}
 	for _, sides := range [][2]string{{c.A, c.B}, {c.B, c.A}} {
 		isCapture := slices.Contains([]string{".csv", ".json", ".gz", ".log"}, strings.ToLower(filepath.Ext(sides[0])))

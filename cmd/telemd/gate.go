@@ -12,7 +12,10 @@ import (
 	"github.com/telemd/telemd/internal/report"
 )
 
-const defaultGateWait = 10 * time.Minute
+const (
+	defaultGateWait = 10 * time.Minute
+	longestFlush    = 30 * time.Second
+)
 
 type gateCmd struct {
 	serverFlags
@@ -70,12 +73,22 @@ func (c *gateCmd) await(e *env, daemon *client.Client) (api.Verdict, error) {
 
 func (c *gateCmd) ask(ctx context.Context, daemon *client.Client) (api.Verdict, error) {
 	// A run whose batches are all still in the queue would otherwise be overlooked.
-	if err := daemon.Flush(ctx); err != nil {
-		return api.Verdict{}, err
+	flushing, cancel := context.WithTimeout(ctx, longestFlush)
+	defer cancel()
+	behind := daemon.Flush(flushing)
+	if behind != nil && flushing.Err() == nil {
+		return api.Verdict{}, behind
 	}
-	return client.Get[api.Verdict](ctx, daemon, "/gate", api.GateRequest{
+	v, err := client.Get[api.Verdict](ctx, daemon, "/gate", api.GateRequest{
 		Game: c.Game, Build: c.Build, Branch: c.Branch, Kind: c.Kind, Baseline: c.Baseline, Against: c.Against, ExpectRuns: c.ExpectRuns,
 	})
+	if err == nil && behind != nil {
+		gap := api.Gap{Kind: api.GapWaiting, Message: "the daemon is behind with its queue, which may hold more runs of this build"}
+		if v.Gaps = append(v.Gaps, gap); v.Verdict == api.VerdictPass {
+			v.Verdict, v.Headline = api.VerdictInconclusive, gap.Message
+		}
+	}
+	return v, err
 }
 
 // awaited says what is worth waiting for. Runs that are merely missing are,

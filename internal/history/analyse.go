@@ -71,7 +71,9 @@ func linkTwins(shifts []tracked, stored []store.ShiftRecord) {
 			continue
 		}
 		for _, r := range known {
-			sameBuild := r.Series.Branch == t.Series.Branch && r.Shift.FirstBad.Build == t.Shift.FirstBad.Build
+			// Either series may lack some builds, so it is enough that the suspects overlap.
+			sameBuild := r.Series.Branch == t.Series.Branch &&
+				compareBuilds(*r.Shift.LastGood, *t.Shift.FirstBad) < 0 && compareBuilds(*t.Shift.LastGood, *r.Shift.FirstBad) < 0
 			if t.Worse && r.Worse && r.State == t.State && r.Twin == "" && sameBuild && r.Series.ID != t.Series.ID && shareCause(r.Shift, t.Shift) {
 				t.Twin = r.Shift.Finding
 			}

@@ -83,3 +83,8 @@ func listValues(values []string) string {
 	}
 	return strings.Join(values, ", ")
 }
+
+// isNewEnvironment tells another machine or driver from one that a side did not report.
+func isNewEnvironment(d api.Difference) bool {
+	return d.Kind == kindEnvironment && d.Before != "" && d.After != ""
+}

@@ -161,12 +161,9 @@ func (t *trial) countBreach(h *hearing, b breach, zones []string, confirmed bool
 		lists = append(lists, t.verdict.Unconfirmed)
 	}
 	for _, shifts := range lists {
-		for i, s := range shifts {
-			moved := func(f api.Figure) bool { return strings.EqualFold(f.Metric, b.stat) }
-			if s.Series == h.series.ID && s.FirstBad != nil && (s.Zone == "" || s.Zone == b.zone) && (moved(s.Figure) || slices.ContainsFunc(s.Also, moved)) {
-				shifts[i].Breaks = append(s.Breaks, b.name+": "+text)
-				return
-			}
+		if culprit := b.culprit(shifts, h.series.ID); culprit != nil {
+			culprit.Breaks = append(culprit.Breaks, b.name+": "+text)
+			return
 		}
 	}
 	s := h.newShift(b.kind, zones)
@@ -174,4 +171,21 @@ func (t *trial) countBreach(h *hearing, b breach, zones []string, confirmed bool
 	s.Low, s.High = s.After-s.Before, s.After-s.Before
 	s.Run, s.Title = h.typicalRun(len(h.nights)-1, b.zone).Record.ID, fmt.Sprintf("%s breaks %s: %s", h.series.Name, b.name, text)
 	addWorse(&t.verdict, h.series, s, 1)
+}
+
+// culprit is the shift that moved the breach's stat the furthest, if any did.
+func (b breach) culprit(shifts []api.Shift, series string) (culprit *api.Shift) {
+	furthest := 0.0
+	for i, s := range shifts {
+		if s.Series != series || s.FirstBad == nil || s.Zone != "" && s.Zone != b.zone {
+			continue
+		}
+		for _, f := range append([]api.Figure{s.Figure}, s.Also...) {
+			sameStat := strings.EqualFold(f.Metric, b.stat) || f.Metric == telemetry.FrameStat && strings.HasPrefix(b.stat, f.Metric)
+			if change := math.Abs(f.After - f.Before); sameStat && change > furthest {
+				culprit, furthest = &shifts[i], change
+			}
+		}
+	}
+	return culprit
 }

@@ -48,7 +48,7 @@ func seriesOf(run telemetry.Run) api.Series {
 	if s.Role != telemetry.RoleClient {
 		parts = append(parts, s.Role)
 	}
-	s.Name = cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " / "), s.Game)
+	s.Name = cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == "default" }), " / "), "all runs")
 	return s
 }
 

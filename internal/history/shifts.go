@@ -48,7 +48,7 @@ func (h *hearing) describe(s gate.Shift) api.Shift {
 		shift.Also = append(shift.Also, api.Figure(figure))
 	}
 	shift.Differences = h.differences(s.Previous, s.Reached)
-	shift.Environment = slices.ContainsFunc(shift.Differences, func(d api.Difference) bool { return d.Kind == kindEnvironment })
+	shift.Environment = slices.ContainsFunc(shift.Differences, isNewEnvironment)
 	shift.Title = h.title(shift)
 	return shift
 }
@@ -107,7 +107,7 @@ func (h *hearing) title(s api.Shift) string {
 	title := fmt.Sprintf("%s: %s %s from %s%s %s", h.series.Name, s.Metric, verb, s.Change(), placeOf(s), when)
 	var changed []string
 	for _, d := range s.Differences {
-		if d.Kind == kindEnvironment {
+		if isNewEnvironment(d) {
 			changed = append(changed, d.Name)
 		}
 	}
@@ -130,7 +130,7 @@ func placeOf(s api.Shift) string {
 	case others > 0:
 		return " in " + s.MeasuredIn + " and " + plural(others, "other zone")
 	}
-	return " in " + s.MeasuredIn + ", and in every zone,"
+	return " in " + s.MeasuredIn + ", with the other zones,"
 }
 
 // history is a shift's figure over the builds that were read.

@@ -110,6 +110,10 @@ func (h *hearing) misfit(found, stored store.ShiftRecord) (misfit int, ok bool) 
 	if found.Worse != stored.Worse || oldReached == 0 && h.isFull() || apart > moveBuilds || apart > 0 && !alike {
 		return 0, false
 	}
+	if found.Shift.Unconfirmed && stored.State != analysis.StateOpen {
+		// One slow run must not raise a finding again.
+		return 0, false
+	}
 	if misfit = max(first-oldFirst, oldFirst-first); !alike {
 		misfit += window
 	}

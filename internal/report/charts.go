@@ -53,9 +53,13 @@ func (c *chart) draw(class, format string, args ...any) {
 }
 
 func (c *chart) write(class string, x, y float64, text string) {
-	const longest = 38
+	longest := 38
+	if class == "title" {
+		longest = 54
+	}
+	// Both ends of a name tell it from its neighbours.
 	if runes := []rune(text); len(runes) > longest {
-		text = "…" + string(runes[len(runes)-longest+1:])
+		text = string(runes[:longest/2-1]) + "…" + string(runes[len(runes)-longest/2:])
 	}
 	c.Labels = append(c.Labels, label{class, text, x, y})
 }

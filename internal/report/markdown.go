@@ -24,10 +24,10 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 		fmt.Fprintf(&out, "\n### %s\n", section.Heading)
 		for _, s := range section.Shifts {
 			fmt.Fprintf(&out, "\n**%s**\n\n", escape(s.Title))
-			for _, d := range detailsOf(s) {
+			for _, d := range detailsOf(s, section.Improved) {
 				fmt.Fprintf(&out, "- %s: %s\n", d.Label, escape(d.Text))
 			}
-			if url := findingURL(opts, s); url != "" && section.Heading == "Regressions" {
+			if url := findingURL(opts, s); url != "" && section.Fails {
 				fmt.Fprintf(&out, "- [Open the finding](<%s>). If it is intended: `%s`\n", url, acceptCommand(s))
 			}
 		}

@@ -26,10 +26,12 @@ type Options struct {
 type section struct {
 	Heading string
 	Shifts  []api.Shift
+	// Fails and Improved are set for regressions and for improvements.
+	Fails, Improved bool
 }
 
 func sectionsOf(v api.Verdict) []section {
-	sections := []section{{Heading: "Regressions"}, {Heading: "Unconfirmed"}, {"Improvements", v.Improvements}}
+	sections := []section{{Heading: "Regressions", Fails: true}, {Heading: "Unconfirmed"}, {Heading: "Improvements", Shifts: v.Improvements, Improved: true}}
 	for _, s := range slices.Concat(v.Regressions, v.Unconfirmed) {
 		if s.Unconfirmed {
 			sections[1].Shifts = append(sections[1].Shifts, s)
@@ -48,7 +50,7 @@ func heading(v api.Verdict) string {
 type detail struct{ Label, Text string }
 
 // detailsOf is what every format says of a shift, under its title.
-func detailsOf(s api.Shift) []detail {
+func detailsOf(s api.Shift, improved bool) []detail {
 	var details []detail
 	add := func(label string, items ...string) {
 		if extra := len(items) - mostListed; extra > 0 {
@@ -59,9 +61,18 @@ func detailsOf(s api.Shift) []detail {
 		}
 	}
 	if s.LastGood != nil && s.FirstBad != nil {
-		add("Last before", s.LastGood.Text())
-		add("First after", s.FirstBad.Text())
-		add("Size", fmt.Sprintf("%s, 95%% interval %s to %s", strings.TrimSpace(signed(s.After-s.Before)+" "+unitOf(s.Figure)), signed(s.Low), signed(s.High)))
+		before, after := "Last good", "First bad"
+		if improved {
+			before, after = "Before", "After"
+		}
+		add(before, s.LastGood.Text())
+		add(after, s.FirstBad.Text())
+		size := strings.TrimSpace(signed(s.After-s.Before) + " " + unitOf(s.Figure))
+		// Too few runs to confirm a shift are too few to bound it.
+		if !s.Unconfirmed {
+			size += fmt.Sprintf(", 95%% interval %s to %s", signed(s.Low), signed(s.High))
+		}
+		add("Size", size)
 	}
 	add("Zones", s.Zones...)
 	var causes, also, changed []string
@@ -80,6 +91,9 @@ func detailsOf(s api.Shift) []detail {
 	}
 	for _, d := range s.Differences {
 		changed = append(changed, d.Text())
+	}
+	if len(causes) > 0 && s.Bound != "" && s.Bound != s.Metric {
+		causes[0] = "within " + s.Bound + ": " + causes[0]
 	}
 	add("Causes", causes...)
 	add("Breaks", s.Breaks...)

@@ -24,8 +24,8 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 			if i > 0 {
 				out.WriteByte('\n')
 			}
-			out.WriteString(shiftText(s))
-			if section.Heading == "Regressions" && s.Finding != "" {
+			out.WriteString(shiftText(s, section.Improved))
+			if section.Fails && s.Finding != "" {
 				fmt.Fprintf(&out, "    %-12s %s\n", "If intended", acceptCommand(s))
 			}
 		}
@@ -48,10 +48,10 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 
 func acceptCommand(s api.Shift) string { return "telemd triage " + s.Finding + " --status expected" }
 
-func shiftText(s api.Shift) string {
+func shiftText(s api.Shift, improved bool) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "  %s\n", plaintext.Line(s.Title))
-	for _, d := range detailsOf(s) {
+	for _, d := range detailsOf(s, improved) {
 		fmt.Fprintf(&text, "    %-12s %s\n", d.Label, plaintext.Line(d.Text))
 	}
 	return text.String()

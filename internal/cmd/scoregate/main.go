@@ -35,7 +35,7 @@ func (s score) target() string {
 }
 
 func main() {
-	trials := flag.Int("trials", 200, "trials of each shift; unchanged builds get five times as many")
+	trials := flag.Int("trials", 100, "trials of each shift; unchanged builds get up to ten times as many")
 	seed := flag.Uint64("seed", 1, "decides every run")
 	only := flag.String("only", "", "run only the experiments whose names hold this")
 	series := flag.String("series", "", "a folder of build,value files with a labels.json, to score `telemd changes` on")
