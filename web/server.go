@@ -81,6 +81,7 @@ func (s *server) routes() []route {
 	var all []route
 	for _, some := range [][]route{
 		s.reportRoutes(),
+		s.triageRoutes(),
 		s.runRoutes(),
 		s.grafanaRoutes(),
 		s.historyRoutes(),

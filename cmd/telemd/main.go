@@ -34,6 +34,11 @@ type commands struct {
 	Builds  buildsCmd  `cmd:"" group:"Judge" help:"List nightly builds with their verdicts."`
 	Series  seriesCmd  `cmd:"" group:"Judge" help:"List or retire nightly series."`
 
+	Problems problemsCmd `cmd:"" group:"Triage" help:"List problems: the same trouble over many runs."`
+	Triage   triageCmd   `cmd:"" group:"Triage" help:"Give problems a status, an owner or a note."`
+	Silences silencesCmd `cmd:"" group:"Triage" help:"List, add or end silences, which stop alerts for a while."`
+	Alerts   alertsCmd   `cmd:"" group:"Triage" help:"Show or test the alert routes."`
+
 	Run     runCmd     `cmd:"" group:"Tend" help:"Show, relabel, pin, exclude or delete a run."`
 	Analyze analyzeCmd `cmd:"" group:"Tend" help:"Replay stored runs under the daemon's config, keeping triage."`
 	Config  configCmd  `cmd:"" group:"Tend" help:"Work with the config file."`

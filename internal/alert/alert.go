@@ -22,8 +22,9 @@ import (
 	"github.com/telemd/telemd/internal/triage"
 )
 
-// Options are what a Service needs.
-type Options struct {
+// Service answers for the routes on any daemon, and runs them on the one that leads.
+type Service struct {
+	// Config has been through Complete.
 	Config Config
 	// PublicURL is the daemon's address as people reach it.
 	PublicURL string
@@ -33,16 +34,7 @@ type Options struct {
 	Log       *slog.Logger
 }
 
-// Service answers for the routes on any daemon, and runs them on the one that leads.
-type Service struct{ Options }
-
-// New checks the config.
-func New(opts Options) (*Service, error) {
-	var err error
-	opts.Config, err = opts.Config.complete()
-	opts.PublicURL = strings.TrimRight(opts.PublicURL, "/")
-	return &Service{opts}, err
-}
+func (s *Service) findingsURL() string { return strings.TrimRight(s.PublicURL, "/") + "/findings" }
 
 // Run sends alerts until ctx ends. Routes run apart, so that a slow receiver delays no other.
 func (s *Service) Run(ctx context.Context) {
@@ -83,7 +75,7 @@ func (s *Service) Test(ctx context.Context, r api.AlertTestRequest) ([]api.Alert
 	sample := api.Alert{
 		Key: "test-" + strings.ToLower(rand.Text()[:8]), Status: api.AlertFiring, Reason: reasonTest, Rule: "test",
 		Title: "A test of this alert route", Detail: "Somebody ran telemd alerts test. Nothing is wrong.",
-		Causes: []analysis.Cause{}, URL: s.PublicURL + "/findings", Started: now,
+		Causes: []analysis.Cause{}, URL: s.findingsURL(), Started: now,
 	}
 	results := make([]api.AlertTest, len(routes))
 	var sends sync.WaitGroup

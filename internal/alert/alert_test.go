@@ -80,11 +80,11 @@ func newStory(t *testing.T, route Route) *story {
 	if route.URL == "" {
 		route.URL = s.inbox.URL
 	}
-	service, err := New(Options{
+	service := &Service{
 		Config: Config{Routes: []Route{route}}, PublicURL: "https://telemd.example/",
 		Store: s.Store, Triage: s.Service, Log: slog.New(slog.DiscardHandler),
-	})
-	s.Must(err)
+	}
+	s.Must(service.Config.Complete())
 	s.courier = service.courier(service.Config.Routes[0])
 	s.after(0)
 	return s
@@ -251,7 +251,7 @@ func TestOutboxOutlastsARestart(t *testing.T) {
 
 func TestRetries(t *testing.T) {
 	in, now := newInbox(t), time.Now()
-	c := (&Service{Options{Log: slog.New(slog.DiscardHandler)}}).courier(Route{Type: typeWebhook, URL: in.URL})
+	c := (&Service{Log: slog.New(slog.DiscardHandler)}).courier(Route{Type: typeWebhook, URL: in.URL})
 	c.state = &state{Firing: map[string]api.Alert{}}
 	for range maxOutbox + 3 {
 		c.state.announce(c.route, now, map[string]api.Alert{"p-1": {}})

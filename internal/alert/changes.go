@@ -42,7 +42,7 @@ func (c *courier) observe(ctx context.Context, now time.Time) (*situation, error
 		return nil, err
 	}
 	s := &situation{
-		now: now, findingsURL: c.PublicURL + "/findings/",
+		now: now, findingsURL: c.findingsURL() + "/",
 		troubles: map[string]store.Trouble{}, problems: map[string]api.Problem{}, findings: map[string]api.Finding{},
 	}
 	var problemIDs, findingIDs []string

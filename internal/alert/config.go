@@ -71,22 +71,16 @@ type Route struct {
 	Rule     []string `yaml:"rule"`
 }
 
-// Validate returns the first mistake, as a *rules.ConfigError.
-func (c Config) Validate() error {
-	_, err := c.complete()
-	return err
-}
-
-// complete checks the config, fills in its defaults, and reads the files that it names.
-func (c Config) complete() (Config, error) {
+// Complete fills in the defaults, and reads the files that routes name. It
+// returns the first mistake, as a *rules.ConfigError.
+func (c *Config) Complete() error {
 	c.GroupWait, c.ResolveAfter = cmp.Or(c.GroupWait, defaultGroupWait), cmp.Or(c.ResolveAfter, defaultResolveAfter)
 	if c.GroupWait < 0 || c.GroupWait > time.Hour {
-		return c, &rules.ConfigError{Path: []string{"group_wait"}, Message: "give a length of time, up to 1h"}
+		return &rules.ConfigError{Path: []string{"group_wait"}, Message: "give a length of time, up to 1h"}
 	}
 	if c.ResolveAfter < time.Second {
-		return c, &rules.ConfigError{Path: []string{"resolve_after"}, Message: "give at least 1s"}
+		return &rules.ConfigError{Path: []string{"resolve_after"}, Message: "give at least 1s"}
 	}
-	c.Routes = slices.Clone(c.Routes)
 	for i := range c.Routes {
 		r := &c.Routes[i]
 		key, problem := r.complete()
@@ -94,10 +88,10 @@ func (c Config) complete() (Config, error) {
 			key, problem = "name", fmt.Sprintf("two routes are called %q; give each a name of its own", r.Name)
 		}
 		if problem != "" {
-			return c, &rules.ConfigError{Path: []string{"routes", strconv.Itoa(i), key}, Message: problem}
+			return &rules.ConfigError{Path: []string{"routes", strconv.Itoa(i), key}, Message: problem}
 		}
 	}
-	return c, nil
+	return nil
 }
 
 // complete returns the key of the first mistake, and what is wrong. It never quotes a URL or a secret.

@@ -18,7 +18,8 @@ func parse(t *testing.T, text string) (Config, error) {
 	if err := yaml.Unmarshal([]byte(text), &c); err != nil {
 		t.Fatal(err)
 	}
-	return c.complete()
+	err := c.Complete()
+	return c, err
 }
 
 func TestConfigMistakes(t *testing.T) {

@@ -24,8 +24,8 @@ const hostileZone = "<!channel> <@U024BE7LH> @everyone @here <@&1> [click](https
 
 func try(t *testing.T, conn *nats.Conn, routes ...Route) []api.AlertTest {
 	t.Helper()
-	service, err := New(Options{Config: Config{Routes: routes}, PublicURL: "https://telemd.example", NATS: conn})
-	if err != nil {
+	service := &Service{Config: Config{Routes: routes}, PublicURL: "https://telemd.example", NATS: conn}
+	if err := service.Config.Complete(); err != nil {
 		t.Fatal(err)
 	}
 	results, err := service.Test(t.Context(), api.AlertTestRequest{})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/history"
 )
@@ -24,6 +25,7 @@ type Config struct {
 	Rules   rules.Config   `yaml:"rules"`
 	Gate    history.Config `yaml:"gate"`
 	Aliases alias.Config   `yaml:"aliases"`
+	Alerts  alert.Config   `yaml:"alerts"`
 }
 
 // Limits bound what senders and queries may take. All lie well above real use.
@@ -79,5 +81,6 @@ func (c *Config) validate() error {
 		within("rules", c.Rules.Validate()),
 		within("gate", c.Gate.Validate()),
 		within("aliases", c.Aliases.Validate()),
+		within("alerts", c.Alerts.Complete()),
 	)
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/history"
 	"github.com/telemd/telemd/internal/ingest"
@@ -18,6 +20,7 @@ import (
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/services"
+	"github.com/telemd/telemd/internal/triage"
 )
 
 // assemble builds the services over the open store and bus, and sets those
@@ -44,11 +47,16 @@ func (d *Daemon) assemble(ctx context.Context) {
 		Control: &runs.Control{Store: d.store, Conn: d.bus.Conn()},
 		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: ingestion.Hurry},
 	}
+	d.Triage = triage.New(d.store, time.Now)
+	d.Alerts = &alert.Service{
+		Config: cfg.Alerts, PublicURL: cmp.Or(cfg.PublicURL, d.URL()), Store: d.store, Triage: d.Triage, NATS: d.bus.Conn(), Log: log,
+	}
 
 	d.work.Go(func() { ingestion.Run(ctx) })
 	d.lead(ctx,
 		d.expireFrames,
 		d.History.Watch,
+		d.Alerts.Run,
 	)
 }
 

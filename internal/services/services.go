@@ -8,11 +8,13 @@ import (
 	"net/http"
 
 	"github.com/telemd/telemd/internal/access"
+	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/history"
 	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/triage"
 )
 
 // Services are the parts of a daemon that routes and pages call.
@@ -28,4 +30,6 @@ type Services struct {
 	History *history.Service
 	Control *runs.Control
 	Intake  *intake.Intake
+	Triage  *triage.Service
+	Alerts  *alert.Service
 }

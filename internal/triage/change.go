@@ -36,7 +36,7 @@ func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, erro
 				FixedIn: t.FixedIn, LastBuild: p.Problem.LastBuild, By: t.By,
 			})
 		}
-		shifts := append(entries[index].Shifts, p.shiftsFor(id, t.Status)...)
+		shifts := slices.Concat(entries[index].Shifts, p.shiftsFor(id, t.Status))
 		entries[index].Shifts = slices.Compact(slices.Sorted(slices.Values(shifts)))
 	}
 	if err := s.store.AppendTriage(ctx, entries); err != nil {

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/plaintext"
+)
+
+type problemsCmd struct {
+	serverFlags
+	jsonFlag
+	limitFlag
+	ID       string   `arg:"" optional:"" help:"A problem's or a finding's id, to show that problem with its log."`
+	Status   []string `group:"Selection" enum:"new,acknowledged,expected,fixed" help:"Only new, acknowledged, expected or fixed ones."`
+	Owner    []string `group:"Selection" sep:"none" help:"Only this owner's."`
+	Game     []string `group:"Selection" sep:"none" help:"Only this game's."`
+	Build    []string `group:"Selection" sep:"none" help:"Only those that this build shows."`
+	Runs     []string `group:"Selection" sep:"none" name:"run" placeholder:"ID" help:"Only those that this run shows."`
+	Device   []string `group:"Selection" sep:"none" help:"Only this device's."`
+	Zone     []string `group:"Selection" sep:"none" help:"Only this zone's."`
+	Rule     []string `group:"Selection" help:"Only this rule's."`
+	Severity []string `group:"Selection" enum:"info,warning,critical" help:"Only info, warning or critical ones."`
+}
+
+func (c *problemsCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	if c.ID != "" {
+		return c.show(e, daemon)
+	}
+	filter := api.ProblemFilter{
+		Status: c.Status, Owner: c.Owner, Game: c.Game, Build: c.Build, Run: c.Runs, Device: c.Device, Zone: c.Zone, Rule: c.Rule, Severity: c.Severity,
+	}
+	if filter.Limit, err = c.limit(c.JSON); err != nil {
+		return err
+	}
+	problems, err := client.Get[[]api.Problem](e.ctx, daemon, "/problems", filter)
+	if err != nil {
+		return err
+	}
+	defer c.noteCut(e, len(problems), filter.Limit)
+	return c.print(e, problems, func() error { return printProblems(e, problems) })
+}
+
+func (c *problemsCmd) show(e *env, daemon *client.Client) error {
+	detail, err := client.Get[api.ProblemDetail](e.ctx, daemon, "/problems/"+url.PathEscape(c.ID), nil)
+	if err != nil {
+		return err
+	}
+	return c.print(e, detail, func() error {
+		p, finding := detail.Problem, c.ID
+		if finding == p.ID {
+			finding = p.Finding
+		}
+		clients, err := client.Get[[]api.MatchClient](e.ctx, daemon, "/findings/"+url.PathEscape(finding)+"/clients", nil)
+		if err != nil {
+			return err
+		}
+		if err := printProblems(e, []api.Problem{p}); err != nil {
+			return err
+		}
+		e.printf("\n%s\n%s/findings/%s\n", plaintext.Line(p.Title), daemon.URL(), plaintext.Line(finding))
+		return cmp.Or(
+			printSection(e, []string{"TIME", "BY", "CHANGE", "NOTE"}, detail.Log, logRow),
+			printSection(e, silenceHeader(), detail.Silences, silenceRow),
+			printSection(e, []string{"CLIENT", "MACHINE", "DEVICE", "ZONE", "SLOWEST FRAME", "FINDINGS"}, clients, clientRow),
+		)
+	})
+}
+
+func printProblems(e *env, problems []api.Problem) error {
+	header := []string{"PROBLEM", "STATUS", "SEVERITY", "GAME", "RULE", "SUBJECT", "DEVICE", "ZONE", "RUNS", "BUILDS", "LAST SEEN", "OWNER"}
+	return printList(e, "No problems.", header, problems, func(p api.Problem) []string {
+		status, builds := p.Status, p.FirstBuild
+		if p.Reopened {
+			status = "reopened"
+		}
+		if !p.SilencedUntil.IsZero() {
+			status += ", silenced"
+		}
+		if p.LastBuild != p.FirstBuild {
+			builds += " to " + p.LastBuild
+		}
+		return []string{p.ID, status, p.Severity, p.Game, p.Rule, p.Subject, p.Device, p.Zone, strconv.Itoa(p.Runs), builds, localTime(p.LastSeen), p.Owner}
+	})
+}
+
+func logRow(entry api.TriageEntry) []string {
+	var changes []string
+	if entry.Status != "" {
+		changes = append(changes, strings.Join(append([]string{entry.Status}, entry.Shifts...), " "))
+	}
+	if entry.FixedIn != "" {
+		changes = append(changes, "in "+entry.FixedIn)
+	}
+	if entry.Owner != nil {
+		changes = append(changes, "owner "+cmp.Or(*entry.Owner, "nobody"))
+	}
+	return []string{localTime(entry.Time), entry.By, strings.Join(changes, ", "), entry.Note}
+}
+
+func clientRow(c api.MatchClient) []string {
+	var findings []string
+	for _, f := range c.Findings {
+		findings = append(findings, f.Rule+" "+f.ID)
+	}
+	return []string{c.Run, c.Machine, c.Device, c.Zone, fmt.Sprintf("%d (%.1f ms)", c.Frame, c.FrameMS), strings.Join(findings, ", ")}
+}
+
+// printList writes a table with a row for each item, or says that there are none.
+func printList[Item any](e *env, none string, header []string, items []Item, row func(Item) []string) error {
+	if len(items) == 0 {
+		e.printf("%s\n", none)
+		return nil
+	}
+	rows := make([][]string, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
+		for column, cell := range rows[i] {
+			rows[i][column] = cmp.Or(cell, "-")
+		}
+	}
+	return plaintext.Table(e.stdout, header, rows)
+}
+
+// printSection writes a further table after a blank line, if it has rows.
+func printSection[Item any](e *env, header []string, items []Item, row func(Item) []string) error {
+	if len(items) == 0 {
+		return nil
+	}
+	e.printf("\n")
+	return printList(e, "", header, items, row)
+}
+
+func localTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+)
+
+type silencesCmd struct {
+	List   silencesListCmd   `cmd:"" default:"withargs" help:"List silences, newest first."`
+	Add    silencesAddCmd    `cmd:"" help:"Stop alerts for the problems that match, for a while."`
+	Expire silencesExpireCmd `cmd:"" help:"End a silence now."`
+}
+
+type silencesListCmd struct {
+	serverFlags
+	jsonFlag
+	Expired bool `help:"Also list those that have ended."`
+}
+
+func (c *silencesListCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	silences, err := client.Get[[]api.Silence](e.ctx, daemon, "/silences", api.SilenceFilter{Expired: c.Expired})
+	if err != nil {
+		return err
+	}
+	return c.print(e, silences, func() error { return printSilences(e, silences...) })
+}
+
+type silencesAddCmd struct {
+	serverFlags
+	jsonFlag
+	Problem string `arg:"" optional:"" help:"A problem's or a finding's id."`
+	Game    string `help:"Match this game."`
+	Rule    string `help:"Match this rule."`
+	Device  string `help:"Match this device."`
+	Zone    string `help:"Match this zone."`
+	For     string `placeholder:"LENGTH" help:"How long, such as 90m, 12h, 3d or 2w."`
+	Until   moment `placeholder:"TIME" help:"When it ends."`
+	remarkFlags
+}
+
+func (c *silencesAddCmd) Run(e *env) error {
+	return postSilence(e, c.serverFlags, c.jsonFlag, "/silences", api.SilenceRequest{
+		SilenceMatch: api.SilenceMatch{Problem: c.Problem, Game: c.Game, Rule: c.Rule, Device: c.Device, Zone: c.Zone},
+		For:          c.For, Until: c.Until.Time, Note: c.Note, By: c.By,
+	})
+}
+
+type silencesExpireCmd struct {
+	serverFlags
+	jsonFlag
+	ID string `arg:"" help:"The silence's id."`
+}
+
+func (c *silencesExpireCmd) Run(e *env) error {
+	return postSilence(e, c.serverFlags, c.jsonFlag, "/silences/"+url.PathEscape(c.ID)+"/expire", struct{}{})
+}
+
+func postSilence(e *env, server serverFlags, output jsonFlag, path string, body any) error {
+	daemon, err := server.client()
+	if err != nil {
+		return err
+	}
+	silence, err := client.Post[api.Silence](e.ctx, daemon, path, body)
+	if err != nil {
+		return err
+	}
+	return output.print(e, silence, func() error { return printSilences(e, silence) })
+}
+
+func printSilences(e *env, silences ...api.Silence) error {
+	return printList(e, "No silences.", silenceHeader(), silences, silenceRow)
+}
+
+func silenceHeader() []string { return []string{"SILENCE", "MATCHES", "UNTIL", "BY", "NOTE"} }
+
+func silenceRow(s api.Silence) []string {
+	var matches []string
+	for _, field := range [][2]string{{"problem", s.Problem}, {"game", s.Game}, {"rule", s.Rule}, {"device", s.Device}, {"zone", s.Zone}} {
+		if field[1] != "" {
+			matches = append(matches, field[0]+"="+field[1])
+		}
+	}
+	return []string{s.ID, strings.Join(matches, ", "), localTime(s.Until), s.By, s.Note}
+}

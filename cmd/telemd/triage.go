@@ -1,0 +1,38 @@
+package main
+
+import (
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+)
+
+// remarkFlags say why something was done, and by whom.
+type remarkFlags struct {
+	Note string `help:"Why."`
+	By   string `env:"TELEMD_USER,USER,USERNAME" placeholder:"NAME" help:"Who says so."`
+}
+
+type triageCmd struct {
+	serverFlags
+	jsonFlag
+	IDs     []string `arg:"" name:"id" help:"The ids of problems, or of findings. A regression's id picks that shift alone."`
+	Status  string   `enum:",new,acknowledged,expected,fixed" default:"" placeholder:"STATUS" help:"new, acknowledged, expected or fixed."`
+	FixedIn string   `placeholder:"BUILD" help:"The first build with the fix, which need not exist yet; implies --status fixed."`
+	Owner   *string  `placeholder:"NAME" help:"Who is on it; empty for nobody."`
+	remarkFlags
+}
+
+func (c *triageCmd) Run(e *env) error {
+	daemon, err := c.client()
+	if err != nil {
+		return err
+	}
+	if c.FixedIn != "" && c.Status == "" {
+		c.Status = api.TriageFixed
+	}
+	problems, err := client.Post[[]api.Problem](e.ctx, daemon, "/triage",
+		api.Triage{IDs: c.IDs, Status: c.Status, Owner: c.Owner, Note: c.Note, FixedIn: c.FixedIn, By: c.By})
+	if err != nil {
+		return err
+	}
+	return c.print(e, problems, func() error { return printProblems(e, problems) })
+}
