@@ -101,7 +101,12 @@ func (r *Recording) Summarize(opts SummaryOptions) Summary {
 
 func (s *Summary) covers(span Span) bool { return s.AllPhases || span.Phase == telemetry.PhasePlay }
 
-// spansByZone groups the covered spans, zones in order of first visit.
+// maxZones bounds a summary, which holds every stat for every zone, against a
+// game that puts an id in its zone names.
+const maxZones = 256
+
+// spansByZone groups the covered spans, zones in order of first visit. Those
+// beyond maxZones count as no zone.
 func (s *Summary) spansByZone(t *Timeline) [][]Span {
 	var groups [][]Span
 	index := map[string]int{}
@@ -110,6 +115,10 @@ func (s *Summary) spansByZone(t *Timeline) [][]Span {
 			continue
 		}
 		i, visited := index[span.Zone]
+		if !visited && span.Zone != "" && len(groups) >= maxZones {
+			span.Zone, s.ZonesLeftOut = "", true
+			i, visited = index[""]
+		}
 		if !visited {
 			i, index[span.Zone] = len(groups), len(groups)
 			groups = append(groups, nil)

@@ -14,6 +14,8 @@ type Summary struct {
 	AllPhases bool `json:"all_phases,omitempty"`
 	// LeftOut counts the frames of each phase other than play.
 	LeftOut map[string]int `json:"left_out,omitempty"`
+	// ZonesLeftOut says that the run has more zones than a summary holds. The rest count only toward the whole.
+	ZonesLeftOut bool `json:"zones_left_out,omitempty"`
 	// Zones holds the whole run, named "", then each zone in order of first visit.
 	Zones []ZoneSummary `json:"zones"`
 }

@@ -2,8 +2,12 @@ package ingest
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -26,12 +30,15 @@ func (s *Service) keepTime(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		// Counting ticks, not the clock, leaves out the time that this machine slept.
-		var silence time.Duration
-		if s.caughtUp(ctx) {
-			silence = tickEvery
-		}
-		if s.Keeper.Tick(ctx, time.Now(), silence) != nil {
+		caughtUp := s.caughtUp(ctx)
+		err := s.Keeper.Tick(ctx, time.Now(), func(partition int) time.Duration {
+			// Counting ticks, not the clock, leaves out the time that this machine slept.
+			if caughtUp[partition] {
+				return tickEvery
+			}
+			return 0
+		})
+		if err != nil {
 			return
 		}
 		now := time.Now()
@@ -42,11 +49,32 @@ func (s *Service) keepTime(ctx context.Context) {
 	}
 }
 
-func (s *Service) caughtUp(ctx context.Context) bool {
+// partitionProgress is how far one of this daemon's partitions has got.
+type partitionProgress struct {
+	consumer atomic.Pointer[jetstream.Consumer]
+	// storedUpTo is when the newest stored batch was queued, in Unix nanoseconds.
+	storedUpTo atomic.Int64
+}
+
+// caughtUp says which partitions hold nothing that has waited long. A full
+// queue turns batches away, so then none counts.
+func (s *Service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool) {
 	ctx, cancel := context.WithTimeout(ctx, caughtUpLag)
 	defer cancel()
 	queue, err := s.Bus.Queue(ctx)
-	return err == nil && !queue.Full && (queue.Batches == 0 || time.Since(queue.Oldest) < caughtUpLag)
+	if err != nil || queue.Full {
+		return partitions
+	}
+	for i := range partitions {
+		progress := &s.progress[i]
+		partitions[i] = queue.Batches == 0 || time.Since(queue.Oldest) < caughtUpLag ||
+			time.Since(time.Unix(0, progress.storedUpTo.Load())) < caughtUpLag
+		if consumer := progress.consumer.Load(); !partitions[i] && consumer != nil {
+			info, err := (*consumer).Info(ctx)
+			partitions[i] = err == nil && info.NumPending == 0 && info.NumAckPending == 0
+		}
+	}
+	return partitions
 }
 
 // sample holds the totals so far.

@@ -38,6 +38,9 @@ func (s *Service) pull(tenure context.Context, partition int) error {
 	if err != nil {
 		return err
 	}
+	s.progress[partition].consumer.Store(&consumer)
+	defer s.progress[partition].consumer.Store(nil)
+
 	failed := make(chan error, 1)
 	// Consume rather than Messages, whose buffer either takes megabytes or drops batches when it is full.
 	consuming, err := consumer.Consume(func(msg jetstream.Msg) { s.pass(tenure, partition, msg) },

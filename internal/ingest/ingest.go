@@ -47,6 +47,7 @@ type Service struct {
 	arrivals chan arrival
 	hurry    chan struct{}
 	totals   totals
+	progress [bus.Partitions + 1]partitionProgress
 }
 
 // arrival is a message from the queue. One that was refused has no batch.
@@ -138,6 +139,7 @@ func (s *Service) store(ctx context.Context, group []arrival) {
 		if a.tenure.Err() == nil {
 			done = append(done, a.msg)
 			if a.Batch != nil && !refused[a.Batch] {
+				s.progress[a.Partition].storedUpTo.Store(a.Queued.UnixNano())
 				s.totals.add(len(a.Batch.FrameMS), len(a.msg.Data()), now.Sub(a.Queued))
 			}
 		}

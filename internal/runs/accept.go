@@ -111,33 +111,38 @@ func (k *Keeper) admit(r *run, d Delivery) (admitted, error) {
 	if entries := len(header.Run.Labels) + len(header.Run.Settings); entries > maxDescription {
 		return admitted{}, fmt.Errorf("the run would have %d labels and settings, over the limit of %d; send changing values as stats or events", entries, maxDescription)
 	}
-	k.opts.Aliases.Apply(b)
-	if err := k.registerStats(r, b); err != nil {
-		return admitted{}, err
+	// The key is of the batch as sent, so that a new alias does not make a repeat look new.
+	key := keyOf(b)
+	adds := key.Frames > 0 && !r.coverage.repeats(key)
+	if adds {
+		k.opts.Aliases.Apply(b)
+		if err := k.registerStats(r, b); err != nil {
+			return admitted{}, err
+		}
 	}
 	if r.Header = header; changed {
 		r.describe()
 	}
-	r.silence = 0
+	r.silence, r.touched = 0, true
 	if end := b.EndFrame(); b.Last && (r.LastEnd == nil || end > *r.LastEnd) {
 		r.LastEnd, r.unsaved = &end, saveFirst
 		r.reopen()
 	}
-	if len(b.FrameMS) == 0 {
+	if !adds {
 		r.record.LastArrived = cmp.Or(r.record.LastArrived, d.Queued)
 		return admitted{place: repeated}, nil
 	}
 
 	estimateStart(b)
-	key, first := keyOf(b), r.coverage.frames == 0
-	place := r.coverage.add(key)
-	if place != repeated {
-		r.reopen()
-		r.coverTime(b, first)
-		r.unsaved = max(r.unsaved, saveLater)
-		r.Settled, r.record.LastArrived = false, d.Queued
-		r.overlapsUnsaved = r.overlapsUnsaved || r.coverage.overlapped && place != appended
+	if _, replaces := r.coverage.find(key.FirstFrame); replaces {
+		r.blankOtherStats(b)
 	}
+	r.coverTime(b, r.coverage.frames == 0)
+	place := r.coverage.add(key)
+	r.reopen()
+	r.unsaved = max(r.unsaved, saveLater)
+	r.Settled, r.record.LastArrived = false, d.Queued
+	r.overlapsUnsaved = r.overlapsUnsaved || r.coverage.overlapped && place != appended
 	return admitted{run: r, place: place, arrival: store.Arrival{Batch: b, RunArrived: r.record.Run.Arrived, Digest: key.Digest}}, nil
 }
 

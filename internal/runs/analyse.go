@@ -93,6 +93,8 @@ func firstFew(runs []*run, most int) []*run {
 	return runs
 }
 
+const zonesWarning = "The run has too many zones, so only the first ones have figures of their own. Keep ids out of zone names."
+
 const bugWarning = "Analysis failed on this run, so its figures and findings are incomplete. This is a bug in telemd; the daemon's log has the details."
 
 // commit stores the results that still hold: summaries and findings first, and
@@ -136,6 +138,9 @@ func (k *Keeper) commit(ctx context.Context, now time.Time, jobs []*job) error {
 	}
 	for _, j := range finals {
 		r := j.run
+		if j.summary.ZonesLeftOut {
+			r.warn(zonesWarning)
+		}
 		whole, _ := j.summary.Zone("")
 		r.record.Run.State, r.record.Run.FrameMS = j.finalState, whole.FrameMS
 		r.FromMS, r.ToMS, r.Settled = j.fromMS, j.toMS, false

@@ -109,8 +109,10 @@ func (k *Keeper) delete(ctx context.Context, r *run) error {
 		err = k.opts.Store.DeleteRun(ctx, r.id())
 	}
 	_ = k.withTurn(context.WithoutCancel(ctx), func() error {
-		delete(k.runs, r.id())
 		k.opts.Quota.forgetGame(r.record.Run.Game)
+		if r.deleting = false; err == nil || !r.live() {
+			delete(k.runs, r.id())
+		}
 		return nil
 	})
 	return err

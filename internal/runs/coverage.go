@@ -44,17 +44,30 @@ func newCoverage(keys []store.BatchKey) coverage {
 	return c
 }
 
+func (c *coverage) find(firstFrame uint64) (at int, held bool) {
+	if firstFrame >= c.end {
+		return len(c.keys), false
+	}
+	return slices.BinarySearchFunc(c.keys, firstFrame, func(k store.BatchKey, frame uint64) int { return cmp.Compare(k.FirstFrame, frame) })
+}
+
+// repeats reports whether adding the batch would change nothing.
+func (c *coverage) repeats(key store.BatchKey) bool {
+	at, held := c.find(key.FirstFrame)
+	return held && (key.Frames < c.keys[at].Frames || key == c.keys[at])
+}
+
 func (c *coverage) add(key store.BatchKey) placement {
 	if key.FirstFrame >= c.end {
 		c.keys, c.frames, c.end = append(c.keys, key), c.frames+uint64(key.Frames), key.End()
 		return appended
 	}
-	at, held := slices.BinarySearchFunc(c.keys, key.FirstFrame, func(k store.BatchKey, frame uint64) int { return cmp.Compare(k.FirstFrame, frame) })
+	at, held := c.find(key.FirstFrame)
 	place := disordered
 	switch {
 	case !held:
 		c.keys = slices.Insert(c.keys, at, key)
-	case key.Frames < c.keys[at].Frames || key == c.keys[at]:
+	case c.repeats(key):
 		return repeated
 	default:
 		if at == len(c.keys)-1 && key.End() > c.end {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
@@ -59,7 +60,11 @@ func (k *Keeper) observe(ctx context.Context, now time.Time, group []admitted) e
 	if len(changed) == 0 {
 		return nil
 	}
-	return k.persist(ctx, func(ctx context.Context) error { return k.opts.Store.PutFindings(ctx, changed) })
+	return k.persist(ctx, func(ctx context.Context) error {
+		// By the time of a retry, the run's next owner may have made its findings final.
+		changed = slices.DeleteFunc(changed, func(f api.Finding) bool { return !k.owns(k.runs[f.Run]) })
+		return k.opts.Store.PutFindings(ctx, changed)
+	})
 }
 
 // bugError is a panic in analysis. Left alone, one odd run would bring the

@@ -42,8 +42,8 @@ type Keeper struct {
 	turn chan struct{}
 	runs map[string]*run
 	// tenures says, for each adopted partition, until when it is ours.
-	tenures       map[int]context.Context
-	progressSaved time.Time
+	tenures               map[int]context.Context
+	progressSaved, forgot time.Time
 }
 
 // NewKeeper returns a keeper that owns nothing yet.
@@ -136,18 +136,23 @@ func (k *Keeper) recall(ctx context.Context, ids []string) error {
 	return err
 }
 
-// Tick counts a stretch in which the queue was caught up as silence for every
-// run, and saves progress.
-func (k *Keeper) Tick(ctx context.Context, now time.Time, caughtUp time.Duration) error {
+// Tick adds to each run the silence of its partition, which is none while that
+// is not caught up, and saves progress.
+func (k *Keeper) Tick(ctx context.Context, now time.Time, silence func(partition int) time.Duration) error {
 	// A final run stays a while, in case its batches are being sent again.
-	const remember = 5 * time.Second
+	const forgetEvery = 5 * time.Second
 	defer k.nudge()
 	return k.withTurn(ctx, func() error {
+		forget := now.Sub(k.forgot).Abs() >= forgetEvery
+		if forget {
+			k.forgot = now
+		}
 		for id, r := range k.runs {
-			r.silence += caughtUp
-			if !k.holds(r.record.Partition) || !r.live() && !r.deleting && r.unsaved == saved && r.silence >= remember {
+			r.silence += silence(r.record.Partition)
+			if !k.holds(r.record.Partition) || forget && !r.touched && !r.live() && !r.deleting && r.unsaved == saved {
 				delete(k.runs, id)
 			}
+			r.touched = r.touched && !forget
 		}
 		k.countLive()
 		if err := k.saveOverlaps(ctx); err != nil {
@@ -157,10 +162,11 @@ func (k *Keeper) Tick(ctx context.Context, now time.Time, caughtUp time.Duration
 	})
 }
 
+// countLive leaves out the runs that only wait for their analysis, of which a backlog brings many.
 func (k *Keeper) countLive() {
 	var live int64
 	for _, r := range k.runs {
-		if r.live() {
+		if r.live() && !r.complete() && !r.Settled {
 			live++
 		}
 	}

@@ -2,13 +2,16 @@ package runs
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/testenv"
@@ -70,7 +73,7 @@ func (r *rig) accept(batches ...*telemetry.Batch) {
 func (r *rig) pass(elapsed, silence time.Duration) {
 	r.t.Helper()
 	r.now = r.now.Add(elapsed)
-	r.check(r.Tick(r.t.Context(), r.now, silence))
+	r.check(r.Tick(r.t.Context(), r.now, func(int) time.Duration { return silence }))
 	for r.analyseSome(r.t.Context()) {
 	}
 }
@@ -199,6 +202,54 @@ func TestLimitsThatSpanBatches(t *testing.T) {
 	r.accept(second(0, 16, named("s", "g"), stats("A", "c")), second(0, 16, named("t", "g")), second(1, 16, stats("B")))
 	r.wantRefused("2 runs are live")
 	r.want(api.RunLive, 120, 0)
+}
+
+func withStat(name string, value float32) func(*telemetry.Batch) {
+	return func(b *telemetry.Batch) {
+		b.Stats = append(b.Stats, telemetry.Stat{Name: name, Values: slices.Repeat([]float32{value}, len(b.FrameMS))})
+	}
+}
+
+func (r *rig) summary() analysis.Summary {
+	r.t.Helper()
+	summaries, err := r.store.Summaries(r.t.Context(), []string{"r"})
+	r.check(err)
+	return summaries["r"]
+}
+
+func TestAReplacedBatchLeavesNoStatBehind(t *testing.T) {
+	r := newRig(t)
+	r.accept(second(0, 16, withStat("typo", 1), last))
+	r.accept(second(0, 16, withStat("meant", 2), last))
+	if stats := r.summary().Zones[0].Stats; len(stats) != 1 || stats[0].Name != "meant" {
+		t.Errorf("got %+v", stats)
+	}
+}
+
+func TestANewAliasDoesNotDoubleARepeatedBatch(t *testing.T) {
+	r := newRig(t)
+	r.accept(second(0, 16, withStat("AI/Sleeps", 5), last))
+	r.opts.Aliases = alias.New(alias.Config{Stats: []alias.StatRule{{From: "AI/Sleeps", To: "sleeps/enemy"}}})
+	r.accept(second(0, 16, withStat("AI/Sleeps", 5), last))
+	if stats := r.summary().Zones[0].Stats; len(stats) != 1 || len(r.findings("hibernate-spike")) != 0 {
+		t.Errorf("got %+v", stats)
+	}
+}
+
+func TestARunWithAZoneForEveryFrameStaysSmall(t *testing.T) {
+	r := newRig(t)
+	for number := range 5 {
+		r.accept(second(number, 16, withStat("s", 1), func(b *telemetry.Batch) {
+			for frame := b.FirstFrame; frame < b.EndFrame(); frame++ {
+				b.Events = append(b.Events, telemetry.Event{Frame: frame, Kind: telemetry.EventZone, Name: fmt.Sprint("cell-", frame)})
+			}
+			b.Last = number == 4
+		}))
+	}
+	zones := r.summary().Zones
+	if run := r.want(api.RunEnded, 300, 0); len(zones) != 257 || zones[0].Stats[0].Count != 300 || len(run.Warnings) != 1 {
+		t.Errorf("%d zones, the whole run %+v, and the warnings %q", len(zones), zones[0].Stats, run.Warnings)
+	}
 }
 
 func TestARelabelOutlastsLaterBatches(t *testing.T) {

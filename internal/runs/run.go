@@ -51,6 +51,8 @@ type run struct {
 	generation uint64
 
 	silence time.Duration
+	// touched is whether a batch came since final runs were last forgotten.
+	touched bool
 	// unsaved says how badly the stored record lags; overlapsUnsaved says that overlap_rows do.
 	unsaved         urgency
 	overlapsUnsaved bool

@@ -11,7 +11,7 @@ import (
 // registerStats adds a batch's stats to its run's, and gives each the spelling
 // that the run first used. Over the game's limit it registers none.
 func (k *Keeper) registerStats(r *run, b *telemetry.Batch) error {
-	if len(b.FrameMS) == 0 || r.knowsAll(b.Stats) {
+	if r.knowsAll(b.Stats) {
 		return nil
 	}
 	if err := k.opts.Quota.AdmitStats(b); err != nil {
@@ -39,6 +39,21 @@ func (k *Keeper) registerStats(r *run, b *telemetry.Batch) error {
 		r.reopen()
 	}
 	return nil
+}
+
+// blankOtherStats gives a batch absent values for each of the run's stats that
+// it lacks, so that none is left over from the batch that it replaces.
+func (r *run) blankOtherStats(b *telemetry.Batch) {
+	has := make(map[string]bool, len(b.Stats))
+	for _, stat := range b.Stats {
+		has[stat.Name] = true
+	}
+	absent := slices.Repeat([]float32{telemetry.Absent()}, len(b.FrameMS))
+	for _, info := range r.record.Stats {
+		if !has[info.Name] {
+			b.Stats = append(b.Stats, telemetry.Stat{Name: info.Name, Values: absent, Unit: info.Unit, Better: info.Better, Parent: info.Parent})
+		}
+	}
 }
 
 // knowsAll reports whether registering the stats would change nothing. Most

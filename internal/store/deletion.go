@@ -5,16 +5,17 @@ import (
 	"time"
 )
 
-// frameTables hold a run's raw data, commit marks last: while a batch's row
-// is left, DropExpiredFrames comes back for the run.
+// frameTables hold a run's raw data. While a batch's row is left,
+// DropExpiredFrames comes back for the run, so those go last.
 var frameTables = []string{"stat_rows", "overlap_rows", "batch_rows"}
 
-// runTables hold the rest, the record last, so that an interrupted delete can be asked for again.
-var runTables = []string{"attachment_rows", "summary_rows", "run_records"}
+// runTables hold all of a run. A delete that is cut short leaves no batch
+// without its stats, and leaves the record, so that it can be asked for again.
+var runTables = []string{"batch_rows", "stat_rows", "overlap_rows", "attachment_rows", "summary_rows", "run_records"}
 
 // DeleteRun removes a run's frames, summary and record. Its findings are the caller's to withdraw.
 func (s *Store) DeleteRun(ctx context.Context, run string) error {
-	for _, table := range append(frameTables[:len(frameTables):len(frameTables)], runTables...) {
+	for _, table := range runTables {
 		if err := s.alter(ctx, table, "DELETE FROM {table} WHERE run_id = "+quote(run)); err != nil {
 			return err
 		}
