@@ -114,7 +114,9 @@ func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []tracke
 	var records []store.ShiftRecord
 	var findings []api.Finding
 	for _, t := range shifts {
-		if !slices.ContainsFunc(stored, func(r store.ShiftRecord) bool { return r.Shift.Finding == t.Shift.Finding && sameJSON(r, t.ShiftRecord) }) {
+		if !slices.ContainsFunc(stored, func(r store.ShiftRecord) bool {
+			return r.Shift.Finding == t.Shift.Finding && sameJSON(r, t.ShiftRecord)
+		}) {
 			records = append(records, t.ShiftRecord)
 		}
 		f := api.Finding{Finding: t.finding(), Time: started[t.Shift.Run], Updated: now}
