@@ -23,6 +23,10 @@ type commands struct {
 	Sim   simCmd   `cmd:"" group:"Run" help:"Play simulated games into a daemon."`
 	Bench benchCmd `cmd:"" group:"Run" help:"Play a matrix of settings through the simulator, and compare them."`
 
+	Import  importCmd  `cmd:"" group:"Captures" help:"Send capture files, or folders of them, to the daemon."`
+	Watch   watchCmd   `cmd:"" group:"Captures" help:"Send the captures in a folder as they are written."`
+	Inspect inspectCmd `cmd:"" group:"Captures" help:"Show a capture's figures and findings, with no daemon."`
+
 	Runs     runsCmd     `cmd:"" group:"Look" help:"List runs, newest first."`
 	Findings findingsCmd `cmd:"" group:"Look" help:"List findings, newest first."`
 	Report   reportCmd   `cmd:"" group:"Look" help:"Print the config by zone table of some runs, with GPU passes."`

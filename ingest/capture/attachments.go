@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -101,22 +102,33 @@ func stem(path string) string {
 	return strings.TrimSuffix(name, filepath.Ext(name))
 }
 
-// ReadAttachment returns a screenshot as it is, and of a log only its
-// ProfileGPU dumps, as UTF-8: the rest of an Unreal log holds login ids and paths.
+// ReadAttachment returns a screenshot as it is, and of a log what KeepDumps does.
 func ReadAttachment(ctx context.Context, path string, maxBytes int) ([]byte, error) {
 	in, err := openInput(path, 0)
-	if err != nil {
+	switch {
+	case err != nil:
+		return nil, err
+	case !isImage(in.head):
+		return keepDumps(ctx, in, maxBytes)
+	case in.size > int64(maxBytes):
+		return nil, attachmentTooLarge(maxBytes)
+	}
+	return os.ReadFile(path)
+}
+
+// KeepDumps returns only the ProfileGPU dumps of a log, as UTF-8: the rest of
+// an Unreal log holds login ids and paths.
+func KeepDumps(ctx context.Context, log []byte, maxBytes int) ([]byte, error) {
+	in := &input{data: bytes.NewReader(log), size: int64(len(log)), limit: int64(maxBytes)}
+	if err := in.readHead(); err != nil {
 		return nil, err
 	}
-	tooLarge := fmt.Errorf("it is over the limit of %d MB for an attachment", maxBytes>>20)
-	if isImage(in.head) {
-		if in.size > int64(maxBytes) {
-			return nil, tooLarge
-		}
-		return os.ReadFile(path)
-	}
+	return keepDumps(ctx, in, maxBytes)
+}
+
+func keepDumps(ctx context.Context, in *input, maxBytes int) ([]byte, error) {
 	var kept []byte
-	_, err = readDumps(ctx, in, func(line []byte) {
+	_, err := readDumps(ctx, in, func(line []byte) {
 		if len(kept) <= maxBytes {
 			kept = append(append(kept, withoutUser(strings.ToValidUTF8(string(line), "?"))...), '\n')
 		}
@@ -125,9 +137,13 @@ func ReadAttachment(ctx context.Context, path string, maxBytes int) ([]byte, err
 	case err != nil:
 		return nil, err
 	case len(kept) == 0:
-		return nil, strangerError("neither a screenshot nor a ProfileGPU dump")
+		return nil, errors.New("it is neither a ProfileGPU dump nor a screenshot in PNG, JPEG, WebP, GIF or BMP")
 	case len(kept) > maxBytes:
-		return nil, tooLarge
+		return nil, attachmentTooLarge(maxBytes)
 	}
 	return kept, nil
+}
+
+func attachmentTooLarge(maxBytes int) error {
+	return fmt.Errorf("it is over the limit of %d MB for an attachment", maxBytes>>20)
 }

@@ -128,8 +128,16 @@ func open(ctx context.Context, source Source, opts Options, live bool, inputOf f
 }
 
 func openLayout(ctx context.Context, in *input, process string, live bool) (*layout, error) {
+	// A file that is too large must be refused before any of it is sent.
+	if in.limit > 0 && (!in.plain || in.size > in.limit) {
+		if _, err := io.Copy(io.Discard, in.decode(in.raw(ctx, 0))); unlessCutShort(err) != nil {
+			return nil, err
+		}
+	}
 	format, h, err := sniff(ctx, in)
 	switch {
+	case live && errors.Is(err, errSummary):
+		return nil, ErrNotLive
 	case err != nil:
 		return nil, err
 	case live && format != formatMangoHud && (format != formatUnreal || unrealEnded(ctx, in, h)):

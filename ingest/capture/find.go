@@ -34,6 +34,9 @@ type finder struct {
 // fails only for a bad pattern or manifest: one bad file does not stop the rest.
 func Find(ctx context.Context, paths []string, opts Options) (Found, error) {
 	f := &finder{opts: opts, seen: map[string]bool{}}
+	if _, err := newLabeller("", false, opts); err != nil {
+		return Found{}, err
+	}
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {

@@ -14,7 +14,9 @@ import (
 
 	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/attachments"
 	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/importer"
 	"github.com/telemd/telemd/internal/ingest"
 	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/query"
@@ -50,6 +52,10 @@ func (d *Daemon) assemble(ctx context.Context) {
 	d.Triage = triage.New(d.store, time.Now)
 	d.Alerts = &alert.Service{
 		Config: cfg.Alerts, PublicURL: cmp.Or(cfg.PublicURL, d.URL()), Store: d.store, Triage: d.Triage, NATS: d.bus.Conn(), Log: log,
+	}
+	d.Attachments = &attachments.Service{Store: d.store, Flush: d.Intake.Flush, Now: time.Now}
+	d.Uploads = &importer.Uploads{
+		Intake: d.Intake, Control: d.Control, Attachments: d.Attachments, Aliases: cfg.Aliases, MaxBytes: int64(cfg.Limits.UploadMB) << 20,
 	}
 
 	d.work.Go(func() { ingestion.Run(ctx) })

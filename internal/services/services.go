@@ -9,8 +9,10 @@ import (
 
 	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/alert"
+	"github.com/telemd/telemd/internal/attachments"
 	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/importer"
 	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
@@ -32,4 +34,7 @@ type Services struct {
 	Intake  *intake.Intake
 	Triage  *triage.Service
 	Alerts  *alert.Service
+
+	Uploads     *importer.Uploads
+	Attachments *attachments.Service
 }

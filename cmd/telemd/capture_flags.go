@@ -1,0 +1,46 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// captureFlags are those of every command that reads a capture.
+type captureFlags struct {
+	Zone    string            `help:"Put every frame in this zone."`
+	Skip    warmup            `placeholder:"TIME" help:"Leave the start of each file out of the figures, as in 15s."`
+	Process string            `placeholder:"NAME|PID" help:"The process to take from a file that holds several."`
+	Set     map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"A setting; may be repeated."`
+}
+
+func (f captureFlags) options(run telemetry.Run) capture.Options {
+	run.Settings = f.Set
+	return capture.Options{Run: run, Zone: f.Zone, Skip: time.Duration(f.Skip), Process: f.Process}
+}
+
+// warmup is a duration, in seconds if it has no unit.
+type warmup time.Duration
+
+func (w *warmup) UnmarshalText(text []byte) error {
+	spelled := string(text)
+	if _, err := strconv.ParseFloat(spelled, 64); err == nil {
+		spelled += "s"
+	}
+	duration, err := time.ParseDuration(spelled)
+	if err != nil || duration < 0 {
+		return fmt.Errorf("%q is not a length of time; write 15s, 500ms or 2m", text)
+	}
+	*w = warmup(duration)
+	return nil
+}
+
+// checkRun refuses bad flags once, rather than for each file.
+func checkRun(run telemetry.Run) error {
+	run.ID, run.Game = cmp.Or(run.ID, "any"), cmp.Or(run.Game, capture.UnknownGame)
+	return run.Validate()
+}

@@ -1,0 +1,69 @@
+package importer
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Remote returns an importer into a daemon over HTTP, with that daemon's
+// aliases. It sends until ctx is done.
+func Remote(ctx context.Context, c *client.Client, opts capture.Options) (*Importer, error) {
+	aliases, err := client.Get[alias.Config](ctx, c, "/aliases", nil)
+	if err != nil {
+		return nil, err
+	}
+	opts.Aliases = eventAliases(aliases)
+	return &Importer{Daemon: remote{c, c.Sink(ctx)}, Options: opts}, nil
+}
+
+// eventAliases leaves out the stats, which the daemon renames as it stores them.
+func eventAliases(config alias.Config) *alias.Map {
+	return alias.New(alias.Config{Events: config.Events})
+}
+
+type remote struct {
+	client *client.Client
+	sink   *client.Sink
+}
+
+func (r remote) Run(ctx context.Context, id string) (*api.Run, error) {
+	runs, err := r.client.Runs(ctx, api.RunFilter{ID: []string{id}})
+	switch {
+	case client.IsStatus(err, http.StatusForbidden):
+		// A token that may only send sends everything: a batch counts once anyway.
+		return nil, nil
+	case err != nil || len(runs) == 0:
+		return nil, err
+	}
+	return &runs[0], nil
+}
+
+func (r remote) Send(_ context.Context, b *telemetry.Batch) error { return r.sink.Send(b) }
+
+func (r remote) Relabel(ctx context.Context, id string, fields telemetry.Run) error {
+	_, err := r.client.EditRun(ctx, id, api.RunEdit{Relabel: &fields})
+	return err
+}
+
+func (r remote) Attach(ctx context.Context, run string, request api.AttachRequest, content []byte) error {
+	_, err := client.Call[api.Attachment](ctx, r.client, client.Request{
+		Method: http.MethodPost, Path: "/runs/" + run + "/attachments", Query: request,
+		Body: bytes.NewReader(content), ContentType: "application/octet-stream",
+	})
+	return err
+}
+
+// isPassing reports whether the daemon failed in a way that waiting may mend.
+func isPassing(err error) bool {
+	var refusal *api.Error
+	return errors.Is(err, client.ErrUnreachable) ||
+		errors.As(err, &refusal) && (refusal.Status >= http.StatusInternalServerError || refusal.Status == http.StatusTooManyRequests)
+}

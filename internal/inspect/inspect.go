@@ -1,0 +1,88 @@
+// Package inspect sums up one capture with no daemon, by the same metrics and
+// rules that a daemon applies.
+package inspect
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Result covers every valid frame of a file, other than those skipped. Its
+// findings cover play alone, as an imported run's do.
+type Result struct {
+	Format    string                `json:"format"`
+	Frames    int                   `json:"frames"`
+	DurationS float64               `json:"duration_s"`
+	FrameMS   analysis.Distribution `json:"frame_ms"`
+	Stats     []string              `json:"stats"`
+	Findings  []analysis.Finding    `json:"findings"`
+	Warnings  []string              `json:"warnings"`
+
+	Run       telemetry.Run         `json:"run"`
+	Sampled   bool                  `json:"sampled"`
+	Skipped   int                   `json:"skipped_frames"`
+	TargetFPS float64               `json:"target_fps"`
+	Metrics   analysis.FrameMetrics `json:"metrics"`
+	// Bound says which thread bounds the frame, as in GPU-bound, or is empty.
+	Bound string `json:"bound"`
+	// Costs splits that thread's mean time.
+	Costs analysis.Explanation `json:"costs"`
+	// Deck is set for a Deck's run.
+	Deck *analysis.DeckVerdict `json:"deck,omitempty"`
+	// Zones holds the whole file, named "", then each zone.
+	Zones []analysis.ZoneSummary `json:"zones"`
+}
+
+// File reads a capture into memory, and analyses it.
+func File(ctx context.Context, path string, opts capture.Options, config *rules.Config) (Result, error) {
+	c, err := capture.Open(ctx, capture.Source{Files: []capture.File{{Path: path}}}, opts)
+	if err != nil {
+		return Result{}, err
+	}
+	var recording analysis.Recording
+	evaluator := rules.New(c.Run, config)
+	report, err := c.Stream(ctx, func(b *telemetry.Batch) error {
+		recording.Append(b)
+		evaluator.Observe(b)
+		return nil
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	if report.Skipped == report.Frames {
+		return Result{}, fmt.Errorf("%s: it lasts %.1f s, so --skip leaves no frames", path, report.Seconds)
+	}
+	summaryOptions := analysis.SummaryOptions{Sampled: c.Run.Sampled, TargetFPS: func(zone string) float64 { return config.TargetFPS(c.Run, zone) }}
+	r := Result{
+		Format: report.Format, Frames: report.Frames - report.Skipped, DurationS: report.Seconds - recording.TimeMS[report.Skipped]/1000,
+		Stats: []string{}, Findings: append([]analysis.Finding{}, evaluator.Finish(false)...), Warnings: append([]string{}, report.Warnings...),
+		Run: c.Run, Sampled: c.Run.Sampled, Skipped: report.Skipped,
+	}
+	if report.Skipped == 0 {
+		r.DurationS = report.Seconds
+	}
+	if analysis.IsDeck(c.Run) {
+		r.Deck = new(analysis.Summarize(&recording.Timeline, summaryOptions).DeckVerdict())
+	}
+	for i, span := range recording.Spans {
+		if span.To > report.Skipped {
+			recording.Spans[i].Phase = telemetry.PhasePlay
+		}
+	}
+	for _, stat := range recording.Stats {
+		r.Stats = append(r.Stats, stat.Name)
+	}
+	r.Zones = recording.Summarize(summaryOptions).Zones
+	whole := r.Zones[0]
+	r.FrameMS, r.Metrics, r.TargetFPS = whole.FrameMS, whole.Metrics, whole.TargetFPS
+	r.Costs = analysis.Explain(analysis.Means{}, whole.Means(), analysis.ExplainOptions{})
+	r.Bound = map[string]string{
+		"game_ms": "game-thread-bound", "render_ms": "render-thread-bound", "rhi_ms": "RHI-thread-bound", "gpu_ms": "GPU-bound",
+	}[r.Costs.Bound]
+	return r, nil
+}
