@@ -1,0 +1,182 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/web/internal/view"
+)
+
+const (
+	regressionRule = "regression"
+	anyStatus      = "any"
+	ungrouped      = "none"
+)
+
+var groupings = map[string]func(api.Problem) string{
+	"rule":   func(p api.Problem) string { return p.Rule },
+	"device": func(p api.Problem) string { return p.Device },
+	"zone":   func(p api.Problem) string { return p.Zone },
+	"owner":  func(p api.Problem) string { return p.Owner },
+}
+
+type problemGroup struct {
+	Name     string
+	Problems []api.Problem
+}
+
+type inboxData struct {
+	Filters, SilenceFields []view.Filter
+	Narrowed, Grouped      bool
+	// The inbox lists either problems, in groups, or single findings.
+	Groups   []problemGroup
+	Findings []api.Finding
+	Pager    view.Pager
+	Silences []api.Silence
+	// Titles names the silenced problems.
+	Titles map[string]string
+}
+
+func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
+	var problemFilter api.ProblemFilter
+	var findingFilter api.FindingFilter
+	if err := cmp.Or(r.decode(&problemFilter), r.decode(&findingFilter)); err != nil {
+		return view.Page{}, err
+	}
+	group := r.Query.Get("group")
+	if len(findingFilter.Problem) > 0 {
+		group = ungrouped
+	}
+	data := inboxData{Narrowed: len(api.EncodeQuery(problemFilter))+len(findingFilter.Problem) > 0, Grouped: groupings[group] != nil}
+	switch first(problemFilter.Status) {
+	case "":
+		problemFilter.Status = needAttention
+	case anyStatus:
+		problemFilter.Status = nil
+	}
+
+	page := view.Page{Template: "findings", Title: "Findings", Section: "/findings", Script: "inbox", Data: &data}
+	var problems []api.Problem
+	var rules []string
+	all := newReads(ctx)
+	problemFilter.Limit, findingFilter.Limit = pageSize+1, pageSize+1
+	if group == ungrouped {
+		read(all, &data.Findings, s.Query.Findings, findingFilter)
+	} else {
+		read(all, &problems, s.Triage.Problems, problemFilter)
+	}
+	among := api.RunFilter{Game: problemFilter.Game}
+	read(all, &rules, s.Query.Values, api.ValuesRequest{Field: "rule", RunFilter: among})
+	all.group.Go(func() error { return s.readSilences(all.ctx, &data) })
+	fields := s.fieldFilters(all, r, among, "game", "device", "zone", "build")
+	if err := all.wait(); err != nil {
+		return page, err
+	}
+
+	fields = slices.Insert(fields, 1, view.Filter{Label: "Rule", Name: "rule", Any: "any", Values: rules, Chosen: r.Query.Get("rule")})
+	data.SilenceFields, data.Filters = fields[:4], slices.Concat(fields, inboxFilters(r, group))
+	problemFilter.Limit, findingFilter.Limit = pageSize, pageSize
+	if group == ungrouped {
+		data.Findings, data.Pager = turnPage(r, data.Findings, findingFilter.Offset)
+		page.Twin = twin("/findings", findingFilter)
+	} else {
+		problems, data.Pager = turnPage(r, problems, problemFilter.Offset)
+		data.Groups, page.Twin = groupProblems(problems, groupings[group]), twin("/problems", problemFilter)
+	}
+	return page, nil
+}
+
+func inboxFilters(r Request, group string) []view.Filter {
+	severities := []string{analysis.SeverityCritical, analysis.SeverityWarning, analysis.SeverityInfo}
+	standing := view.Filter{
+		Label: "Status", Name: "status", Any: "needs attention", Chosen: r.Query.Get("status"),
+		Values: []string{anyStatus, api.TriageNew, api.TriageAcknowledged, api.TriageExpected, api.TriageFixed},
+	}
+	if group == ungrouped {
+		standing = view.Filter{
+			Label: "State", Name: "state", Any: "any", Chosen: r.Query.Get("state"),
+			Values: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn},
+		}
+	}
+	return []view.Filter{
+		{Label: "Severity", Name: "severity", Any: "any", Values: severities, Chosen: r.Query.Get("severity")},
+		standing,
+		{Label: "Group by", Name: "group", Any: "problem", Values: []string{"rule", "device", "zone", "owner", ungrouped}, Chosen: group},
+	}
+}
+
+func (s Site) readSilences(ctx context.Context, data *inboxData) (err error) {
+	if data.Silences, err = s.Triage.Silences(ctx, api.SilenceFilter{}); err != nil {
+		return err
+	}
+	var ids []string
+	for _, silence := range data.Silences {
+		ids = append(ids, only(silence.Problem)...)
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	silenced, err := s.Triage.Problems(ctx, api.ProblemFilter{ID: ids})
+	data.Titles = map[string]string{}
+	for _, problem := range silenced {
+		data.Titles[problem.ID] = problem.Title
+	}
+	return err
+}
+
+// groupProblems keeps the problems' order, within groups and among them.
+func groupProblems(problems []api.Problem, name func(api.Problem) string) (groups []problemGroup) {
+	if name == nil {
+		name = func(api.Problem) string { return "" }
+	}
+	for _, problem := range problems {
+		i := slices.IndexFunc(groups, func(g problemGroup) bool { return g.Name == name(problem) })
+		if i < 0 {
+			i, groups = len(groups), append(groups, problemGroup{Name: name(problem)})
+		}
+		groups[i].Problems = append(groups[i].Problems, problem)
+	}
+	return groups
+}
+
+// evidence is a finding with what surrounds it.
+type evidence struct {
+	Finding api.Finding
+	Problem api.ProblemDetail
+	// Cause is the finding that this one is a symptom of.
+	Cause   *api.Finding
+	Clients []api.MatchClient
+}
+
+// finding opens on a finding's frames or, for a regression, on its comparison.
+func (s Site) finding(ctx context.Context, r Request) (page view.Page, err error) {
+	about := &evidence{}
+	if about.Finding, err = s.Query.Finding(ctx, r.Params["id"]); err != nil {
+		return page, err
+	}
+	f := about.Finding
+	var causes []api.Finding
+	all := newReads(ctx)
+	read(all, &about.Problem, s.Triage.Problem, f.Problem)
+	read(all, &about.Clients, s.Triage.Clients, f.ID)
+	if f.CausedBy != "" {
+		read(all, &causes, s.Query.Findings, api.FindingFilter{ID: only(f.CausedBy)})
+	}
+	// A withdrawn finding may belong to no problem, and is shown all the same.
+	if _, err := userError(all.wait()); err != nil {
+		return page, err
+	}
+	if len(causes) > 0 {
+		about.Cause = &causes[0]
+	}
+	if f.Rule == regressionRule {
+		page, err = s.regression(ctx, r, about)
+	} else {
+		page, err = s.runPage(ctx, r, f.Run, about)
+	}
+	page.Title, page.Section, page.Twin = f.Title, "/findings", twin("/findings/"+f.ID, nil)
+	return page, err
+}

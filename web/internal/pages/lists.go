@@ -1,0 +1,75 @@
+package pages
+
+import (
+	"context"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/web/internal/view"
+)
+
+// needAttention are the statuses of the problems that are still someone's to deal with.
+var needAttention = []string{api.TriageNew, api.TriageAcknowledged}
+
+func (s Site) live(ctx context.Context, r Request) (view.Page, error) {
+	const recent = 10
+	var request api.LiveRequest
+	if err := r.decode(&request); err != nil {
+		return view.Page{}, err
+	}
+	data := struct {
+		Search, Stream string
+		Playing        []string
+		Runs           []api.Run
+		Problems       []api.Problem
+	}{Search: request.Search, Stream: twin("/live/stream", request)}
+	all := newReads(ctx)
+	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: api.RunFilter{State: only(api.RunLive), Limit: 1}})
+	// The live runs are on cards already.
+	read(all, &data.Runs, s.Query.Runs, api.RunFilter{Game: request.Game, State: []string{api.RunEnded, api.RunLost}, Limit: recent})
+	read(all, &data.Problems, s.Triage.Problems, api.ProblemFilter{Game: request.Game, Status: needAttention, Limit: recent})
+	err := all.wait()
+	return view.Page{Template: "live", Title: "Live", Section: "/", Script: "live", HasCharts: true, Twin: twin("/live", request), Data: data}, err
+}
+
+func (s Site) runs(ctx context.Context, r Request) (view.Page, error) {
+	var filter api.RunFilter
+	if err := r.decode(&filter); err != nil {
+		return view.Page{}, err
+	}
+	data := struct {
+		Filters  []view.Filter
+		Narrowed bool
+		Runs     []api.Run
+		Pager    view.Pager
+	}{Narrowed: len(api.EncodeQuery(filter)) > 0}
+	all := newReads(ctx)
+	filter.Limit = pageSize + 1
+	read(all, &data.Runs, s.Query.Runs, filter)
+	data.Filters = s.fieldFilters(all, r, api.RunFilter{Game: filter.Game}, "game", "build", "device", "scenario", "config", "kind")
+	if err := all.wait(); err != nil {
+		return view.Page{}, err
+	}
+	data.Filters = append(data.Filters, view.Filter{
+		Label: "State", Name: "state", Any: "any", Values: []string{api.RunLive, api.RunEnded, api.RunLost}, Chosen: first(filter.State),
+	})
+	if match := first(filter.Match); match != "" {
+		data.Filters = append(data.Filters, view.Filter{Label: "Match", Name: "match", Any: "any", Chosen: match})
+	}
+	data.Runs, data.Pager = turnPage(r, data.Runs, filter.Offset)
+	filter.Limit = pageSize
+	return view.Page{Template: "runs", Title: "Runs", Section: "/runs", Twin: twin("/runs", filter), Data: data}, nil
+}
+
+func (s Site) importFiles(ctx context.Context, r Request) (view.Page, error) {
+	all := newReads(ctx)
+	labels := s.fieldFilters(all, r, api.RunFilter{}, "game", "build", "branch", "device", "scenario", "config", "zone")
+	err := all.wait()
+	for i := range labels {
+		labels[i].Any = "the file's"
+	}
+	return view.Page{Template: "import", Title: "Import", Section: "/import", Script: "import", Data: labels}, err
+}
+
+func (s Site) status(ctx context.Context, _ Request) (view.Page, error) {
+	return view.Page{Template: "status", Title: "Status", Section: "/status", Twin: twin("/status", nil), Data: s.Query.Status(ctx)}, nil
+}

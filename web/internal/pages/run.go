@@ -1,0 +1,177 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/query"
+	"github.com/telemd/telemd/telemetry"
+	"github.com/telemd/telemd/web/internal/view"
+)
+
+// runRequest is the state of a run's page that its address holds.
+type runRequest struct {
+	Frame *uint64 `json:"frame"`
+	// Time picks the frame by the wall clock, in milliseconds since 1970, as a link from Grafana does.
+	Time   float64  `json:"time"`
+	FromMS *float64 `json:"from_ms"`
+	ToMS   float64  `json:"to_ms"`
+	Stat   []string `json:"stat"`
+	Agent  string   `json:"agent"`
+}
+
+// timelineData is what run.js starts from.
+type timelineData struct {
+	Run      api.Run       `json:"run"`
+	Lanes    []view.Lane   `json:"lanes"`
+	Zones    []string      `json:"zones"`
+	Findings []api.Finding `json:"findings"`
+	FromMS   float64       `json:"from_ms"`
+	ToMS     float64       `json:"to_ms"`
+}
+
+type runData struct {
+	api.RunDetail
+	Whole       analysis.ZoneSummary
+	Deck        *analysis.DeckVerdict
+	Evidence    *evidence
+	Findings    []api.Finding
+	Attachments []api.Attachment
+	Agents      agentData
+	Inspector   *view.Inspector
+	Timeline    timelineData
+	Notice      string
+}
+
+func (s Site) run(ctx context.Context, r Request) (view.Page, error) {
+	return s.runPage(ctx, r, r.Params["id"], nil)
+}
+
+// runPage opens on a finding's evidence, if it is given one.
+func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence) (view.Page, error) {
+	const mostFindings = 500
+	var request runRequest
+	if err := r.decode(&request); err != nil {
+		return view.Page{}, err
+	}
+	if about != nil && request.Frame == nil {
+		request.Frame = &about.Finding.WorstFrame
+	}
+	data := &runData{Evidence: about}
+	all := newReads(ctx)
+	read(all, &data.RunDetail, s.Query.Run, id)
+	all.group.Go(func() error { return s.inspect(all.ctx, id, request, data) })
+	all.group.Go(func() error { return data.Agents.read(all.ctx, s.Query, id, request.Agent, about) })
+	read(all, &data.Findings, s.Query.Findings, api.FindingFilter{Run: only(id), Limit: mostFindings})
+	read(all, &data.Attachments, s.Query.Store.Attachments, id)
+	if err := all.wait(); err != nil {
+		return view.Page{}, err
+	}
+
+	slices.Reverse(data.Findings)
+	data.Whole, _ = data.Summary.Zone("")
+	if analysis.IsDeck(data.Run.Run) && data.Run.Role != telemetry.RoleServer {
+		data.Deck = new(data.Summary.DeckVerdict())
+	}
+	data.Agents.arrange(data.Run)
+	data.arrangeTimeline(request)
+	page := view.Page{
+		Template: "run", Title: strings.TrimSpace(data.Run.Game + " " + data.Run.Build + " " + data.Run.Device), Section: "/runs",
+		Twin: twin("/runs/"+id, nil), Data: data,
+	}
+	if data.Inspector != nil {
+		page.Script, page.HasCharts = "run", true
+	}
+	return page, nil
+}
+
+// inspect opens the frame that was asked for or, failing that, the slowest frame of play.
+func (s Site) inspect(ctx context.Context, id string, request runRequest, data *runData) error {
+	if request.Frame != nil {
+		frame, err := s.Query.Frame(ctx, id, *request.Frame)
+		if err == nil {
+			data.Inspector = view.NewInspector(frame)
+			return nil
+		}
+		if data.Notice, err = userError(err); err != nil {
+			return err
+		}
+	}
+	frame, err := s.Query.TellingFrame(ctx, id, request.Time)
+	if err == nil {
+		data.Inspector = view.NewInspector(frame)
+		return nil
+	}
+	// With no frames at all, the page has words of its own.
+	data.Notice = ""
+	_, err = userError(err)
+	return err
+}
+
+func (d *runData) arrangeTimeline(request runRequest) {
+	source := view.LaneSource{
+		Stats: d.Stats, Whole: d.Whole, Added: request.Stat,
+		TierRank: func(system, tier string) int { return query.TierRank(d.Run, system, tier) },
+	}
+	t := timelineData{Run: d.Run, Zones: []string{}}
+	t.Run.Settings = nil
+	// A regression is about the whole run, and has no place on it.
+	t.Findings = slices.DeleteFunc(slices.Clone(d.Findings), func(f api.Finding) bool { return f.Rule == regressionRule })
+	if d.Evidence != nil {
+		const leastMarginMS = 4_000
+		f := d.Evidence.Finding
+		margin := max(leastMarginMS, (f.EndMS-f.StartMS)/4)
+		source.Evidence, t.FromMS, t.ToMS = f.Evidence, max(0, f.StartMS-margin), f.EndMS+margin
+	}
+	if request.FromMS != nil || request.ToMS > 0 {
+		t.FromMS, t.ToMS = *cmp.Or(request.FromMS, new(0.0)), request.ToMS
+	}
+	for _, zone := range d.Summary.Zones {
+		if zone.Zone != "" {
+			t.Zones = append(t.Zones, zone.Zone)
+		}
+	}
+	t.Lanes = source.Lanes()
+	d.Timeline = t
+}
+
+// HasPositions says whether the run can be put on a map.
+func (d *runData) HasPositions() bool {
+	return slices.ContainsFunc(d.Stats, func(stat telemetry.StatInfo) bool { return strings.EqualFold(stat.Name, "pos/x") })
+}
+
+// Query is a start for exploring the run in SQL. A run's id needs no escaping.
+func (d *runData) Query() string {
+	return fmt.Sprintf("SELECT frame, zone, phase, frame_ms\nFROM frames\nWHERE run_id = '%s'\nORDER BY frame_ms DESC\nLIMIT 20", d.Run.ID)
+}
+
+type fact struct{ Name, Value string }
+
+// Facts are the run's own fields that its heading leaves out.
+func (d *runData) Facts() []fact {
+	r := d.Run
+	return []fact{
+		{"id", r.ID}, {"kind", r.Kind}, {"source", r.Source}, {"branch", r.Branch}, {"commit", r.Commit}, {"build config", r.BuildConfig},
+		{"machine", r.Machine}, {"match", r.Match}, {"role", r.Role},
+		{"CPU", r.Hardware.CPU}, {"GPU", r.Hardware.GPU}, {"driver", r.Hardware.Driver}, {"OS", r.Hardware.OS},
+	}
+}
+
+// frame is the inspector alone, which a run's page swaps in.
+func (s Site) frame(ctx context.Context, r Request) (view.Page, error) {
+	number, err := strconv.ParseUint(r.Params["frame"], 10, 64)
+	if err != nil {
+		return view.Page{}, api.Invalid("the frame is %.40q; give its number", r.Params["frame"])
+	}
+	frame, err := s.Query.Frame(ctx, r.Params["id"], number)
+	return view.Page{
+		Template: "frame", Title: fmt.Sprint("Frame ", number), Section: "/runs",
+		Twin: twin(fmt.Sprintf("/runs/%s/frames/%d", frame.Run, number), nil), Data: view.NewInspector(frame),
+	}, err
+}

@@ -1,0 +1,148 @@
+package pages
+
+import (
+	"context"
+	"slices"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+	"github.com/telemd/telemd/web/internal/view"
+)
+
+// verdictData is a gate's or a comparison's answer, laid out for reading.
+type verdictData struct {
+	api.Verdict
+	// Narrowed means that one series is shown, of several.
+	Narrowed bool
+	Shifts   []shiftData
+	Parts    []seriesData
+}
+
+type shiftData struct {
+	api.Shift
+	Standing, Tone, MapLink string
+	Chart                   *trendChart
+}
+
+type seriesData struct {
+	api.SeriesVerdict
+	Open   bool
+	Rows   []zoneRow
+	Chosen *api.ZoneComparison
+}
+
+type zoneRow struct {
+	Zone, Link, Cause string
+	Chosen            bool
+	Figure            api.Figure
+}
+
+// arrangeVerdict keeps one series alone, if it is named and there.
+func arrangeVerdict(r Request, verdict api.Verdict, series string) verdictData {
+	const openUpTo = 2
+	data := verdictData{Verdict: verdict}
+	data.Narrowed = len(verdict.Series) > 1 && slices.ContainsFunc(verdict.Series, func(s api.SeriesVerdict) bool { return s.Series.ID == series })
+	if data.Narrowed {
+		data.Gaps = slices.DeleteFunc(slices.Clone(data.Gaps), func(gap api.Gap) bool { return gap.Series != "" && gap.Series != series })
+	}
+	shown := map[string]api.Series{}
+	for _, part := range verdict.Series {
+		if !data.Narrowed || part.Series.ID == series {
+			shown[part.Series.ID] = part.Series
+			data.Parts = append(data.Parts, arrangeSeries(r, part))
+		}
+	}
+	for i, part := range data.Parts {
+		data.Parts[i].Open = len(data.Parts) <= openUpTo || i == 0 || part.Verdict == api.VerdictRegressed || part.Series.ID == r.Query.Get("open")
+	}
+	add := func(shifts []api.Shift, standing, tone string) {
+		for _, shift := range shifts {
+			if of, isShown := shown[shift.Series]; isShown || !data.Narrowed {
+				data.Shifts = append(data.Shifts, arrangeShift(shift, of, standing, tone))
+			}
+		}
+	}
+	add(verdict.Regressions, "regressed", "tone-bad")
+	add(verdict.Unconfirmed, "unconfirmed", "tone-warn")
+	add(verdict.Improvements, "improved", "tone-good")
+	return data
+}
+
+func arrangeShift(shift api.Shift, series api.Series, standing, tone string) shiftData {
+	if shift.Unconfirmed && tone != "tone-good" {
+		standing, tone = "unconfirmed", "tone-warn"
+	}
+	data := shiftData{Shift: shift, Standing: standing, Tone: tone}
+	if len(shift.History) > 1 {
+		trend := api.Trend{Series: series, Zone: shift.MeasuredIn, Metric: shift.Metric, Unit: shift.Unit, Points: shift.History, Changes: []api.TrendChange{}}
+		if shift.FirstBad != nil {
+			trend.Changes = append(trend.Changes, api.TrendChange{BuildRef: *shift.FirstBad, Worse: tone != "tone-good"})
+		}
+		data.Chart = newTrendChart(trend)
+	}
+	if shift.LastGood != nil && shift.FirstBad != nil && shift.Kind == api.ShiftStep {
+		data.MapLink = view.Link("/map", "game", series.Game, "scenario", shift.Scenario, "device", shift.Device, "config", shift.Config,
+			"build", shift.FirstBad.Build, "baseline", shift.LastGood.Build)
+	}
+	return data
+}
+
+func arrangeSeries(r Request, part api.SeriesVerdict) seriesData {
+	data := seriesData{SeriesVerdict: part}
+	chosen := max(0, slices.IndexFunc(part.Zones, func(z api.ZoneComparison) bool { return z.Zone == r.Query.Get("zone") }))
+	for i, zone := range part.Zones {
+		link := r.with("zone", zone.Zone, "open", part.Series.ID) + "#series-" + part.Series.ID
+		row := zoneRow{Zone: zone.Zone, Link: link, Chosen: i == chosen}
+		if at := slices.IndexFunc(zone.Figures, func(f api.Figure) bool { return f.Metric == telemetry.FrameStat }); at >= 0 {
+			row.Figure = zone.Figures[at]
+		}
+		if len(zone.Causes) > 0 {
+			row.Cause = zone.Causes[0].Name
+		}
+		if row.Chosen {
+			data.Chosen = &part.Zones[i]
+		}
+		data.Rows = append(data.Rows, row)
+	}
+	return data
+}
+
+func (s Site) compare(ctx context.Context, r Request) (view.Page, error) {
+	data := &struct {
+		api.CompareRequest
+		Filters []view.Filter
+		Builds  []string
+		Problem string
+		Verdict *verdictData
+	}{}
+	page := view.Page{Template: "compare", Title: "Compare", Section: "/compare", Script: "trends", HasCharts: true, Data: data}
+	if err := r.decode(&data.CompareRequest); err != nil {
+		return page, err
+	}
+	// Runs ticked in a list come newest first.
+	switch ticked := r.Query["run"]; len(ticked) {
+	case 0:
+	case 1:
+		data.B = ticked[0]
+	case 2:
+		data.A, data.B = ticked[1], ticked[0]
+	default:
+		data.Problem = "A comparison has two sides. Tick two runs, or name a selection such as build=cl-4182,device=deck."
+	}
+
+	all := newReads(ctx)
+	data.Filters = s.fieldFilters(all, r, api.RunFilter{}, "game")
+	read(all, &data.Builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: api.RunFilter{Game: only(data.Game), Limit: 200}})
+	if data.A != "" && data.B != "" {
+		page.Title, page.Twin = data.A+" against "+data.B, twin("/compare", data.CompareRequest)
+		all.group.Go(func() error {
+			verdict, err := s.History.Compare(all.ctx, data.CompareRequest)
+			if err == nil {
+				data.Verdict = new(arrangeVerdict(r, verdict, r.Query.Get("series")))
+			}
+			data.Problem, err = userError(err)
+			return err
+		})
+	}
+	return page, all.wait()
+}

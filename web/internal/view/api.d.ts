@@ -1,0 +1,125 @@
+// The parts of the daemon's JSON that the scripts read. A test holds each
+// interface against the schema of the same name in the OpenAPI document.
+
+export type Samples = (number | null)[];
+
+export interface Run {
+  id: string;
+  game: string;
+  build: string;
+  device: string;
+  scenario: string;
+  machine?: string;
+  match?: string;
+  role?: string;
+  source?: string;
+  started: string;
+  state: string;
+  budget_ms: number;
+  duration_s: number;
+}
+
+export interface Finding {
+  id: string;
+  title: string;
+  severity: string;
+  state: string;
+  start_ms: number;
+  end_ms: number;
+}
+
+export interface StatSeries {
+  name: string;
+  unit?: string;
+  max: Samples;
+  slowest: Samples;
+}
+
+export interface Span {
+  zone: string;
+  phase: string;
+  start_ms: number;
+  end_ms: number;
+}
+
+export interface FrameGap {
+  first_frame: number;
+  last_frame: number;
+  start_ms: number;
+  end_ms: number;
+}
+
+export interface Timeline {
+  budget_ms: number;
+  exact: boolean;
+  time_ms: number[];
+  frame: number[];
+  series: StatSeries[];
+  spans: Span[];
+  gaps: FrameGap[];
+}
+
+export interface TierCount {
+  system: string;
+  tier: string;
+  agents: number;
+}
+
+export interface LiveGame {
+  run: Run;
+  zone: string;
+  phase: string;
+  fps: number;
+  p95_ms: number;
+  time_ms: number[];
+  frame: number[];
+  frame_ms: Samples;
+  tiers: TierCount[];
+  findings: Finding[];
+}
+
+export interface Live {
+  total: number;
+  troubled: number;
+  games: LiveGame[];
+}
+
+export interface TrendPoint {
+  build: string;
+  value: number;
+  level: number;
+  low: number;
+  high: number;
+  values: number[];
+}
+
+export interface TrendChange {
+  build: string;
+  worse: boolean;
+}
+
+export interface Trend {
+  unit: string;
+  budget_ms?: number;
+  points: TrendPoint[];
+  changes: TrendChange[];
+}
+
+export interface SQLColumn {
+  name: string;
+  type: string;
+}
+
+export interface SQLResult {
+  columns: SQLColumn[];
+  rows: unknown[][];
+}
+
+export interface Imported {
+  run: string;
+  game: string;
+  format: string;
+  frames: number;
+  known: boolean;
+  warnings: string[];
+}

@@ -1,0 +1,143 @@
+package view
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/telemd/telemd/analysis"
+)
+
+// Bar is a stretch of a figure's width. Places are percentages, so that a
+// figure fits any width while its text keeps its size.
+type Bar struct {
+	X, Width string
+	Class    string
+}
+
+// NewBar spans from and to, in either order, on an axis from low to high.
+func NewBar(from, to, low, high float64, class string) Bar {
+	if high <= low {
+		return Bar{X: "0", Width: "0", Class: class}
+	}
+	width := math.Abs(to-from) / (high - low)
+	if width > 0 {
+		width = max(width, 0.002)
+	}
+	return Bar{X: percent((min(from, to) - low) / (high - low)), Width: percent(width), Class: class}
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+
+// WaterfallStep is one row of a waterfall.
+type WaterfallStep struct {
+	analysis.Cause
+	Bar Bar
+}
+
+// Waterfall shows how causes and an unexplained rest add up.
+type Waterfall struct {
+	Steps       []WaterfallStep
+	Rest, Total WaterfallStep
+}
+
+// NewWaterfall starts each cause's bar where the one before it ended.
+func NewWaterfall(causes []analysis.Cause, unexplainedMS float64) Waterfall {
+	var sum, low, high float64
+	for _, cause := range causes {
+		sum += cause.MS
+		low, high = min(low, sum), max(high, sum)
+	}
+	total := sum + unexplainedMS
+	low, high = min(low, total), max(high, total)
+
+	var w Waterfall
+	at := 0.0
+	for _, cause := range causes {
+		class := "c5"
+		if cause.MS < 0 {
+			class = "c2"
+		}
+		w.Steps = append(w.Steps, WaterfallStep{cause, NewBar(at, at+cause.MS, low, high, class)})
+		at += cause.MS
+	}
+	w.Rest = WaterfallStep{analysis.Cause{MS: unexplainedMS}, NewBar(at, total, low, high, "c7")}
+	w.Total = WaterfallStep{analysis.Cause{MS: total}, NewBar(0, total, low, high, "c0")}
+	return w
+}
+
+// histogramHeight is that of the tallest bar, in pixels; the template's axis sits at it.
+const histogramHeight = 130
+
+// Histogram is one or two distributions of frame time, on a logarithmic axis.
+type Histogram struct {
+	Bars  []HistogramBar
+	Ticks []Tick
+	// Budget is where the budget lies, if within the axis.
+	Budget   string
+	Overlaid bool
+}
+
+// HistogramBar is one bin.
+type HistogramBar struct {
+	Bar
+	Y, Height float64
+	Title     string
+}
+
+// Tick is a label on an axis.
+type Tick struct{ X, Label string }
+
+// NewHistogram draws each side's bins as shares of its frames. Heights are
+// square roots, so that the few slow frames that matter can be seen.
+func NewHistogram(budgetMS float64, sides ...[]analysis.Bin) Histogram {
+	const shortestMS = 0.1
+	edge := func(ms float64) float64 { return math.Log(max(ms, shortestMS)) }
+	low, high, tallest := math.Inf(1), math.Inf(-1), 0.0
+	totals := make([]float64, len(sides))
+	for i, bins := range sides {
+		for _, bin := range bins {
+			totals[i] += float64(bin.Count)
+			low, high = min(low, edge(bin.FromMS)), max(high, edge(bin.ToMS))
+		}
+		for _, bin := range bins {
+			tallest = max(tallest, float64(bin.Count)/totals[i])
+		}
+	}
+	h := Histogram{Overlaid: len(sides) > 1}
+	if tallest == 0 {
+		return h
+	}
+	if budgetMS > 0 {
+		low, high = min(low, edge(budgetMS)), max(high, edge(budgetMS))
+	}
+	low, high = low-0.05, high+0.05
+	if budgetMS > 0 {
+		h.Budget = percent((edge(budgetMS) - low) / (high - low))
+	}
+	for i, bins := range sides {
+		for _, bin := range bins {
+			share := float64(bin.Count) / totals[i]
+			height := math.Round(max(2, histogramHeight*math.Sqrt(share/tallest)))
+			h.Bars = append(h.Bars, HistogramBar{
+				Bar: NewBar(edge(bin.FromMS), edge(bin.ToMS), low, high, fmt.Sprintf("c%d", i)), Y: histogramHeight - height, Height: height,
+				Title: fmt.Sprintf("%s to %s ms: %s, %.2f%%", Number(bin.FromMS), Number(bin.ToMS), counted(bin.Count, "frame"), 100*share),
+			})
+		}
+	}
+	h.Ticks = logTicks(low, high)
+	return h
+}
+
+// logTicks labels round times, as far apart as their text needs.
+func logTicks(low, high float64) (ticks []Tick) {
+	const apart, margin = 0.08, 0.02
+	last := -1.0
+	for power := 0.1; math.Log(power) < high; power *= 10 {
+		for _, step := range []float64{1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 3.5, 4, 5, 6, 8} {
+			if at := (math.Log(step*power) - low) / (high - low); at > margin && at < 1-margin && at-last >= apart {
+				ticks, last = append(ticks, Tick{percent(at), fmt.Sprintf("%.6g", step*power)}), at
+			}
+		}
+	}
+	return ticks
+}

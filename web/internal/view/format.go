@@ -1,0 +1,165 @@
+package view
+
+import (
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// SeriesColours is how many colours the styles give to series.
+const SeriesColours = 8
+
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"num": Number, "signed": signed, "change": change, "count": count, "counted": counted, "clock": clock, "bytes": byteSize,
+		"link": Link, "tone": tone, "thread": threadName, "over": overBudget, "worse": worse,
+		"histogram": NewHistogram, "waterfall": NewWaterfall, "has": slices.Contains[[]string],
+		"sub":    func(a, b float64) float64 { return a - b },
+		"mul":    func(a, b float64) float64 { return a * b },
+		"budget": func(fps float64) float64 { return 1000 / fps },
+		"json": func(v any) (string, error) {
+			text, err := json.Marshal(v)
+			return string(text), err
+		},
+	}
+}
+
+// Number writes a figure with about as many digits as can be taken in at a glance.
+func Number(v float64) string {
+	switch size := math.Abs(v); {
+	case size >= 1e15 || math.IsNaN(v):
+		return strconv.FormatFloat(v, 'g', 3, 64)
+	case size >= 1000:
+		return count(int64(math.Round(v)))
+	case size >= 9.995:
+		return strconv.FormatFloat(v, 'f', 1, 64)
+	case size < 0.005:
+		return "0"
+	}
+	return strconv.FormatFloat(v, 'f', 2, 64)
+}
+
+func signed(v float64) string {
+	switch text := Number(math.Abs(v)); {
+	case text == "0":
+		return text
+	case v < 0:
+		return "−" + text
+	default:
+		return "+" + text
+	}
+}
+
+// change is a difference as a percentage, if it has one.
+func change(before, after float64) string {
+	if before == 0 {
+		return ""
+	}
+	return strings.Replace(fmt.Sprintf("%+.1f%%", 100*(after-before)/math.Abs(before)), "-", "−", 1)
+}
+
+// count writes any integer with commas between its thousands.
+func count(n any) string {
+	digits := fmt.Sprint(n)
+	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+func counted(n any, noun string) string {
+	if text := count(n); text != "1" {
+		return text + " " + noun + "s"
+	}
+	return "1 " + noun
+}
+
+// clock writes milliseconds as m:ss or h:mm:ss.
+func clock(ms float64) string {
+	seconds := int64(max(ms, 0) / 1000)
+	if seconds < 3600 {
+		return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
+	}
+	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+}
+
+func byteSize(n any) string {
+	size, _ := strconv.ParseFloat(fmt.Sprint(n), 64)
+	for _, unit := range []string{"B", "kB", "MB", "GB"} {
+		if size < 999.5 {
+			return fmt.Sprintf("%.3g %s", size, unit)
+		}
+		size /= 1000
+	}
+	return fmt.Sprintf("%.3g TB", size)
+}
+
+// Link adds keys and values to a path, leaving out the empty values.
+func Link(path string, pairs ...any) string {
+	query := url.Values{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if value := fmt.Sprint(pairs[i+1]); value != "" {
+			query.Add(fmt.Sprint(pairs[i]), value)
+		}
+	}
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
+}
+
+// tone is the class that gives a state, severity or verdict its colour and shape.
+func tone(word string) string {
+	switch word {
+	case api.VerdictPass, api.TriageFixed:
+		return "tone-good"
+	case analysis.SeverityWarning, api.VerdictInconclusive:
+		return "tone-warn"
+	case analysis.SeverityCritical, api.VerdictRegressed, api.RunLost, analysis.DeckFail:
+		return "tone-bad"
+	case api.RunLive, api.TriageNew, analysis.StateOpen:
+		return "tone-live"
+	}
+	return "tone-none"
+}
+
+func threadName(stat string) string {
+	names := map[string]string{"game_ms": "the game thread", "render_ms": "the render thread", "rhi_ms": "the RHI thread", "gpu_ms": "the GPU"}
+	if name, ok := names[stat]; ok {
+		return name
+	}
+	return stat
+}
+
+// overBudget is the class of a time that is over its budget.
+func overBudget(ms, budgetMS float64) string {
+	if budgetMS > 0 && ms > budgetMS*(1+analysis.BudgetMargin) {
+		return "over"
+	}
+	return ""
+}
+
+// worse is the class of a figure that moved by enough to draw the eye.
+func worse(f api.Figure) string {
+	const leastShare, leastChange = 0.03, 0.05
+	name, _, _ := strings.Cut(f.Metric, ".p")
+	added := f.After - f.Before
+	switch {
+	case math.Abs(added) < max(leastChange, leastShare*math.Abs(f.Before)):
+		return "muted"
+	case telemetry.Describe(name).Better != telemetry.BetterLower && name != "hitches_per_minute":
+		return ""
+	case added > 0:
+		return "over"
+	}
+	return "under"
+}

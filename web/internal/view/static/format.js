@@ -1,0 +1,59 @@
+import { findAll } from "./dom.js";
+
+/**
+ * A figure with about as many digits as can be taken in at a glance.
+ * @param {number | null | undefined} value
+ */
+export function number(value) {
+  if (value == null) return "–";
+  const size = Math.abs(value);
+  if (Number.isInteger(value) || size >= 1000) return Math.round(value).toLocaleString("en-US");
+  return value.toFixed(size >= 10 ? 1 : 2);
+}
+
+/**
+ * A moment on a run's clock, such as 1:05.250.
+ * @param {number} ms
+ * @param {number} decimals
+ */
+export function clock(ms, decimals = 0) {
+  const unit = 10 ** decimals;
+  const seconds = Math.round((Math.max(ms, 0) / 1000) * unit) / unit;
+  const minutes = Math.floor(seconds / 60);
+  const rest = (seconds % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
+  if (minutes < 60) return `${minutes}:${rest}`;
+  return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} severity */
+export function tone(severity) {
+  return { critical: "tone-bad", warning: "tone-warn" }[severity] ?? "tone-none";
+}
+
+/**
+ * Rewrites the daemon's UTC times in the reader's own zone.
+ * @param {ParentNode} within
+ */
+export function localiseTimes(within) {
+  for (const element of findAll("time[datetime]", within)) {
+    const date = new Date(element.getAttribute("datetime") ?? "");
+    const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+    element.title = date.toISOString();
+    element.textContent = date.toLocaleString(undefined, {
+      year,
+      month: "short",
+      day: "numeric",
+      hour: "2-digit",
+      minute: "2-digit",
+      hourCycle: "h23",
+    });
+  }
+}

@@ -1,0 +1,30 @@
+// The findings inbox: selection, and the actions on what is selected.
+import { complain, find, findAll } from "./dom.js";
+import { send } from "./request.js";
+
+const all = find("#select-all", HTMLInputElement);
+const boxes = findAll("input[name=ids]").filter((box) => box instanceof HTMLInputElement);
+const chosen = () => boxes.filter((box) => box.checked);
+
+function count() {
+  const selected = chosen().length;
+  all.checked = selected > 0 && selected === boxes.length;
+  all.indeterminate = selected > 0 && !all.checked;
+  find("#selected", HTMLElement).textContent = selected > 0 ? `${selected} selected` : "Select rows to triage";
+  for (const control of findAll("#bulk :is(button, input, select)"))
+    control.toggleAttribute("disabled", selected === 0);
+}
+
+all.addEventListener("change", () => {
+  for (const box of boxes) box.checked = all.checked;
+  count();
+});
+for (const box of boxes) box.addEventListener("change", count);
+
+find("#silence", HTMLElement).addEventListener("click", () => {
+  const length = find("#silence-for", HTMLSelectElement).value;
+  const problems = new Set(chosen().map((box) => box.dataset.problem));
+  const silences = [...problems].map((problem) => send("/api/v1/silences", { problem, for: length }));
+  Promise.all(silences).then(() => location.reload(), complain);
+});
+count();

@@ -1,0 +1,251 @@
+// A run's page: the timeline's range, its selected frame, and their keys.
+/** @import { Finding, Run, Timeline } from "../api.d.ts" */
+/** @import { LaneSpec, Stage } from "./lane.js" */
+import { complain, find, findAll, isTyping, make, updateAddress } from "./dom.js";
+import { clock, number } from "./format.js";
+import { Lane } from "./lane.js";
+import { gutter } from "./plot.js";
+import { latestOnly, request, swapIn } from "./request.js";
+import { drawFindings, drawZones } from "./ribbon.js";
+
+const shortestViewMS = 50;
+const followEveryMS = 2000;
+
+const root = find("#timeline", HTMLElement);
+/** @type {{run: Run, lanes: LaneSpec[], zones: string[], findings: Finding[], from_ms: number, to_ms: number}} */
+const page = JSON.parse(root.dataset.page ?? "");
+const api = `/api/v1/runs/${page.run.id}`;
+let lengthMS = Math.max(page.run.duration_s * 1000, shortestViewMS);
+let isWhole = page.from_ms === 0 && page.to_ms === 0;
+
+/** @type {Stage} */
+const stage = {
+  timeline: { budget_ms: page.run.budget_ms, exact: false, time_ms: [], frame: [], series: [], spans: [], gaps: [] },
+  from: page.from_ms,
+  to: page.to_ms || lengthMS,
+  selected: null,
+  zoom,
+  pick: (index) => select(stage.timeline.frame[index]),
+  hover,
+};
+const lanes = page.lanes.map(addLane);
+
+/** @param {LaneSpec} spec */
+function addLane(spec) {
+  const lane = new Lane(root, spec, stage);
+  if (spec.added) {
+    const onclick = () => {
+      lanes.splice(lanes.indexOf(lane), 1);
+      lane.remove();
+      shareLanes();
+    };
+    lane.header.append(make("button", { className: "push", ariaLabel: `Remove ${spec.title}`, onclick }, "✕"));
+  }
+  return lane;
+}
+
+function shareLanes() {
+  updateAddress({ stat: lanes.filter((lane) => lane.spec.added).flatMap((lane) => lane.spec.stats) });
+}
+
+function draw() {
+  for (const lane of lanes) lane.draw();
+  drawZones(find("#zones", HTMLElement), page.zones, stage);
+  drawFindings(find("#marks", HTMLElement), page.findings, stage);
+}
+
+/**
+ * Ends each stretch of frames with a point for its last frame's end, and breaks the lines at gaps.
+ * @param {Timeline} timeline
+ */
+function closeStretches(timeline) {
+  const ends = [...timeline.gaps.map((gap) => gap.start_ms), timeline.spans.at(-1)?.end_ms ?? 0];
+  for (const end of ends.reverse()) {
+    const last = timeline.time_ms.findLastIndex((ms) => ms < end);
+    if (last < 0 || end > stage.to) continue;
+    timeline.time_ms.splice(last + 1, 0, end, end);
+    timeline.frame.splice(last + 1, 0, timeline.frame[last], timeline.frame[last]);
+    for (const values of timeline.series.flatMap((stat) => [stat.max, stat.slowest])) {
+      values.splice(last + 1, 0, values[last], null);
+    }
+  }
+}
+
+const nextLoad = latestOnly();
+async function load() {
+  const signal = nextLoad();
+  const points = Math.max(100, root.clientWidth - gutter.left - gutter.right);
+  const query = new URLSearchParams(`points=${points}&figure=max&figure=slowest`);
+  if (!isWhole) {
+    query.set("from_ms", String(stage.from));
+    query.set("to_ms", String(stage.to));
+  }
+  for (const stat of new Set(lanes.flatMap((lane) => lane.spec.stats))) query.append("stat", stat);
+  root.ariaBusy = "true";
+  try {
+    stage.timeline = await (await request(`${api}/timeline?${query}`, { signal })).json();
+  } catch (error) {
+    if (!signal.aborted) complain(error);
+    return;
+  }
+  lengthMS = Math.max(lengthMS, stage.timeline.spans.at(-1)?.end_ms ?? 0);
+  if (isWhole) stage.to = lengthMS;
+  closeStretches(stage.timeline);
+  for (const lane of lanes) lane.load();
+  draw();
+  hover(null);
+  root.dataset.exact = String(stage.timeline.exact);
+  root.ariaBusy = "false";
+}
+
+let settling = 0;
+/**
+ * @param {number} from
+ * @param {number} to
+ */
+function zoom(from, to) {
+  const width = Math.min(Math.max(to - from, shortestViewMS), lengthMS);
+  stage.from = Math.max(0, Math.min((from + to - width) / 2, lengthMS - width));
+  stage.to = stage.from + width;
+  isWhole = width >= lengthMS;
+  draw();
+  // A wheel or a held key zooms many times a second; only where it stops is fetched.
+  root.ariaBusy = "true";
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    updateAddress({ from_ms: stage.from.toFixed(0), to_ms: isWhole ? "0" : stage.to.toFixed(0) });
+    load();
+  }, 80);
+}
+
+/**
+ * @param {number} factor above 1 zooms out
+ * @param {number} [aboutMS]
+ */
+function scale(factor, aboutMS) {
+  const { from, to, selected } = stage;
+  const about =
+    aboutMS ?? (selected && selected.start >= from && selected.start <= to ? selected.start : (from + to) / 2);
+  zoom(about - (about - from) * factor, about + (to - about) * factor);
+}
+
+/** @param {number} share */
+function pan(share) {
+  const by = (stage.to - stage.from) * share;
+  zoom(stage.from + by, stage.to + by);
+}
+
+/** @param {number | null} hovered */
+function hover(hovered) {
+  const { frame, time_ms, exact } = stage.timeline;
+  const index = hovered ?? frame.indexOf(Number(inspector().dataset.frame));
+  for (const lane of lanes) lane.read(index < 0 ? null : index);
+  const range = `${clock(stage.from, 1)} to ${clock(stage.to, 1)}, ${exact ? "every frame" : "spikes kept"}`;
+  const text = hovered === null ? range : `frame ${number(frame[hovered])} at ${clock(time_ms[hovered], 3)}`;
+  find("#position", HTMLElement).textContent = text;
+}
+
+function inspector() {
+  return find("#inspector", HTMLElement);
+}
+
+function readSelection() {
+  const { start, ms } = inspector().dataset;
+  stage.selected = start ? { start: Number(start), end: Number(start) + Number(ms) } : null;
+}
+
+const nextSelect = latestOnly();
+/** @param {number | string | undefined} frame */
+async function select(frame) {
+  if (frame === undefined) return;
+  const signal = nextSelect();
+  try {
+    await swapIn(`/runs/${page.run.id}/frames/${frame}`, "#inspector", signal);
+  } catch (error) {
+    if (!signal.aborted) complain(error);
+    return;
+  }
+  updateAddress({ frame: String(frame) });
+  readSelection();
+  const { from, to, selected } = stage;
+  if (selected && (selected.end < from || selected.start > to)) pan((selected.start - (from + to) / 2) / (to - from));
+  draw();
+  hover(null);
+}
+
+function selectSlowest() {
+  const values = stage.timeline.series[0]?.max.map((ms) => ms ?? 0) ?? [];
+  stage.pick(values.indexOf(Math.max(...values)));
+}
+
+/** @type {Record<string, () => void>} */
+const actions = {
+  w: () => scale(0.5),
+  s: () => scale(2),
+  a: () => pan(-0.25),
+  d: () => pan(0.25),
+  0: () => zoom(0, lengthMS),
+  f: () => stage.selected && zoom(stage.selected.start - 600, stage.selected.end + 600),
+  m: selectSlowest,
+  ArrowLeft: () => select(inspector().dataset.previous),
+  ArrowRight: () => select(inspector().dataset.next),
+};
+
+addEventListener("keydown", (event) => {
+  if (isTyping(event) || !Object.hasOwn(actions, event.key)) return;
+  event.preventDefault();
+  actions[event.key]();
+});
+for (const button of findAll("[data-action]")) button.addEventListener("click", actions[button.dataset.action ?? ""]);
+root.addEventListener("dblclick", actions[0]);
+root.addEventListener("wheel", (event) => {
+  if (!event.ctrlKey && !event.shiftKey) return;
+  event.preventDefault();
+  const box = root.getBoundingClientRect();
+  const share = (event.clientX - box.left - gutter.left) / (box.width - gutter.left - gutter.right);
+  if (event.shiftKey) pan(Math.sign(event.deltaY || event.deltaX) * 0.1);
+  else scale(1.003 ** event.deltaY, stage.from + share * (stage.to - stage.from));
+});
+
+addEventListener("click", (event) => {
+  const link = event.target instanceof Element ? event.target.closest("a[data-frame]") : null;
+  if (!(link instanceof HTMLElement) || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  select(link.dataset.frame);
+  root.scrollIntoView({ block: "nearest" });
+});
+
+const picker = find("#add-stat", HTMLInputElement);
+picker.addEventListener("change", () => {
+  const name = picker.value.trim();
+  const option = findAll("#stat-names option").find((each) => each.textContent?.toLowerCase() === name.toLowerCase());
+  if (!option) return complain(name && `This run has no stat named ${name}.`);
+  const unit = option.dataset.unit ?? "";
+  const lane = addLane({ title: name, unit, kind: "lines", stats: [name], labels: [""], budget: false, added: true });
+  lanes[0].element.after(lane.element);
+  lanes.push(lane);
+  picker.value = "";
+  complain("");
+  shareLanes();
+  load();
+});
+
+async function follow() {
+  if (!document.hidden) {
+    try {
+      [[page.run], page.findings] = await Promise.all(
+        [`runs?id=${page.run.id}`, `findings?run=${page.run.id}`].map(async (path) =>
+          (await request(`/api/v1/${path}`)).json(),
+        ),
+      );
+      if (isWhole) await load();
+    } catch (error) {
+      complain(error);
+    }
+  }
+  if (page.run?.state === "live") setTimeout(follow, followEveryMS);
+}
+
+readSelection();
+await load();
+if (page.run.state === "live") setTimeout(follow, followEveryMS);

@@ -1,0 +1,93 @@
+// The SQL console.
+/** @import { SQLResult } from "../api.d.ts" */
+import { complain, find, make, updateAddress } from "./dom.js";
+import { counted } from "./format.js";
+import { latestOnly, send } from "./request.js";
+
+const rowsShown = 1000;
+// A longer query goes after the #, which is not sent, and so cannot pass a server's limit on headers.
+const longestInAddress = 1500;
+
+const form = find("#console", HTMLFormElement);
+const editor = find("#query", HTMLTextAreaElement);
+const outcome = find("#outcome", HTMLElement);
+const result = find("#result", HTMLElement);
+
+/**
+ * Keeps the digits of an integer that a JavaScript number would round.
+ * @param {string} _key
+ * @param {unknown} value
+ * @param {{source?: string}} [context]
+ */
+function keepDigits(_key, value, context) {
+  return Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
+}
+
+/**
+ * @param {unknown} value
+ * @param {string} column
+ * @returns {Node | string}
+ */
+function cell(value, column) {
+  if (value === null) return make("span", { className: "muted" }, "null");
+  if (typeof value === "object") return JSON.stringify(value);
+  if (typeof value === "number" && !Number.isInteger(value)) {
+    return make("span", { title: String(value) }, String(Math.abs(value) < 1e4 ? Number(value.toPrecision(7)) : value));
+  }
+  const page = { run_id: "/runs/", finding_id: "/findings/" }[column];
+  return typeof page === "string"
+    ? make("a", { href: page + encodeURIComponent(String(value)) }, String(value))
+    : String(value);
+}
+
+/** @param {SQLResult} answer */
+function table({ columns, rows }) {
+  const classes = columns.map(({ type }) => (/^(Nullable\()?(U?Int|Float|Decimal)/.test(type) ? "num" : "nowrap"));
+  const head = columns.map(({ name, type }, i) => make("th", { className: classes[i], title: type }, name));
+  const body = rows
+    .slice(0, rowsShown)
+    .map((row) =>
+      make("tr", {}, ...row.map((value, i) => make("td", { className: classes[i] }, cell(value, columns[i].name)))),
+    );
+  return make("table", { className: "dense" }, make("thead", {}, make("tr", {}, ...head)), make("tbody", {}, ...body));
+}
+
+const nextQuery = latestOnly();
+async function run() {
+  const [query, signal, began] = [editor.value, nextQuery(), performance.now()];
+  const encoded = encodeURIComponent(query);
+  const isLong = encoded.length > longestInAddress;
+  updateAddress({ q: isLong ? null : query });
+  history.replaceState(null, "", location.pathname + location.search + (isLong ? `#q=${encoded}` : ""));
+  outcome.textContent = "Running…";
+  try {
+    /** @type {SQLResult} */
+    const answer = JSON.parse(await (await send("/api/v1/sql", { query }, { signal })).text(), keepDigits);
+    const cut = answer.rows.length > rowsShown ? `; the first ${rowsShown} are shown, and the CSV has all` : "";
+    outcome.textContent = `${counted(answer.rows.length, "row")} in ${Math.round(performance.now() - began)} ms${cut}`;
+    result.replaceChildren(table(answer));
+  } catch (error) {
+    if (signal.aborted || !(error instanceof Error)) return;
+    outcome.textContent = "";
+    result.replaceChildren(make("p", { className: "notice tone-bad", role: "alert" }, error.message));
+  }
+}
+
+async function exportCSV() {
+  const file = await (await send("/api/v1/sql", { query: editor.value, format: "csv" })).blob();
+  const href = URL.createObjectURL(file);
+  make("a", { href, download: "telemd.csv" }).click();
+  URL.revokeObjectURL(href);
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  run();
+});
+editor.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+});
+find("#export", HTMLElement).addEventListener("click", () => exportCSV().catch(complain));
+
+editor.value = new URLSearchParams(location.hash.slice(1)).get("q") ?? editor.value;
+if (editor.value.trim()) run();
