@@ -19,7 +19,6 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 func (s *server) mountPages(app *fiber.App) {
 	site := &pageServer{server: s, renderer: view.NewRenderer(), charts: view.FetchCharts(s.closing)}
-	// Assets hold nothing private, and the sign-in page needs them too.
 	app.Get("/assets/:name", site.asset)
 	app.Get("/favicon.ico", func(c *fiber.Ctx) error { return c.Redirect("/assets/icon.svg") })
 	for path, maker := range (pages.Site{Services: s.Services}).Routes() {
@@ -56,6 +55,7 @@ func (s *pageServer) page(maker pages.Maker) fiber.Handler {
 		if theme := c.Cookies("telemd_theme"); theme == "light" || theme == "dark" {
 			page.Theme = theme
 		}
+		page.Locked = s.Access.Locked()
 		if page.HasCharts {
 			page.NoCharts = s.charts.Missing()
 		}

@@ -180,6 +180,12 @@ func (s Site) regression(ctx context.Context, r Request, about *evidence) (view.
 		r.Query.Set("zone", f.Zone)
 	}
 	data := &buildData{Game: f.Game, Build: f.Build, Evidence: about, Verdict: arrangeVerdict(r, verdict, series)}
+	for i, shift := range data.Verdict.Shifts {
+		if shift.Finding == f.ID {
+			// This page is that finding's own, so it needs no link to it.
+			data.Verdict.Shifts[i].Finding = ""
+		}
+	}
 	data.NoVerdict, err = userError(err)
 	return buildPage(request, data), err
 }

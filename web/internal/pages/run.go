@@ -127,7 +127,7 @@ func (d *runData) arrangeTimeline(request runRequest) {
 		const leastMarginMS = 4_000
 		f := d.Evidence.Finding
 		margin := max(leastMarginMS, (f.EndMS-f.StartMS)/4)
-		source.Evidence, t.FromMS, t.ToMS = f.Evidence, max(0, f.StartMS-margin), f.EndMS+margin
+		source.Evidence, t.FromMS, t.ToMS = f.Evidence, max(0, f.StartMS-margin), max(f.EndMS, min(f.EndMS+margin, d.Run.DurationS*1000))
 	}
 	if request.FromMS != nil || request.ToMS > 0 {
 		t.FromMS, t.ToMS = *cmp.Or(request.FromMS, new(0.0)), request.ToMS

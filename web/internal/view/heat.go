@@ -36,7 +36,7 @@ type HeatSquare struct {
 	Class, Title, Link string
 }
 
-// HeatLabel names a zone at the middle of its cells.
+// HeatLabel names a zone just above the middle of its cells.
 type HeatLabel struct {
 	X, Y float64
 	Zone string
@@ -48,9 +48,9 @@ func NewHeat(m api.HeatMap) Heat {
 	for _, cell := range m.Cells {
 		left, right, bottom, top = min(left, cell.X), max(right, cell.X), min(bottom, cell.Y), max(top, cell.Y)
 	}
-	// One empty cell all round, and room enough that a lone cell does not fill the page.
+	// A margin for the labels, and room enough that a lone cell does not fill the page.
 	const fewestCells = 16
-	columns, rows := (right-left)/m.CellSize+3, (top-bottom)/m.CellSize+3
+	columns, rows := (right-left)/m.CellSize+3, (top-bottom)/m.CellSize+4
 	h := Heat{Side: math.Floor(heatSide / max(columns, rows, fewestCells))}
 	h.Width, h.Height = max(columns, fewestCells)*h.Side, max(rows, fewestCells)*h.Side
 
@@ -58,14 +58,14 @@ func NewHeat(m api.HeatMap) Heat {
 	zones := map[string][]HeatSquare{}
 	for _, cell := range m.Cells {
 		square := HeatSquare{
-			X: math.Round((cell.X-left)/m.CellSize+1) * h.Side, Y: math.Round((top-cell.Y)/m.CellSize+1) * h.Side,
+			X: math.Round((cell.X-left)/m.CellSize+1) * h.Side, Y: math.Round((top-cell.Y)/m.CellSize+2) * h.Side,
 			Class: shade(cell.Value), Title: heatTitle(m, cell), Link: Link("/runs/"+cell.Run, "frame", cell.Frame),
 		}
 		h.Cells, zones[cell.Zone] = append(h.Cells, square), append(zones[cell.Zone], square)
 	}
 	delete(zones, "")
 	for _, zone := range slices.Sorted(maps.Keys(zones)) {
-		label := HeatLabel{X: h.Side / 2, Y: h.Side / 2, Zone: zone}
+		label := HeatLabel{X: h.Side / 2, Y: -h.Side / 2, Zone: zone}
 		for _, square := range zones[zone] {
 			label.X, label.Y = label.X+square.X/float64(len(zones[zone])), label.Y+square.Y/float64(len(zones[zone]))
 		}

@@ -30,6 +30,8 @@ type Page struct {
 
 	// Theme is light, dark, or empty for the browser's choice.
 	Theme string
+	// Locked says that the daemon asks for tokens.
+	Locked bool
 	// HasCharts says that the page draws with uPlot, and NoCharts why it cannot.
 	HasCharts bool
 	NoCharts  string

@@ -111,8 +111,9 @@ export function drawOn(plot, draw) {
 /**
  * @param {uPlot} plot
  * @param {number} budgetMS
+ * @param {boolean} labelled
  */
-export function drawBudget(plot, budgetMS) {
+export function drawBudget(plot, budgetMS, labelled = true) {
   drawOn(plot, (context, box) => {
     const y = Math.round(plot.valToPos(budgetMS, "y", true)) + 0.5;
     context.strokeStyle = context.fillStyle = colour("bad", 0.85);
@@ -120,6 +121,7 @@ export function drawBudget(plot, budgetMS) {
     context.moveTo(box.left, y);
     context.lineTo(box.left + box.width, y);
     context.stroke();
+    if (!labelled) return;
     context.font = `${10 * devicePixelRatio}px ${getComputedStyle(document.body).fontFamily}`;
     context.textAlign = "left";
     context.textBaseline = y - box.top < 14 * devicePixelRatio ? "top" : "bottom";
