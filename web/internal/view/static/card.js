@@ -42,7 +42,12 @@ export class Card {
    */
   constructor(parent, game) {
     this.#game = game;
-    const header = make("div", { className: "head" }, make("div", {}, make("h2", {}, this.#title), this.#about), this.#reading);
+    const header = make(
+      "div",
+      { className: "head" },
+      make("div", {}, make("h2", {}, this.#title), this.#about),
+      this.#reading,
+    );
     const parts = [header, this.#chart, this.#tiers, this.#findings];
     this.element = parent.appendChild(make("article", { className: "panel card" }, ...parts));
     this.#plot = mount(this.#chart, this.#options(), [[], []]);
@@ -55,7 +60,9 @@ export class Card {
     this.#game = game;
     const { run } = game;
     this.#title.href = `/runs/${run.id}`;
-    this.#title.textContent = [nameOf(game), run.role === "server" && "server", run.scenario].filter(Boolean).join(" · ");
+    this.#title.textContent = [nameOf(game), run.role === "server" && "server", run.scenario]
+      .filter(Boolean)
+      .join(" · ");
     const place = [game.zone, game.phase !== "play" && game.phase, clock(game.time_ms.at(-1) ?? 0)];
     const about = [...place, run.source === "sim" && "simulated", run.device, run.game, run.build];
     this.#about.title = this.#about.textContent = about.filter(Boolean).join(" · ");

@@ -133,7 +133,10 @@ export class Lane {
       },
       hooks: {
         drawAxes: [(plot) => shadeAsides(plot, stage.timeline)],
-        draw: [(plot) => budget && drawBudget(plot, stage.timeline.budget_ms, isMain), (plot) => markSelected(plot, stage)],
+        draw: [
+          (plot) => budget && drawBudget(plot, stage.timeline.budget_ms, isMain),
+          (plot) => markSelected(plot, stage),
+        ],
         setCursor: [(plot) => isMain && stage.hover(plot.cursor.idx ?? null)],
         setSelect: [(plot) => zoomToSelection(plot, stage)],
       },
