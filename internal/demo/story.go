@@ -35,14 +35,14 @@ type Story struct {
 func Full(now time.Time) Story {
 	// Builds are made at 01:00 UTC, and their runs are over two hours later.
 	lastNight := now.UTC().Add(-3 * time.Hour).Truncate(day).Add(time.Hour)
-	return Story{LastNight: lastNight, Nights: 30, RunsPerNight: 3, Seconds: 48}
+	return Story{LastNight: lastNight, Nights: 30, RunsPerNight: 2, Seconds: 48}
 }
 
-// Small has the same plot in a tenth of the frames, for tests. Its nightlies
+// Small has the same plot in a quarter of the frames, for tests. Its nightlies
 // see only the crypt and the arena.
 func Small(now time.Time) Story {
 	s := Full(now)
-	s.Nights, s.RunsPerNight, s.Seconds = 18, 2, 18
+	s.Nights, s.Seconds = 18, 18
 	return s
 }
 
