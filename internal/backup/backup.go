@@ -2,6 +2,7 @@
 package backup
 
 import (
+	"archive/zip"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -48,12 +49,12 @@ func Create(ctx context.Context, opts Options) (result Result, err error) {
 		return result, fmt.Errorf("cannot read the runs in %s: %w", opts.DataDir, err)
 	}
 	// The engine may write nowhere else.
-	staged := filepath.Join(engine.BackupFolder(dir), rand.Text()+".zip")
-	defer os.Remove(staged)
+	staged := filepath.Join(engine.BackupFolder(dir), rand.Text())
+	defer os.RemoveAll(staged)
 	if err := db.BackUp(ctx, staged); err != nil {
-		return result, fmt.Errorf("the backup failed: %w; it needs room for a copy of the data in %s", err, opts.DataDir)
+		return result, fmt.Errorf("the backup failed: %w; check that there is room for a copy of the data in %s", err, opts.DataDir)
 	}
-	if err := move(staged, opts.File); err != nil {
+	if err := atomicfile.Fill(opts.File, func(w io.Writer) error { return pack(ctx, w, os.DirFS(staged)) }); err != nil {
 		return result, fmt.Errorf("cannot write the backup: %w", err)
 	}
 	return result, result.describe(opts.File)
@@ -95,19 +96,26 @@ func open(ctx context.Context, dir string, progress io.Writer) (db *store.Store,
 	return db, func() error { return errors.Join(db.Close(), stop()) }, nil
 }
 
-func move(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if errors.Join(source.Chmod(0o600), source.Sync()) == nil && os.Rename(from, to) == nil {
-		return nil
-	}
-	return atomicfile.Fill(to, func(w io.Writer) error {
-		_, err := io.Copy(w, source)
+// pack zips the engine's folder, which its own build cannot do. The files are
+// compressed already, so they are only stored, with their checksums.
+func pack(ctx context.Context, w io.Writer, staged fs.FS) error {
+	archive := zip.NewWriter(w)
+	err := fs.WalkDir(staged, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err = errors.Join(err, ctx.Err()); err != nil || entry.IsDir() {
+			return err
+		}
+		from, err := staged.Open(name)
+		if err != nil {
+			return err
+		}
+		defer from.Close()
+		to, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
+		if err == nil {
+			_, err = io.Copy(to, from)
+		}
 		return err
 	})
+	return errors.Join(err, archive.Close())
 }
 
 func (r *Result) describe(file string) error {

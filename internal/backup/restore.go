@@ -79,12 +79,17 @@ func load(ctx context.Context, dir, file string, progress io.Writer) (runs uint6
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, closeAll()) }()
-	link := filepath.Join(engine.BackupFolder(dir), "restore.zip")
-	if err := os.Symlink(file, link); err != nil {
+	archive, err := zip.OpenReader(file)
+	if err != nil {
 		return 0, err
 	}
-	defer os.Remove(link)
-	if err := db.Restore(ctx, link); err != nil {
+	defer archive.Close()
+	unpacked := filepath.Join(engine.BackupFolder(dir), "restore")
+	defer os.RemoveAll(unpacked)
+	if err := os.CopyFS(unpacked, archive); err != nil {
+		return 0, err
+	}
+	if err := db.Restore(ctx, unpacked); err != nil {
 		return 0, err
 	}
 	// This refuses a newer telemd's data. The daemon brings an older one's up to date.

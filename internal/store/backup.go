@@ -8,11 +8,10 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
-// BackUp has the server write the whole database to a .zip path on its own disk.
+// BackUp has the server write the whole database to a new folder on its own disk.
 // It may run beside ingest.
 func (s *Store) BackUp(ctx context.Context, path string) error {
-	// The parts are compressed already.
-	return s.execLong(ctx, fmt.Sprintf("BACKUP DATABASE %s TO File(%s) SETTINGS compression_method = 'deflate', compression_level = 1", s.quotedDatabase(), quote(path)))
+	return s.execLong(ctx, fmt.Sprintf("BACKUP DATABASE %s TO File(%s)", s.quotedDatabase(), quote(path)))
 }
 
 // Restore fills an empty database from what BackUp wrote.
