@@ -1,0 +1,57 @@
+package cpp_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/testenv"
+)
+
+// playAcrossARestart runs the example game against a daemon that stops in mid-run.
+func playAcrossARestart(t *testing.T, example string) {
+	daemon := daemontest.Start(t)
+	game := exec.CommandContext(t.Context(), example, "nats://"+daemon.Options.NATSListen, "600")
+	var output bytes.Buffer
+	complaints, err := os.CreateTemp(t.TempDir(), "stderr")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = complaints.Close() }()
+	game.Stdout, game.Stderr = &output, complaints
+	if err := game.Start(); err != nil {
+		t.Fatal(err)
+	}
+	complained := func() []byte {
+		text, _ := os.ReadFile(complaints.Name())
+		return text
+	}
+	stored := func() string { return fmt.Sprint(daemon.SQL("SELECT count() FROM frames")[0][0]) }
+
+	testenv.Eventually(t, "the first frames", func() bool { return stored() != "0" })
+	if err := daemon.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Eventually(t, "the game to miss the daemon", func() bool { return len(complained()) > 0 })
+	daemon.Restart()
+	before := stored()
+	testenv.Eventually(t, "the game to come back", func() bool { return stored() != before })
+	_ = game.Process.Signal(os.Interrupt)
+	if err := game.Wait(); err != nil {
+		t.Fatalf("%v\n%s%s", err, &output, complained())
+	}
+
+	var id string
+	var frames uint64
+	if _, err := fmt.Sscanf(output.String(), "run %s played %d frames and dropped 0", &id, &frames); err != nil {
+		t.Fatalf("%v in %q", err, &output)
+	}
+	if run := daemon.WaitFinal(id)[0]; run.State != api.RunEnded || run.Frames != frames || run.MissingFrames != 0 || stored() != fmt.Sprint(frames) {
+		t.Errorf("the game played %d frames; %s are stored, and the run is %+v", frames, stored(), run)
+	}
+	t.Logf("all %d frames arrived; the game said: %s", frames, complained())
+}
