@@ -1,0 +1,54 @@
+package daemon_test
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/testenv"
+)
+
+// testdata/v1/database.sql is a database as the first release left it, a
+// statement to a line. Never regenerate it; add a folder for each new format.
+func TestTheFirstFormatOpensWhole(t *testing.T) {
+	d := daemontest.Start(t, daemontest.WithConfig(t, "retention_days: 0"), func(opts *daemon.Options) {
+		conn := testenv.Connect(t, opts.ClickHouse)
+		for statement := range strings.Lines(string(must(os.ReadFile("testdata/v1/database.sql")))) {
+			if err := conn.Exec(t.Context(), statement); err != nil {
+				t.Fatalf("%.80s: %v", statement, err)
+			}
+		}
+	})
+	wantSQL(t, d, "SELECT run_id, state, frames, branch, pinned FROM runs ORDER BY 1", "[[ended ended 1200 relabelled true] [half live 600  false]]")
+	wantSQL(t, d, "SELECT count(), sum(value) FROM stats WHERE run_id = 'ended' AND name = 'sleeps/enemy'", "[[1200 23]]")
+	wantSQL(t, d, "SELECT build, runs FROM builds", "[[cl-1 1]]")
+	if crypt, _ := must(d.Client.Run(t.Context(), "ended")).Summary.Zone("crypt"); crypt.FrameMS.Max != 24.75 || len(crypt.Stats) != 3 || len(crypt.Histogram) == 0 {
+		t.Errorf("the summary of the crypt is %+v", crypt)
+	}
+	for path, want := range map[string]string{
+		"/problems?rule=hitch": `"owner":"ai-team"`, "/silences": "known", "/runs/ended/attachments": "gpu.log", "/findings?run=ended": "f-311e851bf4a4d4ec",
+	} {
+		body := must(d.Client.Do(t.Context(), client.Request{Method: http.MethodGet, Path: path}))
+		if text := string(must(io.ReadAll(body))); body.Close() != nil || !strings.Contains(text, want) {
+			t.Errorf("%s has no %s: %.300s", path, want, text)
+		}
+	}
+
+	// The run that was live goes on where it stopped.
+	d.Send(troubledRun("half", 300)[1:]...)
+	d.Send(troubledRun("today", 300)...)
+	if diff := cmp.Diff(stored(t, d, "today"), stored(t, d, "half")); diff != "" {
+		t.Error(diff)
+	}
+	if before := must(d.Client.AnalyzeRun(t.Context(), "ended")); d.WaitFinal("ended")[0].Branch != before.Branch || len(d.Findings(api.FindingFilter{Run: []string{"ended"}})) == 0 {
+		t.Error("a stored run did not survive being analysed again")
+	}
+}
