@@ -10,7 +10,6 @@ linters:
     - copyloopvar
     - depguard
     - durationcheck
-    - errname
     - errorlint
     - gocheckcompilerdirectives
     - gocritic
@@ -30,6 +29,8 @@ linters:
     gocritic:
       disabled-checks:
         - ifElseChain
+        # Swapping and reusing buffers is deliberate here.
+        - appendAssign
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -113,6 +114,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Grafana 12 reads only classic dashboards, and 13 migrates them on load.
+      - path: ^dashboards/internal/generate/
+        text: "SA1019: .*dashboardv2"
 
 formatters:
   enable:

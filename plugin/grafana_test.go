@@ -81,7 +81,7 @@ type settings struct {
 func (g grafana) with(s settings) grafana {
 	saved := g.saves.Add(1)
 	g.context = &pluginv2.PluginContext{OrgId: 1, PluginId: panelquery.PluginID, DataSourceInstanceSettings: &pluginv2.DataSourceInstanceSettings{
-		Id: saved, Uid: "telemd", Url: s.URL, JsonData: s.JSONData, DecryptedSecureJsonData: s.SecureJSONData, LastUpdatedMS: saved,
+		Id: saved, Uid: "telemd", Url: s.URL, JsonData: s.JSONData, DecryptedSecureJsonData: s.SecureJSONData, LastUpdatedMS: saved, //nolint:staticcheck // Grafana still sends Id, and the SDK keys instances by it.
 	}}
 	return g
 }

@@ -36,7 +36,10 @@ func startShards(t *testing.T, count int) (engines []*engine.Engine) {
 
 // liveRuns is how many runs a daemon says that it owns.
 func (d *daemon) liveRuns() (count int) {
-	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(d.t.Context(), http.MethodGet, d.URL()+"/metrics", nil))))
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(d.t.Context(), http.MethodGet, d.URL()+"/metrics", nil)))
+	if err != nil {
+		d.t.Fatal(err)
+	}
 	defer func() { _ = response.Body.Close() }()
 	_, rest, _ := strings.Cut(string(must(io.ReadAll(response.Body))), "\ntelemd_live_runs ")
 	must(fmt.Sscan(rest, &count))

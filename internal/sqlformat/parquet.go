@@ -15,7 +15,7 @@ import (
 // parquetWriter keeps numbers, booleans and times as such, and writes the rest as text.
 type parquetWriter struct {
 	out  io.Writer
-	file *parquet.Writer
+	file *parquet.GenericWriter[any]
 	row  parquet.Row
 }
 
@@ -38,7 +38,7 @@ func (w *parquetWriter) Begin(columns []api.SQLColumn, types []reflect.Type) err
 		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
 	}
 	const rowsPerGroup = 1 << 18
-	w.file = parquet.NewWriter(w.out, parquet.NewSchema("result", root), parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(rowsPerGroup))
+	w.file = parquet.NewGenericWriter[any](w.out, parquet.NewSchema("result", root), parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(rowsPerGroup))
 	w.row = make(parquet.Row, len(columns))
 	return nil
 }

@@ -108,7 +108,7 @@ func (w *game) rank(g *guard, t scene.Tick) {
 		w.stats.Report(meter.Move{Entity: uint64(g.ID), From: g.tier, To: tier, Reason: "significance", State: g.state(), Class: g.class()})
 		g.tier = tier
 	}
-	g.Turn.Interval = w.IntervalOf(g.tier, g.quality)
+	g.Interval = w.IntervalOf(g.tier, g.quality)
 }
 
 func (w *game) rebuildGrid(players []world.Pose) {
