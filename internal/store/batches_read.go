@@ -118,7 +118,7 @@ func (s *Store) eachStatRow(ctx context.Context, q batchQuery, names []string, e
 }
 
 // replayValues bounds the stat values that Replay holds at once.
-const replayValues = 8 << 20
+const replayValues = 16 << 20
 
 // Replay yields a run's stored batches whole and in order, as they were sent.
 func (s *Store) Replay(ctx context.Context, record RunRecord, each func(*telemetry.Batch)) error {

@@ -73,6 +73,7 @@ SETTINGS index_granularity = 512, merge_selector_base = 8, enable_vertical_merge
 -- Merges rewrite fresh values several times, so those get the default, fast
 -- codec. Once a run is two days old they are packed tightly. On blocks of this
 -- size level 3 matches single values, and so packs better than level 4.
+-- A granule is read whole, so its bytes are bounded for the long batches of imports.
 CREATE TABLE IF NOT EXISTS stat_rows (
     run_id LowCardinality(String),
     run_day Date,
@@ -84,7 +85,7 @@ CREATE TABLE IF NOT EXISTS stat_rows (
 PARTITION BY toMonday(run_day)
 ORDER BY (run_id, name, first_frame)
 TTL run_day + INTERVAL 2 DAY RECOMPRESS CODEC(ZSTD(3))
-SETTINGS index_granularity = 1024, merge_selector_base = 8, enable_vertical_merge_algorithm = 0,
+SETTINGS index_granularity = 1024, index_granularity_bytes = 327680, merge_selector_base = 8, enable_vertical_merge_algorithm = 0,
     ratio_of_defaults_for_sparse_serialization = 1;
 
 -- How many leading frames of a batch an earlier batch also holds. The views
