@@ -70,18 +70,22 @@ func BenchmarkHourRun(b *testing.B) {
 func startWithNightlies(b *testing.B, nights int) *daemontest.Daemon {
 	d := daemontest.Start(b)
 	var batches []*telemetry.Batch
+	var ids []string
 	for i := range 4 * nights {
 		w := newWalk(fmt.Sprint("run-", i))
 		w.run.Kind, w.run.Build, w.run.Device = telemetry.KindNightly, fmt.Sprint("n", i/4), []string{"deck", "switch"}[i%2]
 		w.run.Started = w.run.Started.Add(time.Duration(i/4-nights) * 24 * time.Hour)
 		w.spike, w.addedMS = i%10 == 0, float32(i*7%5)/50
-		batches = append(batches, w.whole())
+		// Each wait has a deadline, so a long history goes in parts.
+		if batches, ids = append(batches, w.whole()), append(ids, w.run.ID); len(ids) == 80 || i == 4*nights-1 {
+			d.Send(batches...)
+			d.WaitFinal(ids...)
+			batches, ids = nil, nil
+		}
 	}
-	d.Send(batches...)
 	testenv.Eventually(b, "the history to be judged", func() bool {
 		builds := get[[]api.Build](b, d, "/builds", api.BuildFilter{Limit: 1})
-		return get[api.Status](b, d, "/status", nil).LiveRuns == 0 && len(builds) == 1 && builds[0].Runs == 4 &&
-			builds[0].Build == fmt.Sprint("n", nights-1) && builds[0].Verdict != ""
+		return len(builds) == 1 && builds[0].Runs == 4 && builds[0].Build == fmt.Sprint("n", nights-1) && builds[0].Verdict != ""
 	})
 	return d
 }

@@ -63,7 +63,7 @@ export class Match {
         x: { time: false, range: (_, _low, high) => [high - windowMS, high] },
         y: { range: (_, _low, high) => [0, ceiling(this.#games, high)] },
       },
-      axes: [axis({ size: 24, space: 90, values: (_, splits) => splits.map(timeOfDay) }), axis()],
+      axes: [axis({ size: 24, space: 90, incrs: [5e3, 1e4], values: (_, splits) => splits.map(timeOfDay) }), axis()],
       series: [{}, ...series],
       cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     };
