@@ -79,7 +79,7 @@ func (b tab) editQuery(w world) {
 
 	// Suggestions come from the data, and follow the other filters.
 	b.choose("add-filter", "run", "run")
-	b.choose("filter-run", "dungeon-deck", deck.ID)
+	b.choose("filter-run", deck.ID, "dungeon · "+deck.ID)
 	b.choose("stats", "frame_", "frame_ms")
 	b.choose("stats", "gpu_m", "gpu_ms")
 	b.waitText(legend, "frame_ms gpu_ms")
