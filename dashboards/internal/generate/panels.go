@@ -44,8 +44,13 @@ func tooltip(mode common.TooltipDisplayMode) *common.VizTooltipOptionsBuilder {
 	return common.NewVizTooltipOptionsBuilder().Mode(mode).Sort(common.SortOrderDescending)
 }
 
+// palette gives each series a colour. With no scheme, a field takes its colour from its thresholds.
+func palette() *dashboard.FieldColorBuilder {
+	return dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassic)
+}
+
 func lines(title, description, unit string, from source) *timeseries.PanelBuilder {
-	return panel(timeseries.NewPanelBuilder(), title, description, from).Unit(unit).AxisSoftMin(0).
+	return panel(timeseries.NewPanelBuilder(), title, description, from).Unit(unit).AxisSoftMin(0).ColorScheme(palette()).
 		LineWidth(1).ShowPoints(common.VisibilityModeAuto).Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeMulti))
 }
 
@@ -87,12 +92,12 @@ func reducer(calculation string) *common.ReduceDataOptionsBuilder {
 
 func lanes(title, description string, q query) *statetimeline.PanelBuilder {
 	return panel(statetimeline.NewPanelBuilder(), title, description, q).Span(24).
-		ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdPaletteClassic)).
+		ColorScheme(palette()).
 		ShowValue(common.VisibilityModeAuto).Legend(legend().ShowLegend(false)).Tooltip(tooltip(common.TooltipDisplayModeSingle))
 }
 
 func bars(title, description, unit, x string, q query) *barchart.PanelBuilder {
-	return panel(barchart.NewPanelBuilder(), title, description, q).Unit(unit).XField(x).
+	return panel(barchart.NewPanelBuilder(), title, description, q).Unit(unit).XField(x).ColorScheme(palette()).
 		Orientation(common.VizOrientationVertical).Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeMulti))
 }
 

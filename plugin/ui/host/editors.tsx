@@ -34,7 +34,8 @@ export function ConfigPage({ plugin, source, settings }: Loaded) {
 export function editedPanel(scene: EmbeddedScene, { source }: Loaded): SceneQueryRunner {
   const query = { refId: 'A', ...source.getDefaultQuery?.('panel-editor' as never) };
   const runner = new SceneQueryRunner({ datasource: source.getRef(), queries: [query], maxDataPoints: 1000 });
-  const fieldConfig = { defaults: { custom: { lineWidth: 1, thresholdsStyle: { mode: 'dashed' } } }, overrides: [] };
+  const custom = { lineWidth: 1, thresholdsStyle: { mode: 'dashed' } };
+  const fieldConfig = { defaults: { color: { mode: 'palette-classic' }, custom }, overrides: [] };
   const body = new VizPanel({ pluginId: 'timeseries', title: 'New panel', $data: runner, fieldConfig });
   scene.setState({ body: new SceneFlexLayout({ children: [new SceneFlexItem({ height: 360, body })] }) });
   return runner;
