@@ -105,7 +105,7 @@ func (b tab) editVariable() {
 
 // followLinks opens a shipped dashboard, whose variables load in a chain, and reads its links as Grafana fills them in.
 func (b tab) followLinks(w world) {
-	b.open("dashboard=telemd-run&var-game=odd&" + timeRange(w.odd.Started, time.Minute))
+	b.open("dashboard=telemd-run&var-game=odd&var-device=pc&" + timeRange(w.odd.Started, time.Minute))
 	b.waitText("main", oddBuild)
 	b.waitText("main", oddZone)
 	b.waitDrawn()
