@@ -175,7 +175,10 @@ func (b tab) waitText(selector, text string) {
 func (b tab) choose(list, typed, option string) {
 	b.t.Helper()
 	input := chromedp.CSS(`input[id$="-` + list + `"]`)
-	b.do(chromedp.Click(input), chromedp.SendKeys(input, typed))
+	b.do(chromedp.Click(input))
+	// A list keeps its last search, so type over it.
+	b.wait("the list's text", `(document.activeElement.select(), true)`)
+	b.do(chromedp.KeyEvent(typed))
 	b.do(chromedp.Click(chromedp.Search(fmt.Sprintf(`(//*[@role="option"][contains(., %q)])[1]`, option))), chromedp.KeyEvent(kb.Escape), chromedp.Blur(input))
 }
 
