@@ -83,8 +83,9 @@ func TestEditsWithdrawAFinding(t *testing.T) {
 func TestOneChangeOnTwoDevices(t *testing.T) {
 	s := newStudio(t)
 	for _, device := range []string{"pc", "deck"} {
-		s.play(0, 4, 2, game{Add: added{"gpu/Water": 3}}, like{Device: device})
-		s.play(4, 8, 2, game{}, like{Device: device})
+		before := like{Device: device, Hardware: telemetry.Hardware{Driver: "1"}}
+		s.play(0, 4, 2, game{Add: added{"gpu/Water": 3}}, before)
+		s.play(4, 8, 2, game{}, before)
 		s.play(8, 9, 2, shadows, like{Device: device, Hardware: telemetry.Hardware{Driver: "2"}})
 	}
 	s.gate(build(8), regressed, "with a change of driver", "and 1 more")
