@@ -19,11 +19,15 @@ func eventsOf(run string, f api.EventFilter) string {
 	if f.FromFrame > telemetry.MaxBatchFrames {
 		batches = append(batches, fmt.Sprintf("first_frame >= %d", f.FromFrame-telemetry.MaxBatchFrames))
 	}
+	if f.FromFrame > 0 {
+		batches = append(batches, fmt.Sprintf("first_frame + frames > %d", f.FromFrame))
+	}
 	if f.ToFrame > 0 {
 		batches = append(batches, fmt.Sprintf("first_frame <= %d", f.ToFrame))
 		events = append(events, fmt.Sprintf("frame <= %d", f.ToFrame))
 	}
 	if f.Entity > 0 {
+		batches = append(batches, fmt.Sprintf("has(event_entity, %d)", f.Entity))
 		events = append(events, fmt.Sprintf("entity = %d", f.Entity))
 	}
 	events.in("kind", f.Kind)

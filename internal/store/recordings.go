@@ -32,10 +32,16 @@ type FrameQuery struct {
 	AllEvents          bool
 }
 
-// Frames reads a run's timeline.
+// Frames reads a run's timeline, which callers may share and so must not change.
 func (s *Store) Frames(ctx context.Context, record RunRecord, q FrameQuery) (*Frames, error) {
-	all, err := s.framesOf(ctx, []RunRecord{record}, q)
-	return all[record.Run.ID], err
+	read := func() (*Frames, error) {
+		all, err := s.framesOf(ctx, []RunRecord{record}, q)
+		return all[record.Run.ID], err
+	}
+	if q != (FrameQuery{}) {
+		return read()
+	}
+	return s.recent.get(record.Run, read)
 }
 
 // framesOf reads the timelines of runs, by id, in one query.
@@ -46,7 +52,11 @@ func (s *Store) framesOf(ctx context.Context, records []RunRecord, q FrameQuery)
 		query.runs = append(query.runs, record.Run.ID)
 	}
 	for _, record := range records {
-		all[record.Run.ID] = &Frames{store: s, record: record, query: query, places: map[uint64]place{}}
+		f := &Frames{store: s, record: record, query: query, places: map[uint64]place{}}
+		if n := record.Run.Frames; q.FromFrame == 0 && q.ToFrame == 0 && !record.Run.Expired {
+			f.Frame, f.TimeMS, f.FrameMS = make([]uint64, 0, n), make([]float64, 0, n), make([]float32, 0, n)
+		}
+		all[record.Run.ID] = f
 	}
 	return all, s.eachBatch(ctx, query, func(b *telemetry.Batch) error {
 		f := all[b.Run.ID]

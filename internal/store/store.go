@@ -35,6 +35,7 @@ type Store struct {
 
 	login   *clickhouse.Options
 	cluster string
+	recent  recentFrames
 	// sharedLogin means that reader has the daemon's rights, so users' SQL must be screened.
 	sharedLogin bool
 }

@@ -53,6 +53,10 @@ func BenchmarkHourRun(b *testing.B) {
 
 	var pages, timelines, zooms, both []time.Duration
 	for b.Loop() {
+		// An edit makes the daemon forget the run, so that every view is a first one.
+		if _, err := d.Client.EditRun(b.Context(), "hour", api.RunEdit{Pinned: new(true)}); err != nil {
+			b.Fatal(err)
+		}
 		pages, timelines = append(pages, timeGet(b, d, "/runs/hour")), append(timelines, timeGet(b, d, timeline))
 		both = append(both, pages[len(pages)-1]+timelines[len(timelines)-1])
 		zooms = append(zooms, timeGet(b, d, timeline+"&from_ms=1800000&to_ms=1810000"))
