@@ -29,11 +29,11 @@ type LiveGame struct {
 	Run   Run    `json:"run"`
 	Zone  string `json:"zone"`
 	Phase string `json:"phase"`
-	// FPS and P95MS cover the last five seconds.
+	// FPS and P95MS cover the last five seconds, or as much of them as was in this phase.
 	FPS   float64 `json:"fps"`
 	P95MS float64 `json:"p95_ms"`
 	// TimeMS is on the run's own clock. It, Frame and FrameMS give the slowest
-	// frame of each quarter second.
+	// frame of each quarter second; one that was all loading has no time.
 	TimeMS  []float64 `json:"time_ms"`
 	Frame   []uint64  `json:"frame"`
 	FrameMS Samples   `json:"frame_ms"`

@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
 )
 
 const (
@@ -158,7 +159,11 @@ func describeTail(game *api.LiveGame, t *analysis.Timeline) {
 	since := func(ms float64) int {
 		return sort.Search(last, func(i int) bool { return t.TimeMS[i] >= t.TimeMS[last]-ms })
 	}
-	span, recent := t.SpanAt(last), analysis.Distribute(t.FrameMS[since(liveFiguresMS):])
+	span, from := t.SpanAt(last), last
+	for oldest := since(liveFiguresMS); from > oldest && t.SpanAt(from-1).Phase == span.Phase; {
+		from--
+	}
+	recent := analysis.Distribute(t.FrameMS[from:])
 	game.Zone, game.Phase, game.P95MS = span.Zone, span.Phase, recent.P95
 	if recent.Mean > 0 {
 		game.FPS = 1000 / recent.Mean
@@ -168,9 +173,14 @@ func describeTail(game *api.LiveGame, t *analysis.Timeline) {
 	for i := since(liveWindowMS); i <= last; i++ {
 		if at := math.Floor(t.TimeMS[i] / livePointMS); at > slice {
 			slice = at
-			game.TimeMS, game.Frame, game.FrameMS = append(game.TimeMS, 0), append(game.Frame, 0), append(game.FrameMS, -1)
+			game.TimeMS, game.Frame = append(game.TimeMS, math.Round(t.TimeMS[i])), append(game.Frame, t.Frame[i])
+			game.FrameMS = append(game.FrameMS, telemetry.Absent())
 		}
-		if point := len(game.Frame) - 1; t.FrameMS[i] > game.FrameMS[point] {
+		// A loading screen would pass for a spike, so it is a gap.
+		if t.SpanAt(i).Phase == telemetry.PhaseLoading {
+			continue
+		}
+		if point := len(game.Frame) - 1; telemetry.IsAbsent(game.FrameMS[point]) || t.FrameMS[i] > game.FrameMS[point] {
 			game.TimeMS[point], game.Frame[point], game.FrameMS[point] = math.Round(t.TimeMS[i]), t.Frame[i], t.FrameMS[i]
 		}
 	}

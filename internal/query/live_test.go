@@ -1,0 +1,22 @@
+package query
+
+import (
+	"testing"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/telemetry"
+)
+
+func TestALoadingScreenIsNoSpikeOnALiveCard(t *testing.T) {
+	var timeline analysis.Timeline
+	timeline.Append(&telemetry.Batch{
+		Phase: telemetry.PhaseLoading, FrameMS: []float32{300, 300, 20, 20},
+		Events: []telemetry.Event{{Frame: 2, Kind: telemetry.EventPhase, Name: telemetry.PhasePlay}},
+	})
+	var game api.LiveGame
+	describeTail(&game, &timeline)
+	if chart := game.FrameMS; game.P95MS != 20 || game.FPS != 50 || len(chart) != 3 || !telemetry.IsAbsent(chart[1]) || chart[2] != 20 {
+		t.Errorf("got %+v", game)
+	}
+}
