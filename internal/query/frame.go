@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/store"
@@ -69,7 +71,7 @@ func (s *Service) someFrames(ctx context.Context, run string) (store.RunRecord, 
 	return record, frames, err
 }
 
-func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *store.Frames, index int) (_ api.Frame, err error) {
+func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *store.Frames, index int) (api.Frame, error) {
 	t, run, number := &frames.Timeline, record.Run.ID, frames.Frame[index]
 	frame := placeFrame(t, index)
 	frame.Run, frame.BudgetMS = run, record.Run.BudgetMS
@@ -78,15 +80,22 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 	if len(normal) > 0 {
 		frame.NormalMS, frame.NormalZone = pickAt(t.FrameMS, normal, 0).P50, t.SpanAt(normal[len(normal)/2]).Zone
 	}
-	if frame.Stats, err = frameStats(ctx, frames, matchStats(record.Stats, []string{"*"}), index, normal); err != nil {
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() (err error) {
+		frame.Stats, err = frameStats(ctx, frames, matchStats(record.Stats, []string{"*"}), index, normal)
+		return err
+	})
+	reads.Go(func() error {
+		// A ToFrame of 0 means no end, so one frame more is asked for, and dropped.
+		events, err := s.Store.Events(ctx, run, api.EventFilter{FromFrame: number, ToFrame: number + 1})
+		frame.Events = slices.DeleteFunc(events, func(e telemetry.Event) bool { return e.Frame != number })
+		return err
+	})
+	if err := reads.Wait(); err != nil {
 		return api.Frame{}, err
 	}
 	explainFrame(&frame)
-
-	// A ToFrame of 0 means no end, so one frame more is asked for, and dropped.
-	events, err := s.Store.Events(ctx, run, api.EventFilter{FromFrame: number, ToFrame: number + 1})
-	frame.Events = slices.DeleteFunc(events, func(e telemetry.Event) bool { return e.Frame != number })
-	return frame, err
+	return frame, nil
 }
 
 func placeFrame(t *analysis.Timeline, index int) api.Frame {
@@ -139,22 +148,19 @@ func pickAt(values []float32, indexes []int, offset int) analysis.Distribution {
 }
 
 func frameStats(ctx context.Context, frames *store.Frames, names []string, index int, normal []int) ([]api.FrameStat, error) {
-	medians := map[string]*float64{}
+	// The normal frames are nearly always the frame's neighbours, so one read serves both.
+	from, to := index, index+1
 	if len(normal) > 0 {
-		from, to := normal[0], normal[len(normal)-1]+1
-		err := frames.EachStatWithin(ctx, names, from, to, func(stat telemetry.Stat) {
-			if d := pickAt(stat.Values, normal, from); d.Count > 0 {
-				medians[stat.Name] = &d.P50
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
+		from, to = min(from, normal[0]), max(to, normal[len(normal)-1]+1)
 	}
 	stats := []api.FrameStat{}
-	err := frames.EachStatWithin(ctx, names, index, index+1, func(stat telemetry.Stat) {
-		if value := float64(stat.Values[0]); !math.IsNaN(value) && !math.IsInf(value, 0) {
-			stats = append(stats, api.FrameStat{StatInfo: stat.Info(), Value: value, Normal: medians[stat.Name]})
+	err := frames.EachStatWithin(ctx, names, from, to, func(stat telemetry.Stat) {
+		if value := float64(stat.Values[index-from]); !math.IsNaN(value) && !math.IsInf(value, 0) {
+			shown := api.FrameStat{StatInfo: stat.Info(), Value: value}
+			if d := pickAt(stat.Values, normal, from); d.Count > 0 {
+				shown.Normal = &d.P50
+			}
+			stats = append(stats, shown)
 		}
 	})
 	slices.SortFunc(stats, func(a, b api.FrameStat) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })

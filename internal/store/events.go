@@ -16,11 +16,10 @@ import (
 func eventsOf(run string, f api.EventFilter) string {
 	batches := where{"run_id = " + quote(run)}
 	events := where{"frame >= first_frame + repeated", fmt.Sprintf("frame >= %d", f.FromFrame)}
-	if f.FromFrame > telemetry.MaxBatchFrames {
-		batches = append(batches, fmt.Sprintf("first_frame >= %d", f.FromFrame-telemetry.MaxBatchFrames))
-	}
 	if f.FromFrame > 0 {
-		batches = append(batches, fmt.Sprintf("first_frame + frames > %d", f.FromFrame))
+		// Finding the batch by its key spares unpacking the events of those before it.
+		batches = append(batches, fmt.Sprintf("first_frame >= (SELECT min(first_frame) FROM batch_rows WHERE run_id = %s AND first_frame + frames > %d)",
+			quote(run), f.FromFrame))
 	}
 	if f.ToFrame > 0 {
 		batches = append(batches, fmt.Sprintf("first_frame <= %d", f.ToFrame))

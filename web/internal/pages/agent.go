@@ -37,11 +37,13 @@ func (a *agentData) read(ctx context.Context, service *query.Service, run, asked
 	if a.Restless, err = service.Agents(ctx, run); err != nil || !a.Any() {
 		return err
 	}
-	a.Entity = a.Restless[0].Entity
 	if about != nil && about.Finding.Entity != 0 {
 		a.Entity = fmt.Sprint(about.Finding.Entity)
 	}
-	a.Entity = cmp.Or(asked, a.Entity)
+	// A history reads all of the run's events, so it waits to be asked for.
+	if a.Entity = cmp.Or(asked, a.Entity); a.Entity == "" {
+		return nil
+	}
 	stays, err := service.TierHistory(ctx, run, a.Entity)
 	for _, stay := range stays[:min(len(stays), mostStays)] {
 		a.Stays = append(a.Stays, agentStay{TierStay: stay})

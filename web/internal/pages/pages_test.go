@@ -78,7 +78,7 @@ func TestPages(t *testing.T) {
 			t.Helper()
 			wantAnswer(t, d, "/runs/spiky"+query, http.StatusOK, append(texts, fmt.Sprintf(`frame" data-frame="%d"`, frame))...)
 		}
-		f("", spikeFrame)
+		f("", spikeFrame, "changed tier most often")
 		f("?frame=0", 0)
 		f("?frame=5000", spikeFrame, "has no frame 5000")
 		f(fmt.Sprint("?time=", spiky.run.Started.UnixMilli()+1000), 47)
