@@ -10,9 +10,7 @@ import { defer, from, lastValueFrom, map, of } from 'rxjs';
 declare const System: {
   addImportMap(map: { imports: Record<string, string> }): void;
   set(url: string, module: unknown): void;
-  import(
-    url: string
-  ): Promise<{
+  import(url: string): Promise<{
     plugin?: data.DataSourcePlugin<data.DataSourceApi>;
     default?: { plugin: data.DataSourcePlugin<data.DataSourceApi> };
   }>;
