@@ -133,12 +133,12 @@ func TestClusterOutlivesTheServerInUse(t *testing.T) {
 	})
 	s.wantEvenAmong("a", "b")
 	testenv.Eventually(t, "the first batch", func() bool {
-		consumer, err := a.Consumer(t.Context(), bus.PartitionOf("r"))
+		reader, err := a.Reader(t.Context(), bus.PartitionOf("r"))
 		if err != nil {
 			return false
 		}
-		msg, err := consumer.Next()
-		return err == nil && string(msg.Data()) == "before"
+		msg, err := reader.Wait(t.Context())
+		return err == nil && string(msg.Body) == "before"
 	})
 }
 

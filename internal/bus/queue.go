@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/telemd/telemd/telemetry"
 )
@@ -25,9 +22,6 @@ const (
 	streamName      = "TELEMD"
 	wirePrefix      = "telemd.v1."
 	partitionPrefix = "telemd.partition."
-
-	ackWait       = time.Minute
-	maxAckPending = 8192
 )
 
 // ErrQueueFull is why a publish is refused while the queue, or its disk, has no room.
@@ -42,16 +36,6 @@ func PartitionOf(runID string) int {
 	hash := fnv.New32a()
 	hash.Write([]byte(runID))
 	return int(hash.Sum32() % Partitions)
-}
-
-// SenderSubject is the subject that the message was published to.
-func SenderSubject(msg jetstream.Msg) string {
-	rest, partitioned := strings.CutPrefix(msg.Subject(), partitionPrefix)
-	if !partitioned {
-		return msg.Subject()
-	}
-	_, gameAndRun, _ := strings.Cut(rest, ".")
-	return wirePrefix + gameAndRun
 }
 
 // Publish returns once the queue has the batch.
@@ -74,47 +58,6 @@ func (b *Bus) Publish(ctx context.Context, subject string, body []byte) error {
 	default:
 		return fmt.Errorf("NATS did not acknowledge the batch: %w", err)
 	}
-}
-
-// Consumer gives a partition's new owner everything in it that is not yet
-// acknowledged, at once and in order. It does so by replacing the previous
-// owner's consumer, so call it once each time Divide hands a partition over.
-func (b *Bus) Consumer(ctx context.Context, partition int) (jetstream.Consumer, error) {
-	config := jetstream.ConsumerConfig{
-		Durable:       "partition-" + strconv.Itoa(partition),
-		FilterSubject: partitionPrefix + strconv.Itoa(partition) + ".>",
-		AckPolicy:     jetstream.AckExplicitPolicy,
-		AckWait:       ackWait,
-		MaxAckPending: maxAckPending,
-		// The stream itself records what is left to do.
-		MemoryStorage: b.embedded != nil,
-	}
-	if partition == Strays {
-		// NATS would take the stream's own subject for no filter at all, and
-		// then keep every partition's batches until this consumer had seen them.
-		config.Durable, config.FilterSubject = "strays", ""
-		config.FilterSubjects = []string{wirePrefix + "*", wirePrefix + "*.*.>"}
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	if err := b.js.DeleteConsumer(ctx, streamName, config.Durable); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return nil, fmt.Errorf("replace consumer %s: %w", config.Durable, err)
-	}
-	consumer, err := b.js.CreateConsumer(ctx, streamName, config)
-	if err != nil {
-		return nil, fmt.Errorf("create consumer %s: %w", config.Durable, err)
-	}
-	return consumer, nil
-}
-
-// Ack takes messages off the queue, once they are stored or refused for good.
-func (b *Bus) Ack(msgs []jetstream.Msg) error {
-	for _, msg := range msgs {
-		if err := msg.Ack(); err != nil && !errors.Is(err, jetstream.ErrMsgAlreadyAckd) {
-			return fmt.Errorf("acknowledge a batch: %w", err)
-		}
-	}
-	return nil
 }
 
 // QueueState describes the batches that wait to be stored.

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/internal/testenv"
 )
@@ -40,33 +38,38 @@ func publish(t testing.TB, b *bus.Bus, subject string, bodies ...string) {
 }
 
 // takeOver becomes a partition's owner, and expects exactly the given bodies in it.
-func takeOver(t *testing.T, b *bus.Bus, partition int, want ...string) []jetstream.Msg {
+func takeOver(t *testing.T, b *bus.Bus, partition int, want ...string) []bus.Message {
 	t.Helper()
-	consumer, err := b.Consumer(t.Context(), partition)
+	reader, err := b.Reader(t.Context(), partition)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if pending := consumer.CachedInfo().NumPending; pending != uint64(len(want)) {
-		t.Fatalf("partition %d holds %d messages, want %d", partition, pending, len(want))
-	}
-	batch, err := consumer.Fetch(len(want), jetstream.FetchMaxWait(testenv.Patience))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var msgs []jetstream.Msg
-	var got []string
-	for msg := range batch.Messages() {
-		msgs, got = append(msgs, msg), append(got, string(msg.Data()))
-	}
-	if !slices.Equal(got, want) {
+	msgs, _ := take(t, reader, len(want)+1, 1<<30)
+	if got := bodies(msgs); !slices.Equal(got, want) {
 		t.Fatalf("partition %d gave %.40q, want %.40q", partition, got, want)
 	}
 	return msgs
 }
 
-func ack(t *testing.T, b *bus.Bus, msgs []jetstream.Msg, left uint64) {
+func take(t *testing.T, reader *bus.Reader, count, bytes int) (msgs []bus.Message, more bool) {
 	t.Helper()
-	if err := b.Ack(msgs); err != nil {
+	more, err := reader.Take(t.Context(), count, bytes, func(msg bus.Message) { msgs = append(msgs, msg) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return msgs, more
+}
+
+func bodies(msgs []bus.Message) (texts []string) {
+	for _, msg := range msgs {
+		texts = append(texts, string(msg.Body))
+	}
+	return texts
+}
+
+func ack(t *testing.T, b *bus.Bus, msgs []bus.Message, left uint64) {
+	t.Helper()
+	if err := b.Ack(t.Context(), msgs); err != nil {
 		t.Fatal(err)
 	}
 	wantQueued(t, b, left)
@@ -104,8 +107,8 @@ func TestEverySubjectReachesOnePartition(t *testing.T) {
 	}
 	for partition, subjects := range want {
 		for _, msg := range takeOver(t, b, partition, subjects...) {
-			if got := bus.SenderSubject(msg); got != string(msg.Data()) {
-				t.Errorf("sender's subject = %s, want %s", got, msg.Data())
+			if msg.Subject != string(msg.Body) {
+				t.Errorf("sender's subject = %s, want %s", msg.Subject, msg.Body)
 			}
 		}
 	}

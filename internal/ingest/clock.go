@@ -5,8 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/internal/store"
 )
@@ -51,7 +49,7 @@ func (s *Service) keepTime(ctx context.Context) {
 
 // partitionProgress is how far one of this daemon's partitions has got.
 type partitionProgress struct {
-	consumer atomic.Pointer[jetstream.Consumer]
+	reader atomic.Pointer[bus.Reader]
 	// storedUpTo is when the newest stored batch was queued, in Unix nanoseconds.
 	storedUpTo atomic.Int64
 }
@@ -69,9 +67,8 @@ func (s *Service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool
 		progress := &s.progress[i]
 		partitions[i] = queue.Batches == 0 || time.Since(queue.Oldest) < caughtUpLag ||
 			time.Since(time.Unix(0, progress.storedUpTo.Load())) < caughtUpLag
-		if consumer := progress.consumer.Load(); !partitions[i] && consumer != nil {
-			info, err := (*consumer).Info(ctx)
-			partitions[i] = err == nil && info.NumPending == 0 && info.NumAckPending == 0
+		if reader := progress.reader.Load(); !partitions[i] && reader != nil {
+			partitions[i] = reader.Drained(ctx)
 		}
 	}
 	return partitions

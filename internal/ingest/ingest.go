@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/runs"
@@ -36,15 +34,15 @@ const (
 	groupEvery = time.Second
 	// hurriedEvery replaces it while somebody waits for the queue to drain.
 	hurriedEvery = 50 * time.Millisecond
-	// A group goes at once when it reaches either of these.
-	maxGroupBytes   = 32 << 20
+	// The partitions with batches share these. If one has more, the next group follows at once.
+	maxGroupBytes   = 48 << 20
 	maxGroupBatches = 4096
 )
 
 // Service is one daemon's ingest.
 type Service struct {
 	Options
-	arrivals chan arrival
+	claims   chan claim
 	hurry    chan struct{}
 	totals   totals
 	progress [bus.Partitions + 1]partitionProgress
@@ -52,14 +50,15 @@ type Service struct {
 
 // arrival is a message from the queue. One that was refused has no batch.
 type arrival struct {
-	runs.Delivery
-	msg    jetstream.Msg
-	tenure context.Context
+	msg       bus.Message
+	batch     *telemetry.Batch
+	partition int
+	tenure    context.Context
 }
 
 // New returns a service that does nothing until Run.
 func New(opts Options) *Service {
-	return &Service{Options: opts, arrivals: make(chan arrival, 64), hurry: make(chan struct{}, 1)}
+	return &Service{Options: opts, claims: make(chan claim, bus.Partitions+1), hurry: make(chan struct{}, 1)}
 }
 
 // Run works until ctx is done. What it has not stored by then stays in the queue.
@@ -83,9 +82,8 @@ func (s *Service) Hurry() {
 
 func (s *Service) gather(ctx context.Context) {
 	var (
-		group     []arrival
-		bytes     int
-		lastStore time.Time
+		claims    []claim
+		lastGroup time.Time
 		wait      = groupEvery
 		due       = time.NewTimer(0)
 	)
@@ -96,29 +94,46 @@ func (s *Service) gather(ctx context.Context) {
 			return
 		case <-due.C:
 		case <-s.hurry:
-			wait = hurriedEvery
-		case a := <-s.arrivals:
-			group, bytes = append(group, a), bytes+len(a.msg.Data())
+			wait = min(wait, hurriedEvery)
+		case c := <-s.claims:
+			claims = append(claims, c)
 		}
-		if len(group) == 0 {
+		if len(claims) == 0 || len(s.claims) > 0 {
 			continue
 		}
-		if left := wait - time.Since(lastStore); left > 0 && bytes < maxGroupBytes && len(group) < maxGroupBatches {
+		if left := wait - time.Since(lastGroup); left > 0 {
 			due.Reset(left)
 			continue
 		}
-		lastStore = time.Now()
+		lastGroup, wait = time.Now(), groupEvery
+		group, more := s.takeAll(claims)
+		if claims = nil; more {
+			wait = 0
+		}
 		s.store(ctx, group)
-		clear(group)
-		group, bytes, wait = group[:0], 0, groupEvery
 	}
+}
+
+func (s *Service) takeAll(claims []claim) (group []arrival, more bool) {
+	var all sync.WaitGroup
+	var mu sync.Mutex
+	for _, c := range claims {
+		all.Go(func() {
+			arrivals, left := s.take(c, len(claims))
+			mu.Lock()
+			defer mu.Unlock()
+			group, more = append(group, arrivals...), more || left
+		})
+	}
+	all.Wait()
+	return group, more
 }
 
 func (s *Service) store(ctx context.Context, group []arrival) {
 	deliveries := make([]runs.Delivery, 0, len(group))
 	for _, a := range group {
-		if a.Batch != nil && a.tenure.Err() == nil {
-			deliveries = append(deliveries, a.Delivery)
+		if a.batch != nil && a.tenure.Err() == nil {
+			deliveries = append(deliveries, runs.Delivery{Batch: a.batch, Partition: a.partition, Queued: a.msg.Queued})
 		}
 	}
 	refused := map[*telemetry.Batch]bool{}
@@ -133,18 +148,18 @@ func (s *Service) store(ctx context.Context, group []arrival) {
 	// If this fails, keepTime tries again.
 	_ = s.Refusals.Save(ctx, now)
 
-	done := make([]jetstream.Msg, 0, len(group))
+	done := make([]bus.Message, 0, len(group))
 	for _, a := range group {
 		// The partition's next owner gets the rest again.
 		if a.tenure.Err() == nil {
 			done = append(done, a.msg)
-			if a.Batch != nil && !refused[a.Batch] {
-				s.progress[a.Partition].storedUpTo.Store(a.Queued.UnixNano())
-				s.totals.add(len(a.Batch.FrameMS), len(a.msg.Data()), now.Sub(a.Queued))
+			if a.batch != nil && !refused[a.batch] {
+				s.progress[a.partition].storedUpTo.Store(a.msg.Queued.UnixNano())
+				s.totals.add(len(a.batch.FrameMS), len(a.msg.Body), now.Sub(a.msg.Queued))
 			}
 		}
 	}
-	if err := s.Bus.Ack(done); err != nil {
+	if err := s.Bus.Ack(ctx, done); err != nil {
 		s.Log.Warn("cannot acknowledge stored batches; they will come again, and count once", "error", err)
 	}
 }
