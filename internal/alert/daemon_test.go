@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,6 +32,9 @@ alerts:
 		routes, err := daemon.Alerts.Routes(t.Context())
 		return err == nil && routes[0].Unsent == 1 && routes[0].Error != ""
 	})
+	if problems := daemon.Query.Status(t.Context()).Problems; len(problems) != 1 || !strings.Contains(problems[0], "Alerts are not reaching the route webhook") {
+		t.Errorf("the status has the problems %q", problems)
+	}
 	daemon.Restart()
 
 	heard := make(chan api.AlertMessage, 10)

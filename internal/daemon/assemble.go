@@ -53,6 +53,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 	d.Alerts = &alert.Service{
 		Config: cfg.Alerts, PublicURL: cmp.Or(cfg.PublicURL, d.URL()), Store: d.store, Triage: d.Triage, NATS: d.bus.Conn(), Log: log,
 	}
+	d.Query.AlertRoutes = d.Alerts.Routes
 	d.Attachments = &attachments.Service{Store: d.store, Flush: d.Intake.Flush, Now: time.Now}
 	d.Uploads = &importer.Uploads{
 		Intake: d.Intake, Control: d.Control, Attachments: d.Attachments, Aliases: cfg.Aliases, MaxBytes: int64(cfg.Limits.UploadMB) << 20,

@@ -19,10 +19,11 @@ type Service struct {
 	// Now is the wall clock.
 	Now func() time.Time
 
-	// Started, Queue and IngestTrouble feed the status.
+	// Started, Queue, IngestTrouble and AlertRoutes feed the status.
 	Started       time.Time
 	Queue         func(context.Context) (api.QueueStatus, error)
 	IngestTrouble func() error
+	AlertRoutes   func(context.Context) ([]api.AlertRoute, error)
 }
 
 // Findings lists findings, newest first.

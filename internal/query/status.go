@@ -48,6 +48,13 @@ func (s *Service) Status(ctx context.Context) api.Status {
 	} else if status.Disk.FreeBytes < worryingDisk {
 		problem("ClickHouse has only %d MB of disk left. Free some, lower retention_days, or delete runs.", status.Disk.FreeBytes>>20)
 	}
+	// This fails only with ClickHouse, which is said above.
+	routes, _ := s.AlertRoutes(storeCtx)
+	for _, route := range routes {
+		if route.Unsent > 0 && route.Error != "" {
+			problem("Alerts are not reaching the route %s (%s). They are kept, and tried again; see `telemd alerts`.", route.Name, route.Error)
+		}
+	}
 	return status
 }
 
