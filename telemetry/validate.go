@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,18 +21,18 @@ func (b *Batch) Validate() error {
 			return err
 		}
 	}
-	return firstError(checkName("zone", b.Zone), checkName("phase", b.Phase))
+	return cmp.Or(checkName("zone", b.Zone), checkName("phase", b.Phase))
 }
 
 // Validate reports the first reason why a daemon would refuse the run's batches.
 func (r Run) Validate() error {
-	if err := firstError(checkID("run.id", r.ID), checkID("run.game", r.Game)); err != nil {
+	if err := cmp.Or(checkID("run.id", r.ID), checkID("run.game", r.Game)); err != nil {
 		return err
 	}
 	if !(r.TargetFPS >= 0 && r.TargetFPS <= maxTargetFPS) {
 		return fmt.Errorf("run.target_fps is %v; give frames a second, from 0 (unset) to %d", r.TargetFPS, maxTargetFPS)
 	}
-	return firstError(
+	return cmp.Or(
 		checkName("run.build", r.Build), checkName("run.branch", r.Branch), checkName("run.commit", r.Commit),
 		checkName("run.build_config", r.BuildConfig), checkName("run.kind", r.Kind), checkName("run.device", r.Device),
 		checkName("run.machine", r.Machine), checkName("run.scenario", r.Scenario), checkName("run.config", r.Config),
@@ -89,7 +90,7 @@ func checkStats(b *Batch) error {
 	}()
 	for i := range b.Stats {
 		s := &b.Stats[i]
-		if err := firstError(checkName("name", s.Name), checkName("unit", s.Unit), checkName("parent", s.Parent)); err != nil {
+		if err := cmp.Or(checkName("name", s.Name), checkName("unit", s.Unit), checkName("parent", s.Parent)); err != nil {
 			return fmt.Errorf("stats[%d]: %w", i, err)
 		}
 		key := strings.ToLower(s.Name)
@@ -125,7 +126,7 @@ func checkEvents(b *Batch) error {
 			return fmt.Errorf("events[%d] is at frame %d, outside the batch's %d frames from %d; count an event's frame from the start of the run",
 				i, e.Frame, len(b.FrameMS), b.FirstFrame)
 		}
-		if err := firstError(checkName("kind", e.Kind), checkName("name", e.Name), checkMap("attrs", e.Attrs)); err != nil {
+		if err := cmp.Or(checkName("kind", e.Kind), checkName("name", e.Name), checkMap("attrs", e.Attrs)); err != nil {
 			return fmt.Errorf("events[%d]: %w", i, err)
 		}
 	}
@@ -162,7 +163,7 @@ func checkMap(field string, entries map[string]string) error {
 		return fmt.Errorf("%s has %d entries, over the limit of %d", field, len(entries), maxMapEntries)
 	}
 	for key, value := range entries {
-		if err := firstError(checkName("a key", key), checkText("a value", value, MaxTextBytes)); err != nil {
+		if err := cmp.Or(checkName("a key", key), checkText("a value", value, MaxTextBytes)); err != nil {
 			return fmt.Errorf("%s: %w", field, err)
 		}
 	}
@@ -172,15 +173,6 @@ func checkMap(field string, entries map[string]string) error {
 func checkDate(field string, t time.Time) error {
 	if year := t.UTC().Year(); !t.IsZero() && (year < minYear || year > maxYear) {
 		return fmt.Errorf("%s is in the year %d, outside %d to %d; check the sender's clock, or leave the field out", field, year, minYear, maxYear)
-	}
-	return nil
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

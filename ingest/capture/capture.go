@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -173,7 +174,7 @@ func (c *Capture) adopt(p *part) error {
 	if run.Build != c.Run.Build || run.Device != c.Run.Device {
 		p.warnings = append(p.warnings, "its build or device differs from that of "+filepath.Base(c.parts[0].Path)+", which the run takes")
 	}
-	c.Run.Labels[labelFile] = counted(len(c.parts), "file")
+	c.Run.Labels[labelFile] = plaintext.Counted(len(c.parts), "file")
 	return nil
 }
 
@@ -223,7 +224,7 @@ func (p *part) readOpening(ctx context.Context, key io.Writer, live bool) error 
 	}
 	if p.startup > 0 {
 		p.warnings = append(p.warnings, fmt.Sprintf("the first frame (%.0f ms) looks like start-up; imported, %s will be phase loading",
-			times[0], counted(p.startup, "frame")))
+			times[0], plaintext.Counted(p.startup, "frame")))
 	}
 	return nil
 }

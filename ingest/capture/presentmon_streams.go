@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/plaintext"
 )
 
 // maxStreams bounds the memory that a file of junk can take.
@@ -102,7 +103,7 @@ func listStreams(streams []*stream) string {
 	const most = 6
 	var items []string
 	for _, s := range streams[:min(len(streams), most)] {
-		items = append(items, fmt.Sprintf("%q (pid %d, %s)", text.Clip(s.application, 60), s.pid, counted(s.rows, "row")))
+		items = append(items, fmt.Sprintf("%q (pid %d, %s)", text.Clip(s.application, 60), s.pid, plaintext.Counted(s.rows, "row")))
 	}
 	if len(streams) > most {
 		items = append(items, fmt.Sprintf("and %d more", len(streams)-most))

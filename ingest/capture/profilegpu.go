@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telemd/telemd/internal/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -147,7 +148,7 @@ func openProfileGPU(ctx context.Context, in *input) (*layout, error) {
 		return nil, errNoFrames
 	}
 	l := &layout{format: formatProfileGPU, column: "frame", run: telemetry.Run{Sampled: true, Started: dumps[0].at}}
-	l.warnings = []string{fmt.Sprintf("sampled: %s of the GPU alone, so hitches are not counted", counted(len(dumps), "profiled frame"))}
+	l.warnings = []string{fmt.Sprintf("sampled: %s of the GPU alone, so hitches are not counted", plaintext.Counted(len(dumps), "profiled frame"))}
 	l.read = func(_ io.Reader, out *rows) error {
 		for _, d := range dumps {
 			if len(d.markers) == 0 {

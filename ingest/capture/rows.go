@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -169,7 +170,7 @@ func (p *problems) warnings() []string {
 		if kind.example != "" {
 			where = append(where, fmt.Sprintf("%.60q", kind.example))
 		}
-		warning := fmt.Sprintf(kind.format, counted(kind.count, kind.noun))
+		warning := fmt.Sprintf(kind.format, plaintext.Counted(kind.count, kind.noun))
 		switch {
 		case len(where) > 0 && kind.count > 1:
 			warning += " (the first: " + strings.Join(where, ", ") + ")"
@@ -179,11 +180,4 @@ func (p *problems) warnings() []string {
 		warnings = append(warnings, warning)
 	}
 	return warnings
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

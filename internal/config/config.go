@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"time"
@@ -77,7 +78,7 @@ func (c *Config) validate() error {
 			return mistake(fmt.Sprintf("give from 1 to %d", limit.most), "limits", limit.key)
 		}
 	}
-	return firstError(
+	return cmp.Or(
 		within("rules", c.Rules.Validate()),
 		within("gate", c.Gate.Validate()),
 		within("aliases", c.Aliases.Validate()),

@@ -74,13 +74,6 @@ func within(section string, err error) error {
 	return mistake(err.Error(), section)
 }
 
-func firstError(errs ...error) error {
-	if at := slices.IndexFunc(errs, func(err error) bool { return err != nil }); at >= 0 {
-		return errs[at]
-	}
-	return nil
-}
-
 // lineOf returns the line of the deepest part of path that the text spells out.
 func lineOf(text []byte, path []string) int {
 	var document yaml.Node

@@ -7,6 +7,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -106,7 +107,7 @@ func comparePair(v *api.Verdict, p *pairing, nights []night, opts gate.Options) 
 	v.Series = append(v.Series, h.overview(true))
 	if lacking > 0 {
 		addRerun(v, api.Gap{Kind: api.GapRerun, Series: p.series.ID, Message: fmt.Sprintf(
-			"%s: one run cannot tell a change from noise; %s would give each side two", p.series.Name, plural(lacking, "more run"))}, lacking)
+			"%s: one run cannot tell a change from noise; %s would give each side two", p.series.Name, plaintext.Counted(lacking, "more run"))}, lacking)
 	}
 	for _, s := range h.result.Shifts {
 		if s.Worse {

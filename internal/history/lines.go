@@ -211,10 +211,3 @@ func (n night) zones() []string {
 	}
 	return zones
 }
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}

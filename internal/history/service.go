@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -70,7 +71,7 @@ func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, e
 
 func awaitRuns(v *api.Verdict, arrived, expected int) {
 	if arrived < expected {
-		v.Gaps = slices.Insert(v.Gaps, 0, api.Gap{Kind: api.GapWaiting, Message: fmt.Sprintf("%d of %s have arrived", arrived, plural(expected, "expected run"))})
+		v.Gaps = slices.Insert(v.Gaps, 0, api.Gap{Kind: api.GapWaiting, Message: fmt.Sprintf("%d of %s have arrived", arrived, plaintext.Counted(expected, "expected run"))})
 		v.MoreRuns += expected - arrived
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -128,7 +129,7 @@ func placeOf(s api.Shift) string {
 	case s.Zone != "":
 		return " in " + s.Zone
 	case others > 0:
-		return " in " + s.MeasuredIn + " and " + plural(others, "other zone")
+		return " in " + s.MeasuredIn + " and " + plaintext.Counted(others, "other zone")
 	}
 	return " in " + s.MeasuredIn + ", with the other zones,"
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/plaintext"
 )
 
 func newVerdict(game, before, after string) api.Verdict {
@@ -30,7 +31,7 @@ func addWorse(v *api.Verdict, series api.Series, shift api.Shift, moreRuns int) 
 		message = fmt.Sprintf("%s: %s looks worse, but one slow run may be a wild one; rerun it, or the next build will tell", series.Name, shift.Metric)
 	}
 	if moreRuns > 1 || moreRuns == 1 && len(v.Series) > 0 && len(v.Series[len(v.Series)-1].After.Runs) > 1 {
-		message = fmt.Sprintf("%s: %s looks worse, but may be noise; %s would tell", series.Name, shift.Metric, plural(moreRuns, "more run"))
+		message = fmt.Sprintf("%s: %s looks worse, but may be noise; %s would tell", series.Name, shift.Metric, plaintext.Counted(moreRuns, "more run"))
 	}
 	addRerun(v, api.Gap{Kind: api.GapRerun, Series: series.ID, Zone: shift.Zone, Message: message}, moreRuns)
 }

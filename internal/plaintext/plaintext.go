@@ -1,4 +1,4 @@
-// Package plaintext keeps users' text as text in terminals and spreadsheets.
+// Package plaintext writes for terminals and spreadsheets, where users' text must stay text.
 package plaintext
 
 import (
@@ -27,6 +27,14 @@ func Line(text string) string {
 }
 
 func steers(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+
+// Counted writes a count with its noun, whose plural must end in a plain s.
+func Counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(count) + " " + noun + "s"
+}
 
 // CSVCell puts an apostrophe before text that a spreadsheet would run as a formula.
 func CSVCell(text string) string {

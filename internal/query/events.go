@@ -6,7 +6,6 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -32,7 +31,7 @@ func (s *Service) placedEvents(ctx context.Context, run string, filter api.Event
 	if err != nil {
 		return nil, nil, err
 	}
-	frames, err := s.Store.Frames(ctx, record, store.FrameQuery{})
+	frames, err := s.Store.Frames(ctx, record)
 	if err != nil {
 		return nil, nil, err
 	}

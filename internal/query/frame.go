@@ -64,7 +64,7 @@ func (s *Service) someFrames(ctx context.Context, run string) (store.RunRecord, 
 	if err != nil {
 		return record, nil, err
 	}
-	frames, err := s.Store.Frames(ctx, record, store.FrameQuery{})
+	frames, err := s.Store.Frames(ctx, record)
 	if err == nil && len(frames.Frame) == 0 {
 		err = api.NotFound("run %s has no frames: they have expired, or are yet to arrive", run)
 	}

@@ -70,7 +70,7 @@ func (s *Service) heatTrails(ctx context.Context, filter api.RunFilter, heat *ap
 		if frames >= mostHeatFrames || !isPlaced(record) {
 			continue
 		}
-		r, err := s.Store.Recording(ctx, record, store.FrameQuery{}, []string{"pos/x", "pos/y", heat.Stat})
+		r, err := s.Store.Recording(ctx, record, []string{"pos/x", "pos/y", heat.Stat})
 		if err != nil {
 			return nil, err
 		}

@@ -40,7 +40,7 @@ func (s *Service) timeline(ctx context.Context, record store.RunRecord, req api.
 	if err := checkTimeline(req); err != nil {
 		return api.Timeline{}, err
 	}
-	frames, err := s.Store.Frames(ctx, record, store.FrameQuery{})
+	frames, err := s.Store.Frames(ctx, record)
 	if err != nil {
 		return api.Timeline{}, err
 	}

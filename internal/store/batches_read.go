@@ -182,10 +182,4 @@ func (r RunRecord) declared() func(name string) telemetry.Stat {
 	}
 }
 
-func absentValues(count int) []float32 {
-	values := make([]float32, count)
-	for i := range values {
-		values[i] = telemetry.Absent()
-	}
-	return values
-}
+func absentValues(count int) []float32 { return slices.Repeat([]float32{telemetry.Absent()}, count) }

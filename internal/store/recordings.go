@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,7 +16,6 @@ type Frames struct {
 	analysis.Timeline
 	store  *Store
 	record RunRecord
-	query  batchQuery
 	// places says, by a batch's first frame, where its values go.
 	places map[uint64]place
 }
@@ -23,42 +23,25 @@ type Frames struct {
 // place maps a batch's values from skipped on to the indexes from up to to.
 type place struct{ skipped, from, to int }
 
-// FrameQuery narrows what is read of a run. Its zero value reads every frame,
-// with the zone and phase events alone.
-type FrameQuery struct {
-	// FromFrame and ToFrame keep the batches that start at or after the one
-	// and before the other; a ToFrame of 0 means no end.
-	FromFrame, ToFrame uint64
-	AllEvents          bool
-}
-
 // Frames reads a run's timeline, which callers may share and so must not change.
-func (s *Store) Frames(ctx context.Context, record RunRecord, q FrameQuery) (*Frames, error) {
-	read := func() (*Frames, error) {
-		all, err := s.framesOf(ctx, []RunRecord{record}, q)
+func (s *Store) Frames(ctx context.Context, record RunRecord) (*Frames, error) {
+	return s.recent.get(record.Run, func() (*Frames, error) {
+		all, err := s.framesOf(ctx, []RunRecord{record})
 		return all[record.Run.ID], err
-	}
-	if q != (FrameQuery{}) {
-		return read()
-	}
-	return s.recent.get(record.Run, read)
+	})
 }
 
 // framesOf reads the timelines of runs, by id, in one query.
-func (s *Store) framesOf(ctx context.Context, records []RunRecord, q FrameQuery) (map[string]*Frames, error) {
+func (s *Store) framesOf(ctx context.Context, records []RunRecord) (map[string]*Frames, error) {
 	all := make(map[string]*Frames, len(records))
-	query := batchQuery{from: q.FromFrame, to: q.ToFrame, allEvents: q.AllEvents}
 	for _, record := range records {
-		query.runs = append(query.runs, record.Run.ID)
-	}
-	for _, record := range records {
-		f := &Frames{store: s, record: record, query: query, places: map[uint64]place{}}
-		if n := record.Run.Frames; q.FromFrame == 0 && q.ToFrame == 0 && !record.Run.Expired {
+		f := &Frames{store: s, record: record, places: map[uint64]place{}}
+		if n := record.Run.Frames; !record.Run.Expired {
 			f.Frame, f.TimeMS, f.FrameMS = make([]uint64, 0, n), make([]float64, 0, n), make([]float32, 0, n)
 		}
 		all[record.Run.ID] = f
 	}
-	return all, s.eachBatch(ctx, query, func(b *telemetry.Batch) error {
+	return all, s.eachBatch(ctx, batchQuery{runs: slices.Collect(maps.Keys(all))}, func(b *telemetry.Batch) error {
 		f := all[b.Run.ID]
 		from := len(f.Frame)
 		skipped := f.Append(b)
@@ -79,13 +62,13 @@ func (f *Frames) Stats(ctx context.Context, names []string) (stats []telemetry.S
 	if len(spelled) == 0 {
 		return nil, nil
 	}
-	err = f.eachStat(ctx, spelled, func(stat telemetry.Stat) { stats = append(stats, stat) })
+	err = f.copyStats(ctx, batchQuery{runs: []string{f.record.Run.ID}}, spelled, func(stat telemetry.Stat) { stats = append(stats, stat) })
 	return stats, err
 }
 
-// eachStat yields one run's stats, whose values the caller may keep.
-func (f *Frames) eachStat(ctx context.Context, names []string, each func(telemetry.Stat)) error {
-	return f.store.eachStat(ctx, map[string]*Frames{f.record.Run.ID: f}, f.query, names, func(_ *Frames, stat telemetry.Stat) {
+// copyStats yields one run's stats, whose values the caller may keep.
+func (f *Frames) copyStats(ctx context.Context, q batchQuery, names []string, each func(telemetry.Stat)) error {
+	return f.store.eachStat(ctx, map[string]*Frames{f.record.Run.ID: f}, q, names, func(_ *Frames, stat telemetry.Stat) {
 		stat.Values = slices.Clone(stat.Values)
 		each(stat)
 	})
@@ -140,7 +123,7 @@ type Summarized struct {
 // Summarize computes the summaries of runs, by id. It holds all of their
 // timelines and one stat at a time. Many runs cost far less together than apart.
 func (s *Store) Summarize(ctx context.Context, cfg *rules.Config, records ...RunRecord) (map[string]*Summarized, error) {
-	all, err := s.framesOf(ctx, records, FrameQuery{})
+	all, err := s.framesOf(ctx, records)
 	if err != nil {
 		return nil, err
 	}
@@ -151,14 +134,14 @@ func (s *Store) Summarize(ctx context.Context, cfg *rules.Config, records ...Run
 			Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) },
 		})}
 	}
-	return results, s.eachStat(ctx, all, all[records[0].Run.ID].query, nil, func(f *Frames, stat telemetry.Stat) {
+	return results, s.eachStat(ctx, all, batchQuery{runs: slices.Collect(maps.Keys(all))}, nil, func(f *Frames, stat telemetry.Stat) {
 		results[f.record.Run.ID].Summary.AddStat(&f.Timeline, stat)
 	})
 }
 
 // Recording reads a run's timeline with the named stats.
-func (s *Store) Recording(ctx context.Context, record RunRecord, q FrameQuery, stats []string) (*analysis.Recording, error) {
-	frames, err := s.Frames(ctx, record, q)
+func (s *Store) Recording(ctx context.Context, record RunRecord, stats []string) (*analysis.Recording, error) {
+	frames, err := s.Frames(ctx, record)
 	if err != nil {
 		return nil, err
 	}

@@ -16,12 +16,12 @@ func (f *Frames) EachStatWithin(ctx context.Context, names []string, from, to in
 	}
 	part := &Frames{store: f.store, record: f.record, places: map[uint64]place{}}
 	part.Frame = f.Frame[from:to]
-	part.query = batchQuery{runs: f.query.runs, from: math.MaxInt64}
+	q := batchQuery{runs: []string{f.record.Run.ID}, from: math.MaxInt64}
 	for firstFrame, at := range f.places {
 		if start, end := max(at.from, from), min(at.to, to); start < end {
 			part.places[firstFrame] = place{skipped: at.skipped + start - at.from, from: start - from, to: end - from}
-			part.query.from, part.query.to = min(part.query.from, firstFrame), max(part.query.to, firstFrame+1)
+			q.from, q.to = min(q.from, firstFrame), max(q.to, firstFrame+1)
 		}
 	}
-	return part.eachStat(ctx, names, each)
+	return part.copyStats(ctx, q, names, each)
 }
