@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 const (
 	ackWait       = time.Minute
 	maxAckPending = 8192
+	// maxFetch bounds the overshoot when large messages follow small ones.
+	maxFetch = 100
 )
 
 // Message is what a sender published.
@@ -34,6 +37,8 @@ type Reader struct {
 	bus      *Bus
 	consumer jetstream.Consumer
 	received uint64
+	// largest is the size of the largest message since Wait began.
+	largest int
 }
 
 // Reader gives a partition's new owner everything in it that is not yet
@@ -69,6 +74,7 @@ func (b *Bus) Reader(ctx context.Context, partition int) (*Reader, error) {
 
 // Wait returns the next message, however long it takes to come.
 func (r *Reader) Wait(ctx context.Context) (Message, error) {
+	r.largest = 0
 	for {
 		delivery, err := r.consumer.Next(jetstream.FetchContext(ctx))
 		if err == nil {
@@ -93,25 +99,28 @@ func (r *Reader) Take(ctx context.Context, count, bytes int, each func(Message))
 	case info.Delivered.Consumer > r.received:
 		// Going on would put later batches ahead of these, for as long as ackWait.
 		return false, errors.New("a delivery did not arrive")
-	case info.NumPending == 0:
-		return false, nil
 	}
-	// A smaller limit than the largest message would never let that one through.
-	bytes = max(bytes, 2*int(r.bus.conn.MaxPayload()))
-	deliveries, err := r.consumer.Fetch(int(min(info.NumPending, uint64(count))), jetstream.FetchMaxBytes(bytes), jetstream.FetchContext(ctx))
-	if err != nil {
-		return false, err
-	}
-	left := int64(info.NumPending)
-	for delivery := range deliveries.Messages() {
-		msg, err := r.open(delivery)
+	// Fetch's own limit on bytes will not do: a cluster sends the status that
+	// ends such a fetch ahead of its messages.
+	left := int(info.NumPending)
+	for left > 0 && count > 0 && bytes > 0 {
+		deliveries, err := r.consumer.Fetch(min(left, count, maxFetch, 1+bytes/(r.largest+1)), jetstream.FetchContext(ctx))
 		if err != nil {
 			return false, err
 		}
-		each(msg)
-		left--
+		for delivery := range deliveries.Messages() {
+			msg, err := r.open(delivery)
+			if err != nil {
+				return false, err
+			}
+			each(msg)
+			left, count, bytes = left-1, count-1, bytes-len(msg.Body)
+		}
+		if err := cmp.Or(deliveries.Error(), ctx.Err()); err != nil {
+			return false, err
+		}
 	}
-	return left > 0, deliveries.Error()
+	return left > 0, nil
 }
 
 func (r *Reader) open(delivery jetstream.Msg) (Message, error) {
@@ -120,6 +129,7 @@ func (r *Reader) open(delivery jetstream.Msg) (Message, error) {
 		return Message{}, err
 	}
 	r.received++
+	r.largest = max(r.largest, len(delivery.Data()))
 	subject := delivery.Subject()
 	if rest, partitioned := strings.CutPrefix(subject, partitionPrefix); partitioned {
 		_, gameAndRun, _ := strings.Cut(rest, ".")

@@ -27,8 +27,9 @@ func TestTakeKeepsToItsLimitsAndSaysWhenItLeftAny(t *testing.T) {
 		more         bool
 	}{
 		{2, 1 << 30, []string{"b", "c"}, true},
-		{100, 1, []string{large, large}, true},
-		{100, 1, []string{large}, false},
+		{100, 1, []string{large}, true},
+		{100, 500_000, []string{large}, true},
+		{100, 1 << 30, []string{large}, false},
 		{100, 1, nil, false},
 	} {
 		if msgs, more := take(t, reader, step.count, step.bytes); !slices.Equal(bodies(msgs), step.want) || more != step.more {
