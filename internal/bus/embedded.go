@@ -151,7 +151,11 @@ func (*serverLog) Debugf(string, ...any)  {}
 func (*serverLog) Tracef(string, ...any)  {}
 
 func (l *serverLog) Warnf(format string, args ...any) {
-	l.log.Warn("NATS warns", "message", fmt.Sprintf(format, args...))
+	message := fmt.Sprintf(format, args...)
+	// After cutHead, a consumer's own record is already ahead of the one that the purge offers it.
+	if !strings.HasSuffix(message, "from purge: "+server.ErrStoreOldUpdate.Error()) {
+		l.log.Warn("NATS warns", "message", message)
+	}
 }
 
 func (l *serverLog) Errorf(format string, args ...any) {
