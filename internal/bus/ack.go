@@ -3,7 +3,6 @@ package bus
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -19,7 +18,7 @@ func (b *Bus) Ack(ctx context.Context, msgs []Message) error {
 	// In any other order, NATS rewrites each file of the queue as it empties.
 	slices.SortFunc(msgs, func(a, b Message) int { return cmp.Compare(a.sequence, b.sequence) })
 	for _, msg := range msgs[b.cutHead(ctx, msgs):] {
-		if err := msg.delivery.Ack(); err != nil && !errors.Is(err, jetstream.ErrMsgAlreadyAckd) {
+		if err := b.conn.Publish(msg.ackSubject, nil); err != nil {
 			return fmt.Errorf("acknowledge a batch: %w", err)
 		}
 	}

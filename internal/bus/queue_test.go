@@ -92,7 +92,7 @@ func wantError(t *testing.T, err error, want string) {
 
 func TestEverySubjectReachesOnePartition(t *testing.T) {
 	b, _ := open(t, bus.Options{})
-	want := map[int][]string{bus.Strays: {"telemd.v1.keep.run.1.2", "telemd.v1.keep"}}
+	want := map[int][]string{bus.Strays: {"telemd.v1.keep.run.1.2", "telemd.v1.keep", "telemd.v1.keep.*", "telemd.v1.*.*", "telemd.v1.keep.>", "telemd.v1.>"}}
 	for i := range 100 {
 		id := fmt.Sprint("r-", i)
 		want[bus.PartitionOf(id)] = append(want[bus.PartitionOf(id)], fmt.Sprintf("telemd.v1.game%d.%s", i%3, id))

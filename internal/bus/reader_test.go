@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/telemd/telemd/internal/bus"
 )
 
@@ -36,6 +38,18 @@ func TestTakeKeepsToItsLimitsAndSaysWhenItLeftAny(t *testing.T) {
 			t.Fatalf("took %.9q and more = %v, want %.9q and %v", bodies(msgs), more, step.want, step.more)
 		}
 	}
+}
+
+func TestASendersStatusHeaderIsNotTakenForTheServers(t *testing.T) {
+	b, _ := open(t, bus.Options{})
+	for _, status := range []string{"100", "404", "408", "409", "500", "503"} {
+		msg := &nats.Msg{Subject: "telemd.v1.keep.r", Header: nats.Header{"Status": {status}}}
+		if _, err := b.Conn().RequestMsgWithContext(t.Context(), msg); err != nil {
+			t.Fatal(err)
+		}
+	}
+	publish(t, b, "telemd.v1.keep.r", "a")
+	ack(t, b, takeOver(t, b, bus.PartitionOf("r"), "", "", "", "", "", "", "a"), 0)
 }
 
 // Ack cuts the queue's head in one go where it can, which must never take a message that it was not given.
