@@ -127,6 +127,21 @@ func TestBadBatchesOverHTTPAreRefusedAtOnce(t *testing.T) {
 	testenv.Eventually(t, "the refusals to be counted", func() bool { return must(d.Client.Status(t.Context())).RefusedTotal == 5 })
 }
 
+func TestWhatHTTPAcceptsNearALimitIsStored(t *testing.T) {
+	d := daemontest.Start(t, daemontest.WithConfig(t, "limits: {live_runs: 3}"))
+	accepted := 0
+	for i := range 16 {
+		body := fmt.Sprintf(`{"run": {"id": "r%d", "game": "g%d"}, "first_frame": %[2]d, "frame_ms": [16]}`, i/2, i%2)
+		if _, err := client.Call[api.Accepted](t.Context(), d.Client, client.Request{Method: http.MethodPost, Path: "/batches", Body: strings.NewReader(body)}); err == nil {
+			accepted++
+		}
+	}
+	d.Send()
+	if wantSQL(t, d, "SELECT count() FROM frames", fmt.Sprint([][]int{{accepted}})); accepted == 0 {
+		t.Error("no batch was accepted")
+	}
+}
+
 func TestExtremeValuesPoisonNothing(t *testing.T) {
 	d := daemontest.Start(t)
 	for _, body := range []string{

@@ -90,8 +90,12 @@ func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
 				return api.Errorf(http.StatusConflict, "%v", err)
 			}
 		default:
-			if err := in.Quota.AdmitRun(); err != nil {
+			game, err := in.Quota.PromiseRun(b.Run, time.Now())
+			if err != nil {
 				return api.Errorf(http.StatusTooManyRequests, "%v", err)
+			}
+			if err := runs.Check(api.Run{Run: telemetry.Run{ID: b.Run.ID, Game: game}}, b.Run); err != nil {
+				return api.Errorf(http.StatusConflict, "%v", err)
 			}
 		}
 		in.remember(b.Run)

@@ -73,7 +73,7 @@ func (k *Keeper) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, e
 		}
 		r := k.runs[d.Batch.Run.ID]
 		if r == nil {
-			if err := k.opts.Quota.AdmitRun(); err != nil {
+			if err := k.opts.Quota.admitRun(d.Batch.Run.ID); err != nil {
 				refuse(d.Batch, err)
 				continue
 			}
@@ -86,7 +86,7 @@ func (k *Keeper) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, e
 		}
 		if k.runs[r.id()] == nil {
 			k.runs[r.id()] = r
-			k.opts.Quota.live.Add(1)
+			k.opts.Quota.began(r.id())
 		}
 		if a.place != repeated {
 			group = append(group, a)

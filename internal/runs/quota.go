@@ -3,9 +3,11 @@ package runs
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -22,7 +24,19 @@ type Quota struct {
 	mu   sync.Mutex
 	// statNames holds each game's names in lower case.
 	statNames map[string]map[string]struct{}
+	// promised holds, by id, the new runs that HTTP has lately let in.
+	promised map[string]promise
 }
+
+type promise struct {
+	game  string
+	until time.Time
+	// kept means that the run counts as live by now.
+	kept bool
+}
+
+// promiseLife is ample for a run's record to be stored, by whichever daemon owns it.
+const promiseLife = time.Minute
 
 // maxGamesKnown bounds the cache against a sender that makes up game names.
 const maxGamesKnown = 10_000
@@ -53,11 +67,12 @@ func (q *Quota) LoadGame(ctx context.Context, game string) error {
 	return nil
 }
 
-// forgetGame has a game's names counted anew, after runs have gone.
+// forgetGame has a game's names counted anew, and its ids freed, after runs have gone.
 func (q *Quota) forgetGame(game string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	delete(q.statNames, game)
+	maps.DeleteFunc(q.promised, func(_ string, p promise) bool { return p.kept && p.game == game })
 }
 
 // AdmitStats counts a batch's stat names toward its game's, or says why it cannot.
@@ -84,9 +99,54 @@ func (q *Quota) AdmitStats(b *telemetry.Batch) error {
 	return nil
 }
 
-// AdmitRun says why no new run can begin just now.
-func (q *Quota) AdmitRun() error {
-	if live := q.LiveRuns(); live >= q.MaxLiveRuns {
+// PromiseRun keeps a place for a run that is not yet stored, or says why it
+// cannot. It returns the game that the id was first promised to.
+func (q *Quota) PromiseRun(run telemetry.Run, now time.Time) (game string, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	maps.DeleteFunc(q.promised, func(_ string, p promise) bool { return now.After(p.until) })
+	if earlier, made := q.promised[run.ID]; made {
+		return earlier.game, nil
+	}
+	live := q.LiveRuns()
+	for _, p := range q.promised {
+		if !p.kept {
+			live++
+		}
+	}
+	if err := q.roomFor(live); err != nil {
+		return "", err
+	}
+	if q.promised == nil {
+		q.promised = map[string]promise{}
+	}
+	q.promised[run.ID] = promise{game: run.Game, until: now.Add(promiseLife)}
+	return run.Game, nil
+}
+
+// admitRun says why a new run cannot begin just now.
+func (q *Quota) admitRun(id string) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if _, made := q.promised[id]; made {
+		return nil
+	}
+	return q.roomFor(q.LiveRuns())
+}
+
+// began counts a run as live, in place of its promise.
+func (q *Quota) began(id string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if p, made := q.promised[id]; made {
+		p.kept = true
+		q.promised[id] = p
+	}
+	q.live.Add(1)
+}
+
+func (q *Quota) roomFor(live int) error {
+	if live >= q.MaxLiveRuns {
 		return fmt.Errorf("%d runs are live, which is the limit; keep one id for a whole run, or raise limits.live_runs", live)
 	}
 	return nil
