@@ -50,7 +50,7 @@ func (s *server) postImport(c *fiber.Ctx) error {
 	if len(c.Request().Header.MultipartFormBoundary()) > 0 {
 		return api.Invalid("send the file itself as the body, not a form: curl --data-binary @FILE")
 	}
-	imported, err := s.Uploads.Import(c.UserContext(), request, body)
+	imported, err := s.Uploads.Import(c.UserContext(), request, body, !callerRole(c).Covers(roleAdmin))
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,8 @@ type Uploads struct {
 }
 
 // Import saves a body to a temporary file, since a capture is read more than once, and imports that.
-func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io.Reader) (api.Imported, error) {
+// For a caller that may only send, stored runs are not looked at.
+func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io.Reader, onlySends bool) (api.Imported, error) {
 	if request.SkipS < 0 || request.SkipS > maxSkipS {
 		return api.Imported{}, api.Invalid("skip_s is %v; give seconds, from 0 to a day", request.SkipS)
 	}
@@ -61,7 +62,7 @@ func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io
 	var imported api.Imported
 	path := filepath.Join(folder, safeName(request.Name))
 	if err = u.save(path, body); err == nil {
-		importer := &Importer{Daemon: local{u}, Options: u.options(request)}
+		importer := &Importer{Daemon: local{u, onlySends}, Options: u.options(request)}
 		imported, err = importer.Import(ctx, capture.Source{Files: []capture.File{{Path: path}}})
 	}
 	switch {
@@ -111,9 +112,15 @@ func (u *Uploads) options(r api.ImportRequest) capture.Options {
 }
 
 // local is the daemon that this process is.
-type local struct{ *Uploads }
+type local struct {
+	*Uploads
+	onlySends bool
+}
 
 func (l local) Run(ctx context.Context, id string) (*api.Run, error) {
+	if l.onlySends {
+		return nil, nil
+	}
 	records, err := l.Intake.Store.RunRecords(ctx, []string{id})
 	if len(records) == 0 {
 		return nil, err

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 )
 
@@ -114,4 +116,19 @@ func TestUploadsAndAttachments(t *testing.T) {
 		_, err := client.Get[any](t.Context(), d.Client, attachments+"/"+listed[0].ID, nil)
 		wantRefusal(t, err, http.StatusNotFound, "no attachment")
 	})
+}
+
+func TestTheSendTokenUploadsButLearnsNothingOfStoredRuns(t *testing.T) {
+	d := daemontest.Start(t, func(o *daemon.Options) { o.Access.RequireTokens = true })
+	log := mangoHeader + mangoRows(0, 200)
+	first, err := post[api.Imported](t, d, "/imports", api.ImportRequest{Name: "a.csv", Game: "keep", Build: "cl-1"}, log)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.WaitFinal(first.Run)
+	sender, _ := client.New(client.Options{URL: d.URL(), Token: d.Access.Tokens[access.Send]})
+	again, err := client.Call[api.Imported](t.Context(), sender, client.Request{
+		Method: http.MethodPost, Path: "/imports", Query: api.ImportRequest{Name: "a.csv", Game: "keep", Build: "cl-999"}, Body: strings.NewReader(log),
+	})
+	wantEqual(t, "run, known, warnings, error", []any{again.Run, again.Known, again.Warnings, err}, []any{first.Run, false, first.Warnings, nil})
 }
