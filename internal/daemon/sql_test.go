@@ -34,6 +34,7 @@ func TestSQL(t *testing.T) {
 				t.Errorf("%s: got %v, want %d %q", query, err, status, reason)
 			}
 		}
+		refused("SELECT 1 SETTINGS max_threads = 1, max_memory_usage = 4000000000", http.StatusForbidden, "cannot set max_memory_usage")
 		refused(" ;", http.StatusBadRequest, "empty")
 		refused("SELECT nonsense FROM runs", http.StatusBadRequest, "nonsense")
 		refused("SELECT * FROM numbers(5001)", http.StatusUnprocessableEntity, "limits.query_rows")

@@ -27,12 +27,19 @@ type RowWriter interface {
 	Row(values []any) error
 }
 
+// ownLimit finds a SETTINGS clause that would replace a configured limit. One
+// that is disguised still meets the reader's own constraints.
+var ownLimit = regexp.MustCompile(`(?is)\bSETTINGS\b.*\b(max_memory_usage|max_execution_time)\W*=`)
+
 // Query runs a user's SQL, read-only and within limits. What is wrong with the
 // query itself comes back as an *api.Error.
 func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out RowWriter) error {
 	query = strings.TrimRight(strings.TrimSpace(query), "; \t\r\n")
 	if query == "" {
 		return api.Invalid("the query is empty; try SELECT * FROM runs LIMIT 10")
+	}
+	if setting := ownLimit.FindStringSubmatch(query); setting != nil {
+		return api.Errorf(http.StatusForbidden, "a query cannot set %s; raise limits.query_time or limits.query_memory_mb instead", setting[1])
 	}
 	if s.sharedLogin {
 		if err := s.screen(ctx, query); err != nil {
@@ -108,7 +115,10 @@ func tooManyRows(limits QueryLimits) error {
 
 func explainQuery(err error, limits QueryLimits) error {
 	var refused *clickhouse.Exception
-	if !errors.As(err, &refused) {
+	if errors.Is(err, context.Canceled) {
+		// Query's own timer ended what ClickHouse did not.
+		refused = &clickhouse.Exception{Code: codeTimeout}
+	} else if !errors.As(err, &refused) {
 		if err != nil && strings.Contains(err.Error(), "unsupported column type") {
 			return api.Invalid("cannot read the result (%v); wrap that column in toString()", err)
 		}
