@@ -34,6 +34,7 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 	refused("limits:\n  live_runs: 5\n  rows: 4\n", `line 3: unknown key "rows"; the keys here are live_runs`)
 	refused("rules:\n  nonsense: 1\n", `line 2: unknown key "nonsense"`)
 	refused("\nrun_timeout: 60\n", "line 2: the value `60` is not a length of time")
+	refused("retention_days: 0.5\n", "line 1: the value `0.5` is not a whole number")
 	refused("retention_days: many\n", "line 1: the value `many` is not a whole number")
 	refused("\nlimits:\n  stat_names: 0\n", "line 3: limits.stat_names: give from 1")
 	refused("\n\npublic_url: telemd.example.com\n", "line 3: public_url")

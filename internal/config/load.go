@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"reflect"
 	"regexp"
@@ -41,6 +42,9 @@ func Parse(text []byte) (*Config, error) {
 	if err := decoder.Decode(cfg); err != nil && !errors.Is(err, io.EOF) {
 		return nil, restate(err)
 	}
+	if err := findFractions(text); err != nil {
+		return nil, restate(err)
+	}
 	var more yaml.Node
 	if decoder.Decode(&more) == nil && more.Content[0].Tag != "!!null" {
 		return nil, fmt.Errorf("line %d: a second YAML document starts here; remove the --- line", more.Line)
@@ -50,6 +54,27 @@ func Parse(text []byte) (*Config, error) {
 		return nil, fmt.Errorf("line %d: %s: %s", lineOf(text, wrong.path), strings.Join(wrong.path, "."), wrong.message)
 	}
 	return cfg, nil
+}
+
+// findFractions refuses one where a whole number belongs. The YAML library
+// would round it down, so that retention_days: 0.5 kept frames for good. As
+// text, the library says which of them were bound for whole numbers.
+func findFractions(text []byte) error {
+	var document yaml.Node
+	_ = yaml.Unmarshal(text, &document)
+	for nodes := []*yaml.Node{&document}; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Content...) {
+		if number, err := strconv.ParseFloat(nodes[0].Value, 64); err == nil && number != math.Trunc(number) {
+			nodes[0].Tag = "!!str"
+		}
+	}
+	var wrong *yaml.TypeError
+	if errors.As(document.Decode(Default()), &wrong) {
+		wrong.Errors = slices.DeleteFunc(wrong.Errors, func(line string) bool { return !strings.Contains(line, " into int") })
+		if len(wrong.Errors) > 0 {
+			return wrong
+		}
+	}
+	return nil
 }
 
 // keyError is a mistake in the value at a path of keys and list indexes.
