@@ -53,7 +53,7 @@ func TestARoomVisitedAgainIsARepeat(t *testing.T) {
 }
 
 func TestManifest(t *testing.T) {
-	dir := folder(t, "1.csv", room, "sub/2.csv", room, "3.csv", room, "shots/x.png", png, "manifest.json", `{
+	dir := folder(t, "1.csv", room, "sub/2.csv", room, "3.csv", room, "shots/x.png", png, "Manifest.JSON", `{
 		"run": {"game": "keep", "build": 4182, "build_time": "2026-03-02T01:10:00Z", "config": "default", "hardware": {"gpu": "RTX"}},
 		"captures": [{"file": "sub\\2.csv", "zone": "stairs", "skip_s": 0.01, "attachments": ["shots/x.png"]},
 			{"file": "1.csv", "zone": "crypt"}, {"file": "gone.csv", "run": {"config": "low"}}]}`)
@@ -77,6 +77,7 @@ func TestBadPatternsAndManifests(t *testing.T) {
 	f("{level}.csv", "", "{level} is not a field")
 	f("{zone.csv", "", "stray brace")
 	f("{zone}.csv", "", "cannot be zones of one run")
+	f("", "skip_s: soon", "line 1: the value `soon` is of the wrong kind; docs/tours.md")
 	f("", "run:\n  devise: deck\n", "line 2: unknown key devise")
 	f("", "captures: [{file: ../secret.csv}]", "outside the manifest's folder")
 	f("", "captures: [{file: a.csv}, {file: ./a.csv}]", "listed twice")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,10 @@ import (
 
 const maxManifestBytes = 16 << 20
 
-var unknownKey = regexp.MustCompile(`field (\S+) not found in type \S+`)
+var (
+	unknownKey = regexp.MustCompile(`field (\S+) not found in type \S+`)
+	wrongType  = regexp.MustCompile("cannot unmarshal !!\\w+( `[^`]*`)? into \\S+")
+)
 
 // manifest labels a folder's captures. It is YAML, and so may be JSON.
 type manifest struct {
@@ -71,7 +75,12 @@ func (m manifestRun) run() telemetry.Run {
 // manifestIn returns the path of a folder's own manifest. Other tools use the
 // name too, so a file with none of our keys is not one.
 func manifestIn(folder string) string {
+	entries, _ := os.ReadDir(folder)
 	for _, name := range []string{"manifest.yaml", "manifest.yml", "manifest.json"} {
+		// A folder from Windows may spell it in any case.
+		if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); at >= 0 {
+			name = entries[at].Name()
+		}
 		path := filepath.Join(folder, name)
 		var keys map[string]any
 		err := decodeManifest(path, &keys)
@@ -118,7 +127,8 @@ func decodeManifest(path string, into any) error {
 	decoder.KnownFields(true)
 	if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
 		message := unknownKey.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "unknown key $1")
-		return fmt.Errorf("%s; docs/captures.md describes a manifest", strings.TrimPrefix(message, "yaml: unmarshal errors: "))
+		message = wrongType.ReplaceAllString(message, "the value$1 is of the wrong kind")
+		return fmt.Errorf("%s; docs/tours.md describes a manifest", strings.TrimPrefix(message, "yaml: unmarshal errors: "))
 	}
 	return nil
 }
