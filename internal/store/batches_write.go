@@ -33,13 +33,14 @@ type BatchWriter struct {
 	stats   *statColumns
 	batches *batchColumns
 	ofRun   []statOf
+	// order is how the last run's stats sorted, as their places.
+	order []int
 }
 
-// statOf is one stat of one batch. Its place keeps the later of two at one key last.
+// statOf is one stat of one batch.
 type statOf struct {
 	arrival *Arrival
 	stat    *telemetry.Stat
-	place   int
 }
 
 // NewBatchWriter returns a writer of the caller's own.
@@ -60,7 +61,7 @@ func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
 		a := &arrivals[i]
 		w.batches.append(a)
 		for i := range a.Stats {
-			w.ofRun = append(w.ofRun, statOf{a, &a.Stats[i], len(w.ofRun)})
+			w.ofRun = append(w.ofRun, statOf{a, &a.Stats[i]})
 		}
 		if i == len(arrivals)-1 || arrivals[i+1].Run.ID != a.Run.ID {
 			w.appendRunStats()
@@ -73,13 +74,23 @@ func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
 }
 
 // appendRunStats adds one run's stats in the table's order, which costs far
-// less here than ClickHouse's sort and copy of the whole insert would.
+// less here than ClickHouse's sort and copy of the whole insert would. Of two
+// at one key the later stays last.
 func (w *BatchWriter) appendRunStats() {
-	slices.SortFunc(w.ofRun, func(a, b statOf) int {
-		return cmp.Or(strings.Compare(a.stat.Name, b.stat.Name), cmp.Compare(a.arrival.FirstFrame, b.arrival.FirstFrame), cmp.Compare(a.place, b.place))
-	})
-	for _, s := range w.ofRun {
-		w.stats.append(s.arrival, s.stat)
+	inTableOrder := func(i, j int) int {
+		a, b := &w.ofRun[i], &w.ofRun[j]
+		return cmp.Or(strings.Compare(a.stat.Name, b.stat.Name), cmp.Compare(a.arrival.FirstFrame, b.arrival.FirstFrame), cmp.Compare(i, j))
+	}
+	// Runs of one game list their stats alike, so the last order mostly needs only checking.
+	if len(w.order) != len(w.ofRun) {
+		w.order = w.order[:0]
+		for place := range w.ofRun {
+			w.order = append(w.order, place)
+		}
+	}
+	slices.SortFunc(w.order, inTableOrder)
+	for _, place := range w.order {
+		w.stats.append(w.ofRun[place].arrival, w.ofRun[place].stat)
 	}
 	clear(w.ofRun)
 	w.ofRun = w.ofRun[:0]
