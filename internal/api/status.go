@@ -22,6 +22,9 @@ type Status struct {
 	Refused      []Refusal `json:"refused"`
 }
 
+// StoreAnswered reports whether the figures that come from ClickHouse are known.
+func (s Status) StoreAnswered() bool { return s.Disk.UsedBytes+s.Disk.FreeBytes > 0 }
+
 // QueueStatus describes the batches that are acknowledged and not yet stored.
 type QueueStatus struct {
 	Batches  uint64 `json:"batches"`

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 
 	"github.com/telemd/telemd/internal/api"
 )
@@ -82,7 +84,7 @@ func (c *Client) Do(ctx context.Context, r Request) (io.ReadCloser, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, fmt.Errorf("%w at %s (%w); start it with `telemd serve`, or give its address with --server", ErrUnreachable, c.base, rootCause(err))
+		return nil, fmt.Errorf("%w at %s (%w); %s", ErrUnreachable, c.base, rootCause(err), wayOut(err))
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return response.Body, nil
@@ -96,6 +98,18 @@ func (c *Client) Do(ctx context.Context, r Request) (io.ReadCloser, error) {
 }
 
 // rootCause drops the layers that repeat the address.
+func wayOut(err error) string {
+	switch {
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return "use a name that its certificate holds, and trust its authority, on Linux with SSL_CERT_FILE"
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return "it does not use TLS, so start its address with http://"
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
+		return "if it uses TLS, start its address with https://"
+	}
+	return "start it with `telemd serve`, or give its address with --server"
+}
+
 func rootCause(err error) error {
 	if network := new(net.OpError); errors.As(err, &network) {
 		return network.Err
