@@ -118,8 +118,21 @@ func (s *Set) pick(keys []uint32, lo, hi uint32, ranks []int, found, work, spare
 	shift := uint(max(0, bits.Len32(hi-lo)-min(maxBucketBits, bits.Len(uint(len(keys)))-2))) & 31
 	counts := s.counts[:(hi-lo)>>shift+1]
 	clear(counts)
+	var offsets uint32
 	for _, key := range keys {
 		counts[(key-lo)>>shift]++
+		offsets |= key - lo
+	}
+	// A counter's whole numbers mostly get a bucket each, and then the counts say it all.
+	if offsets&(1<<shift-1) == 0 {
+		bucket, upTo := 0, int(counts[0])
+		for i, rank := range ranks {
+			for ; upTo <= rank; upTo += int(counts[bucket]) {
+				bucket++
+			}
+			found[i] = lo + uint32(bucket)<<shift
+		}
+		return
 	}
 
 	var store [2 * MaxQuantiles]bucket
