@@ -3,6 +3,7 @@ package telemetry
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -21,7 +22,7 @@ const (
 // allocations for each were a seventh of the daemon's time under load.
 func unmarshalSplit(body []byte, others *wirepb.Batch) ([]Stat, error) {
 	var stats []Stat
-	values := make([]float32, 0, len(body)/4)
+	shared := statMemory{values: make([]float32, 0, len(body)/4)}
 	for len(body) > 0 {
 		payload, rest, isStat := cutField(body, batchStatsField)
 		if !isStat {
@@ -38,7 +39,7 @@ func unmarshalSplit(body []byte, others *wirepb.Batch) ([]Stat, error) {
 		if stats == nil {
 			stats = make([]Stat, 0, min(len(body)/(len(body)-len(rest))+2, MaxBatchStats))
 		}
-		stat, err := unmarshalStat(payload, &values)
+		stat, err := shared.unmarshalStat(payload)
 		if err != nil {
 			return nil, err
 		}
@@ -47,9 +48,25 @@ func unmarshalSplit(body []byte, others *wirepb.Batch) ([]Stat, error) {
 	return stats, nil
 }
 
-// unmarshalStat appends to values, which all of a batch's stats share. Any
-// form but a name and then packed values goes to the generated code.
-func unmarshalStat(payload []byte, values *[]float32) (Stat, error) {
+// statMemory is what a batch's stats share.
+type statMemory struct {
+	values []float32
+	names  strings.Builder
+}
+
+// keepName copies a name into a block that is small, since one name kept holds all of it.
+func (m *statMemory) keepName(name []byte) string {
+	if m.names.Cap()-m.names.Len() < len(name) {
+		m.names.Reset()
+		m.names.Grow(512)
+	}
+	from := m.names.Len()
+	m.names.Write(name)
+	return m.names.String()[from:]
+}
+
+// unmarshalStat leaves any form but a name and then packed values to the generated code.
+func (m *statMemory) unmarshalStat(payload []byte) (Stat, error) {
 	name, rest, named := cutField(payload, statNameField)
 	packed, rest, valued := cutField(rest, statValuesField)
 	if !named || !valued || len(rest) > 0 || len(packed)%4 != 0 {
@@ -57,13 +74,13 @@ func unmarshalStat(payload []byte, values *[]float32) (Stat, error) {
 		err := msg.UnmarshalVT(payload)
 		return statFromProto(&msg), err
 	}
-	from, to := len(*values), len(*values)+len(packed)/4
-	*values = (*values)[:to]
-	own := (*values)[from:to:to]
+	from, to := len(m.values), len(m.values)+len(packed)/4
+	m.values = m.values[:to]
+	own := m.values[from:to:to]
 	for i := range own {
 		own[i] = math.Float32frombits(binary.LittleEndian.Uint32(packed[4*i:]))
 	}
-	return Stat{Name: string(name), Values: own}, nil
+	return Stat{Name: m.keepName(name), Values: own}, nil
 }
 
 // cutField takes a length-delimited field with the given number off the front of data.
