@@ -3,6 +3,7 @@ package main
 import (
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/telemd/telemd/internal/config"
@@ -64,6 +65,10 @@ func (c *serveCmd) Run(e *env) error {
 		if (strings.Contains(login, "@") || strings.Contains(login, "password=")) && login != os.Getenv(variable) {
 			opts.Log.Warn("other users of this machine can read a login that is given as a flag", "use_instead", variable)
 		}
+	}
+	if os.Getenv("GOGC") == "" {
+		// Nearly all that ingest allocates is garbage within a second, so collecting half as often costs little memory.
+		debug.SetGCPercent(200)
 	}
 	d, err := daemon.Start(e.ctx, opts)
 	if err != nil {
