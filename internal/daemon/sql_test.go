@@ -57,6 +57,13 @@ func TestSQL(t *testing.T) {
 		}
 	})
 
+	t.Run("filters reach the tables' keys", func(t *testing.T) {
+		plan := fmt.Sprint(d.SQL("EXPLAIN indexes = 1 SELECT avg(value) FROM stats WHERE run_id = 'r' AND name = 'gpu_ms'"))
+		if !strings.Contains(plan, "and((run_id in ['r', 'r']), (name in ['gpu_ms', 'gpu_ms']))") {
+			t.Error(plan)
+		}
+	})
+
 	t.Run("views", func(t *testing.T) {
 		wantSQL(t, d, "SELECT zone, phase, count() FROM frames GROUP BY 1, 2 ORDER BY min(frame)", "[[forest loading 60] [forest play 540] [crypt play 600]]")
 		wantSQL(t, d, "SELECT time FROM frames WHERE frame IN (0, 1, 60) ORDER BY 1", "[[2026-03-02T03:00:00Z] [2026-03-02T03:00:00.014Z] [2026-03-02T03:00:00.8625Z]]")

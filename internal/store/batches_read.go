@@ -108,12 +108,18 @@ func (s *Store) eachStatRow(ctx context.Context, q batchQuery, names []string, e
 	w := where{q.where()}
 	w.in("name", names)
 	c := newStatColumns()
+	var current statRow
 	return s.columns.read(ctx,
 		"SELECT run_id, name, first_frame, values FROM stat_rows FINAL WHERE "+w.String()+
-			" ORDER BY run_id, name, first_frame SETTINGS max_block_size = 4096, max_threads = 1",
-		proto.Results{{Data: c.run}, {Data: c.name}, {Data: &c.firstFrame}, {Data: c.values}},
+			" ORDER BY run_id, name, first_frame SETTINGS max_block_size = 4096, max_threads = 1, enable_vertical_final = 0",
+		proto.Results{{Data: &c.run}, {Data: &c.name}, {Data: &c.firstFrame}, {Data: c.values}},
 		func(row int) error {
-			return each(statRow{run: c.run.Row(row), name: c.name.Row(row), firstFrame: c.firstFrame[row], values: c.values.view(row)})
+			// Comparing spares a new string for every row.
+			if string(c.run.RowBytes(row)) != current.run || string(c.name.RowBytes(row)) != current.name {
+				current.run, current.name = c.run.Row(row), c.name.Row(row)
+			}
+			current.firstFrame, current.values = c.firstFrame[row], c.values.view(row)
+			return each(current)
 		})
 }
 

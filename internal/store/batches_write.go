@@ -100,14 +100,16 @@ func (w *BatchWriter) send(ctx context.Context, table string, input proto.Input)
 	if input[0].Data.Rows() == 0 {
 		return nil
 	}
-	if err := w.store.columns.do(ctx, ch.Query{Body: input.Into(table), Input: input}); err != nil {
+	// Repeats are rare, and reads and merges drop them anyway; looking for them costs a tenth of the insert.
+	settings := []ch.Setting{{Key: "optimize_on_insert", Value: "0"}}
+	if err := w.store.columns.do(ctx, ch.Query{Body: input.Into(table), Input: input, Settings: settings}); err != nil {
 		return fmt.Errorf("writing %s: %w", table, err)
 	}
 	return nil
 }
 
 type statColumns struct {
-	run, name  *proto.ColLowCardinality[string]
+	run, name  proto.ColStr
 	day        proto.ColDate
 	firstFrame proto.ColUInt64
 	frames     proto.ColUInt32
@@ -115,12 +117,12 @@ type statColumns struct {
 }
 
 func newStatColumns() *statColumns {
-	return &statColumns{run: lowCardinality(), name: lowCardinality(), values: newFloatArrays()}
+	return &statColumns{values: newFloatArrays()}
 }
 
 func (c *statColumns) input() proto.Input {
 	return proto.Input{
-		{Name: "run_id", Data: c.run}, {Name: "run_day", Data: &c.day}, {Name: "name", Data: c.name},
+		{Name: "run_id", Data: &c.run}, {Name: "run_day", Data: &c.day}, {Name: "name", Data: &c.name},
 		{Name: "first_frame", Data: &c.firstFrame}, {Name: "frames", Data: &c.frames}, {Name: "values", Data: c.values},
 	}
 }
@@ -136,7 +138,8 @@ func (c *statColumns) append(a *Arrival, stat *telemetry.Stat) {
 
 // batchColumns serves both the writing and the reading of batch_rows.
 type batchColumns struct {
-	run, zone, phase        *proto.ColLowCardinality[string]
+	run                     *proto.ColStr
+	zone, phase             *proto.ColLowCardinality[string]
 	day                     proto.ColDate
 	firstFrame, digest      proto.ColUInt64
 	frames                  proto.ColUInt32
@@ -150,7 +153,7 @@ type batchColumns struct {
 
 func newBatchColumns() *batchColumns {
 	return &batchColumns{
-		run: lowCardinality(), zone: lowCardinality(), phase: lowCardinality(),
+		run: new(proto.ColStr), zone: lowCardinality(), phase: lowCardinality(),
 		frameMS: newFloatArrays(), timeMS: new(proto.ColFloat64).Array(),
 		eventFrame: new(proto.ColUInt64).Array(), eventEntity: new(proto.ColUInt64).Array(),
 		eventKind: new(proto.ColStr).Array(), eventName: new(proto.ColStr).Array(), eventAttrs: textMaps(),

@@ -50,7 +50,7 @@ SETTINGS index_granularity = 256;
 -- Of two rows at one key the longer stays. run_day is the day of the run's
 -- first batch, so a batch's partition follows from its run alone.
 CREATE TABLE IF NOT EXISTS batch_rows (
-    run_id LowCardinality(String),
+    run_id String,
     run_day Date,
     first_frame UInt64 CODEC(Delta, ZSTD(1)),
     frames UInt32 CODEC(ZSTD(1)),
@@ -73,11 +73,13 @@ SETTINGS index_granularity = 512, merge_selector_base = 8, enable_vertical_merge
 -- Merges rewrite fresh values several times, so those get the default, fast
 -- codec. Once a run is two days old they are packed tightly. On blocks of this
 -- size level 3 matches single values, and so packs better than level 4.
+-- Plain strings merge faster than LowCardinality ones, and sorted they pack as well.
+-- run_id has the same type in batch_rows, or a filter on it would not cross their join.
 -- A granule is read whole, so its bytes are bounded for the long batches of imports.
 CREATE TABLE IF NOT EXISTS stat_rows (
-    run_id LowCardinality(String),
+    run_id String,
     run_day Date,
-    name LowCardinality(String),
+    name String,
     first_frame UInt64 CODEC(Delta, Default),
     frames UInt32,
     values Array(Float32)
