@@ -58,6 +58,11 @@ func (q batchQuery) where() string {
 
 // eachBatch yields batches by run and first frame. Of Run, only ID is set.
 func (s *Store) eachBatch(ctx context.Context, q batchQuery, each func(*telemetry.Batch) error) error {
+	return s.eachBatchOf(ctx, "batch_rows FINAL WHERE "+q.where(), q.allEvents, each)
+}
+
+// eachBatchOf is eachBatch for the rows of any FROM and WHERE clause.
+func (s *Store) eachBatchOf(ctx context.Context, rows string, allEvents bool, each func(*telemetry.Batch) error) error {
 	c := newBatchColumns()
 	results := proto.Results{
 		{Data: c.run}, {Data: &c.firstFrame}, {Data: &c.startMS}, {Data: c.zone}, {Data: c.phase}, {Data: c.frameMS}, {Data: c.timeMS},
@@ -65,17 +70,17 @@ func (s *Store) eachBatch(ctx context.Context, q batchQuery, each func(*telemetr
 	}
 	const placing = "arrayFilter((x, k) -> k = 'zone' OR k = 'phase', %s, event_kind)"
 	events := fmt.Sprintf(placing+", "+placing+", "+placing, "event_frame", "event_kind", "event_name")
-	if q.allEvents {
+	if allEvents {
 		events = "event_frame, event_kind, event_name, event_entity, event_attrs"
 		results = append(results, proto.ResultColumn{Data: c.eventEntity}, proto.ResultColumn{Data: c.eventAttrs})
 	}
 	query := "SELECT run_id, first_frame, start_ms, zone, phase, frame_ms, time_ms, " + events +
-		" FROM batch_rows FINAL WHERE " + q.where() + " ORDER BY run_id, first_frame"
+		" FROM " + rows + " ORDER BY run_id, first_frame"
 	return s.columns.read(ctx, query, results, func(row int) error {
 		return each(&telemetry.Batch{
 			Run: telemetry.Run{ID: c.run.Row(row)}, FirstFrame: c.firstFrame[row], StartMS: c.startMS[row],
 			Zone: c.zone.Row(row), Phase: c.phase.Row(row), FrameMS: slices.Clone(c.frameMS.view(row)), TimeMS: c.timeMS.Row(row),
-			Events: c.events(row, q.allEvents),
+			Events: c.events(row, allEvents),
 		})
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ClickHouse/ch-go/proto"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/telemd/telemd/analysis"
@@ -50,24 +49,12 @@ func (s *Store) Tails(ctx context.Context, from map[string]uint64) (map[string]*
 	if len(from) == 0 {
 		return tails, nil
 	}
-	c := newBatchColumns()
-	const placing = "arrayFilter((x, k) -> k = 'zone' OR k = 'phase', %s, event_kind)"
 	// A timeline skips repeated frames by itself, so this can do without FINAL.
-	query := "SELECT run_id, first_frame, start_ms, zone, phase, frame_ms, time_ms, " +
-		fmt.Sprintf(placing+", "+placing+", "+placing, "event_frame", "event_kind", "event_name") +
-		" FROM batch_rows WHERE " + tailsWhere(from) + " ORDER BY run_id, first_frame"
-	return tails, s.columns.read(ctx, query, proto.Results{
-		{Data: c.run}, {Data: &c.firstFrame}, {Data: &c.startMS}, {Data: c.zone}, {Data: c.phase}, {Data: c.frameMS}, {Data: c.timeMS},
-		{Data: c.eventFrame}, {Data: c.eventKind}, {Data: c.eventName},
-	}, func(row int) error {
-		run := c.run.Row(row)
-		if tails[run] == nil {
-			tails[run] = new(analysis.Timeline)
+	return tails, s.eachBatchOf(ctx, "batch_rows WHERE "+tailsWhere(from), false, func(b *telemetry.Batch) error {
+		if tails[b.Run.ID] == nil {
+			tails[b.Run.ID] = new(analysis.Timeline)
 		}
-		tails[run].Append(&telemetry.Batch{
-			FirstFrame: c.firstFrame[row], StartMS: c.startMS[row], Zone: c.zone.Row(row), Phase: c.phase.Row(row),
-			FrameMS: c.frameMS.view(row), TimeMS: c.timeMS.Row(row), Events: c.events(row, false),
-		})
+		tails[b.Run.ID].Append(b)
 		return nil
 	})
 }
