@@ -1,6 +1,6 @@
 # Two images for docker-compose.yml: telemd, and Grafana with telemd's plugin and dashboards.
 
-FROM golang:1.26.8-bookworm AS build
+FROM golang:1.26.10-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
