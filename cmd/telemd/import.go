@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 type importCmd struct {
 	serverFlags
 	jsonFlag
-	Paths []string `arg:"" name:"path" help:"Capture files, or folders of them."`
+	Paths []string `arg:"" name:"path" help:"Capture files, or folders of them. * and ? work in any shell."`
 	captureFlags
 	PathPattern string `placeholder:"PATTERN" help:"Label files by their paths, as in '{config}/{zone}.csv'. Rooms become zones of one run."`
 	Manifest    string `placeholder:"FILE" help:"A file that labels the captures; by default a folder's manifest.yaml or manifest.json."`
@@ -81,7 +82,7 @@ func (c *importCmd) find(e *env, opts capture.Options) (capture.Found, error) {
 	if err := checkRun(opts.Run); err != nil {
 		return capture.Found{}, err
 	}
-	found, err := capture.Find(e.ctx, c.Paths, opts)
+	found, err := capture.Find(e.ctx, expandWildcards(c.Paths), opts)
 	if err != nil {
 		return found, err
 	}
@@ -100,6 +101,22 @@ func (c *importCmd) find(e *env, opts capture.Options) (capture.Found, error) {
 		return found, fmt.Errorf("found no capture in %s", strings.Join(c.Paths, ", "))
 	}
 	return found, nil
+}
+
+// expandWildcards does for * and ? what the shells of Windows leave to the program.
+func expandWildcards(paths []string) []string {
+	var expanded []string
+	for _, path := range paths {
+		matches := []string{path}
+		if _, err := os.Stat(path); err != nil {
+			// Brackets are plain text in a Windows path.
+			if found, _ := filepath.Glob(strings.ReplaceAll(path, "[", "[[]")); len(found) > 0 {
+				matches = found
+			}
+		}
+		expanded = append(expanded, matches...)
+	}
+	return expanded
 }
 
 func (c *importCmd) printFinal(e *env, daemon *client.Client, ids []string) error {

@@ -63,6 +63,12 @@ func TestImportCommand(t *testing.T) {
 	telemd(t, "import", dir, server, "--id", "one").exits(2).warns("--id names one run")
 	telemd(t, "watch", filepath.Join(dir, "none"), server).exits(2).warns("not a folder")
 
+	wild := filepath.Join(captureFolder(t, "[old]/a.csv", steadyCapture("11"), "[old]/b.csv", steadyCapture("12"), "[old]/c.md", "hello"), "[old]")
+	if telemd(t, "import", filepath.Join(wild, "*.csv"), server, "--game", "wild", "--json").exits(0).decode(&runs); len(runs) != 2 {
+		t.Errorf("a wildcard imported %d runs, want 2", len(runs))
+	}
+	telemd(t, "import", filepath.Join(wild, "*.tsv"), server).exits(2).warns("*.tsv: no such file")
+
 	tour := captureFolder(t, "high/crypt.csv", steadyCapture("15.5"), "high/hall.csv", steadyCapture("14.5"),
 		"low/crypt.csv", steadyCapture("12.5"), "low/hall.csv", steadyCapture("11.5"))
 	telemd(t, "import", tour, server, "--game", "tour", "--build", "cl-1", "--path-pattern", "{config}/{zone}.csv").exits(0)
