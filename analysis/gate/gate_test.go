@@ -106,6 +106,8 @@ func TestFirstNight(t *testing.T) {
 	check("worse@20 gpu_ms gpu/ShadowDepths", game{Add: shadows.Add, CapMS: 33.3})
 	check("worse@20 game_ms tier_ms/enemy/full", game{Add: added{"tier_ms/enemy/full": 2}})
 	check("worse@20 game_ms tier_ms/enemy/full count", game{Add: added{"tier_ms/enemy/full": 2, "tier/enemy/full": 2}})
+	check("worse@20 frame_ms tier_ms/enemy/full", game{Add: added{"gpu/Water": 1, "tier_ms/enemy/full": 4}, BurstMS: 2})
+	check("worse@20 frame_ms gpu/Water", game{Add: added{"gpu/Water": 1, "tier_ms/enemy/full": 4}})
 	check("worse@20 frame_ms gpu/NewPass", game{Add: added{"gpu/NewPass": 2}})
 	check("worse@20 mem/heap", game{Add: added{"mem/heap": 300}})
 	check("worse@20 pool/shark/misses in arena", game{Add: added{"pool/shark/misses": 0.02}, Only: "arena"})

@@ -148,10 +148,21 @@ func explain(before, after analysis.Means, events []*event) analysis.Explanation
 	}
 	whole := analysis.Explain(before, after, analysis.ExplainOptions{})
 	moved = slices.DeleteFunc(moved, func(id string) bool { return !metric{id: id}.isKey() || id == telemetry.FrameStat })
-	if len(moved) == 0 || slices.Contains(moved, strings.ToLower(whole.Stat)) {
+	if len(moved) == 0 {
 		return whole
 	}
-	return analysis.Explain(before, after, analysis.ExplainOptions{Stat: moved[0]})
+	split := func(thread string) analysis.Explanation {
+		return analysis.Explain(before, after, analysis.ExplainOptions{Stat: thread})
+	}
+	if !slices.Contains(moved, strings.ToLower(whole.Stat)) {
+		return split(moved[0])
+	}
+	// A burst on a thread that is usually ahead bounds only the slow frames, which means do not show.
+	coversMost := func(thread string) bool { return split(thread).AddedMS/whole.AddedMS >= 0.5 }
+	if other := slices.IndexFunc(moved, coversMost); other >= 0 && !coversMost(whole.Stat) {
+		return split(moved[other])
+	}
+	return whole
 }
 
 // root is the outermost stat whose time includes the cell's.

@@ -26,6 +26,8 @@ type Game struct {
 	Noise float64
 	// CapMS is the shortest frame.
 	CapMS float64
+	// BurstMS is what slow frames add to the mean frame time, beyond any thread's mean.
+	BurstMS float64
 	// Erratic is how many further stats there are, which spike in one run in ten.
 	Erratic int
 }
@@ -94,7 +96,7 @@ func (g Game) means(zone string, speed float64, random *rand.Rand) map[string]fl
 		}
 	}
 	maps.Copy(means, sums)
-	means[telemetry.FrameStat] = max(g.CapMS, means["gpu_ms"], means["game_ms"])
+	means[telemetry.FrameStat] = max(g.CapMS, means["gpu_ms"], means["game_ms"]) + g.BurstMS
 	return means
 }
 
