@@ -179,7 +179,13 @@ func (b tab) choose(list, typed, option string) {
 	// A list keeps its last search, so type over it.
 	b.wait("the list's text", `(document.activeElement.select(), true)`)
 	b.do(chromedp.KeyEvent(typed))
-	b.do(chromedp.Click(chromedp.Search(fmt.Sprintf(`(//*[@role="option"][contains(., %q)])[1]`, option))), chromedp.KeyEvent(kb.Escape), chromedp.Blur(input))
+	// The list moves as suggestions arrive, so a click aimed at a position can miss.
+	b.wait("the option "+option, fmt.Sprintf(`(() => {
+		const option = [...document.querySelectorAll('[role="option"]')].find(e => e.textContent.includes(%q));
+		option?.click();
+		return option !== undefined;
+	})()`, option))
+	b.do(chromedp.KeyEvent(kb.Escape), chromedp.Blur(input))
 }
 
 // waitDrawn waits for a chart that fits its panel, and has a line in the palette's first colour.
