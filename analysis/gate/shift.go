@@ -157,10 +157,15 @@ func explain(before, after analysis.Means, events []*event) analysis.Explanation
 	if !slices.Contains(moved, strings.ToLower(whole.Stat)) {
 		return split(moved[0])
 	}
+	coversMost := func(x analysis.Explanation) bool { return x.AddedMS/whole.AddedMS >= 0.5 }
+	if coversMost(split(whole.Stat)) {
+		return whole
+	}
 	// A burst on a thread that is usually ahead bounds only the slow frames, which means do not show.
-	coversMost := func(thread string) bool { return split(thread).AddedMS/whole.AddedMS >= 0.5 }
-	if other := slices.IndexFunc(moved, coversMost); other >= 0 && !coversMost(whole.Stat) {
-		return split(moved[other])
+	for _, thread := range moved {
+		if x := split(thread); coversMost(x) {
+			return x
+		}
 	}
 	return whole
 }
