@@ -57,6 +57,7 @@ func (q batchQuery) where() string {
 }
 
 // eachBatch yields batches by run and first frame. Of Run, only ID is set.
+// FrameMS is valid during the call that yields it.
 func (s *Store) eachBatch(ctx context.Context, q batchQuery, each func(*telemetry.Batch) error) error {
 	return s.eachBatchOf(ctx, "batch_rows FINAL WHERE "+q.where(), q.allEvents, each)
 }
@@ -79,7 +80,7 @@ func (s *Store) eachBatchOf(ctx context.Context, rows string, allEvents bool, ea
 	return s.columns.read(ctx, query, results, func(row int) error {
 		return each(&telemetry.Batch{
 			Run: telemetry.Run{ID: c.run.Row(row)}, FirstFrame: c.firstFrame[row], StartMS: c.startMS[row],
-			Zone: c.zone.Row(row), Phase: c.phase.Row(row), FrameMS: slices.Clone(c.frameMS.view(row)), TimeMS: c.timeMS.Row(row),
+			Zone: c.zone.Row(row), Phase: c.phase.Row(row), FrameMS: c.frameMS.view(row), TimeMS: c.timeMS.Row(row),
 			Events: c.events(row, allEvents),
 		})
 	})
@@ -161,7 +162,7 @@ func (s *Store) wholeBatches(ctx context.Context, record RunRecord, window batch
 	var batches []*telemetry.Batch
 	byFirstFrame := map[uint64]*telemetry.Batch{}
 	err := s.eachBatch(ctx, window, func(b *telemetry.Batch) error {
-		b.Run = record.Run.Run
+		b.Run, b.FrameMS = record.Run.Run, slices.Clone(b.FrameMS)
 		batches, byFirstFrame[b.FirstFrame] = append(batches, b), b
 		return nil
 	})
