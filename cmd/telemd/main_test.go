@@ -4,11 +4,20 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/telemd/telemd/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	// Commands print local times.
+	time.Local = time.UTC
+	testenv.Main(m)
+}
+
+func commandModel() *kong.Application { return kong.Must(new(commands), kong.Name("telemd")).Model }
 
 // outcome is how a command ended.
 type outcome struct {
