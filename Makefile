@@ -12,7 +12,7 @@ test:
 
 # Takes about 20 minutes, and needs Debian's victoria-metrics. BENCH='-stats 350 -games 200' changes the load.
 bench-ingest: build
-	@go run ./internal/cmd/benchingest $(BENCH)
+	@go run ./internal/dev/benchingest $(BENCH)
 
 lint: lint-go lint-shell lint-web lint-cpp
 
@@ -43,7 +43,7 @@ plugin:
 	go run ./plugin/internal/pack -out dist $(if $(PLATFORMS),-platforms $(PLATFORMS))
 
 dist:
-	go run ./internal/release -out dist
+	go run ./internal/dev/release -out dist
 
 clean:
 	rm -rf bin dist

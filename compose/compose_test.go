@@ -15,9 +15,9 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/telemd/telemd/internal/npmpkg"
+	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 	"github.com/telemd/telemd/internal/panelquery"
-	"github.com/telemd/telemd/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -17,8 +17,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/panelquery"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/plugin/internal/bundle"
 )
 

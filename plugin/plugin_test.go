@@ -17,7 +17,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/demo"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )

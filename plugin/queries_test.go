@@ -15,8 +15,8 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/panelquery"
-	"github.com/telemd/telemd/internal/testenv"
 )
 
 const month = 30 * 24 * time.Hour

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"github.com/telemd/telemd/internal/version"
+	"github.com/telemd/telemd/internal/lib/version"
 	"github.com/telemd/telemd/web/internal/openapi"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
-	"github.com/telemd/telemd/internal/madeup"
+	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/backup"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type backupCmd struct {

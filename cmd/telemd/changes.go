@@ -8,7 +8,7 @@ import (
 	"github.com/telemd/telemd/analysis/changepoint"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/buildcsv"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type changesCmd struct {

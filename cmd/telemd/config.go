@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/telemd/telemd/internal/config"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type configCmd struct {

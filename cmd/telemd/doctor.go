@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/doctor"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // doctorCmd takes the flags of serve, and checks the daemon that they describe.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type findingsCmd struct {

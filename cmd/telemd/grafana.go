@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/panelquery"
-	"github.com/telemd/telemd/internal/plaintext"
 	"github.com/telemd/telemd/internal/provision"
 )
 

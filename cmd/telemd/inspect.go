@@ -10,7 +10,7 @@ import (
 	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/inspect"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 

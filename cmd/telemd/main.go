@@ -14,7 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type commands struct {

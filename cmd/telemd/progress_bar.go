@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // progressBar is redrawn in place on a terminal. In a log it is a line every

@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/telemd/telemd/internal/backup"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type restoreCmd struct {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/client"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type runCmd struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/daemon"
-	"github.com/telemd/telemd/internal/version"
+	"github.com/telemd/telemd/internal/lib/version"
 )
 
 // daemonFlags are those of every command that runs a daemon.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/sim"
 )
 

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/sqlformat"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type statusCmd struct {

@@ -3,7 +3,7 @@ package main
 import (
 	"runtime"
 
-	"github.com/telemd/telemd/internal/version"
+	"github.com/telemd/telemd/internal/lib/version"
 )
 
 type versionCmd struct{ jsonFlag }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/importer"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type watchCmd struct {

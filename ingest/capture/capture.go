@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture/internal/text"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 

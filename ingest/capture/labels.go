@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/internal/pattern"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/ingest/capture/internal/text"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // maxStreams bounds the memory that a file of junk can take.

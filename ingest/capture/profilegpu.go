@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/ingest/capture"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func TestRealCapturesMatchTheirFigures(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/ingest/capture/internal/text"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/access"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func policy(t *testing.T, dir string, opts access.Options, listening ...string) access.Policy {

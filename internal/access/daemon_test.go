@@ -17,7 +17,7 @@ import (
 	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -15,7 +15,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/telemd/telemd/internal/atomicfile"
+	"github.com/telemd/telemd/internal/lib/atomicfile"
 )
 
 // Role is what a token allows.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 const hostileZone = "<!channel> <@U024BE7LH> @everyone @here <@&1> [click](https://example.com) *x* ```\n# big \u202e \"}],\\"

@@ -7,7 +7,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/telemd/telemd/internal/pattern"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/telemetry"
 )
 

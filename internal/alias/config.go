@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/telemd/telemd/internal/pattern"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -12,8 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/telemd/telemd/internal/atomicfile"
 	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/lib/atomicfile"
 	"github.com/telemd/telemd/internal/store"
 )
 

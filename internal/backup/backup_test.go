@@ -14,8 +14,8 @@ import (
 	"github.com/telemd/telemd/internal/backup"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/engine"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

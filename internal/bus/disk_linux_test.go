@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/bus"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func TestFullDiskRefusesAndRecovers(t *testing.T) {

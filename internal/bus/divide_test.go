@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/bus"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 const shortLease = 2 * time.Second

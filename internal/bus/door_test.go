@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/telemd/telemd/internal/bus"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 var tokens = bus.Tokens{Send: "send-token", Read: "read-token", Admin: "admin-token"}

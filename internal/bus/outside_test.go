@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/telemd/telemd/internal/bus"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 // configured starts a stock server from a configuration file's text, and returns its address.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/telemd/telemd/internal/bus"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 // open returns a bus, and a way to close it before the test ends.

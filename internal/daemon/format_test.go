@@ -13,7 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 // testdata/v1/database.sql is a database as the first release left it, a

@@ -16,7 +16,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

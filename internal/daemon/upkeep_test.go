@@ -10,7 +10,7 @@ import (
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func TestFramesExpireUnlessPinnedAndRunsCanBeDeleted(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/daemon"
-	"github.com/telemd/telemd/internal/version"
+	"github.com/telemd/telemd/internal/lib/version"
 )
 
 // Result is how a check came out.

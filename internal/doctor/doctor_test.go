@@ -12,9 +12,9 @@ import (
 	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/doctor"
-	"github.com/telemd/telemd/internal/npmpkg"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/telemd/telemd/internal/engine"
-	"github.com/telemd/telemd/internal/npmpkg"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
 const (

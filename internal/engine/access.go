@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/telemd/telemd/internal/atomicfile"
+	"github.com/telemd/telemd/internal/lib/atomicfile"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"text/template"
 
-	"github.com/telemd/telemd/internal/atomicfile"
+	"github.com/telemd/telemd/internal/lib/atomicfile"
 )
 
 //go:embed config.xml users.xml

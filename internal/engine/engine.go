@@ -19,7 +19,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/cpu"
 
-	"github.com/telemd/telemd/internal/npmpkg"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
 // Database is the database that the engine creates and its DSNs name. The

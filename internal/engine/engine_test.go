@@ -19,8 +19,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/engine"
-	"github.com/telemd/telemd/internal/testenv"
 )
 
 // parentEnv turns the test binary into a daemon that runs an engine in the given folder.

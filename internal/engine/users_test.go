@@ -11,7 +11,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func TestReaderOnlyReads(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )

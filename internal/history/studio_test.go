@@ -10,9 +10,9 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/madeup"
+	"github.com/telemd/telemd/internal/dev/madeup"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/internal/triage"
 	"github.com/telemd/telemd/telemetry"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/importer"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

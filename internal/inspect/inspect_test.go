@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/inspect"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/version"
+	"github.com/telemd/telemd/internal/lib/version"
 )
 
 const (

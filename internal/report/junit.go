@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type junitSuite struct {

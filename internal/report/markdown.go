@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // mostCommented keeps a report within the 65,536 characters of a GitHub comment.

@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // Text writes a verdict for a terminal or a build log.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store"
-	"github.com/telemd/telemd/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/internal/triage/triagetest"
 	"github.com/telemd/telemd/telemetry"
 )

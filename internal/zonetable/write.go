@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/plaintext"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // The formats that Write knows.

@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

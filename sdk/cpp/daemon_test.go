@@ -9,7 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 // playAcrossARestart runs the example game against a daemon that stops in mid-run.

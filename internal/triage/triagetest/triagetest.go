@@ -10,8 +10,8 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/internal/triage"
 	"github.com/telemd/telemd/telemetry"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

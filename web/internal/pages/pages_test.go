@@ -12,8 +12,8 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
-	"github.com/telemd/telemd/internal/npmpkg"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/telemd/telemd/internal/npmpkg"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
 // Asset is a style, script or icon.

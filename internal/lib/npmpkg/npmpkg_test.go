@@ -16,7 +16,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/telemd/telemd/internal/npmpkg"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
 // fixture is a package, an empty cache, and an empty folder as the whole PATH.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 func TestArchivesUnpackReadableAndRunnable(t *testing.T) {

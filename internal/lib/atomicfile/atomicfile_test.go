@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/telemd/telemd/internal/atomicfile"
+	"github.com/telemd/telemd/internal/lib/atomicfile"
 )
 
 func TestFailedWriteLeavesTheOldFile(t *testing.T) {

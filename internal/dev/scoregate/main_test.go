@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 // TestSomeTrials runs a little of the scoring, on runs that reach two zones.

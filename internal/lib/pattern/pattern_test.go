@@ -3,7 +3,7 @@ package pattern_test
 import (
 	"testing"
 
-	"github.com/telemd/telemd/internal/pattern"
+	"github.com/telemd/telemd/internal/lib/pattern"
 )
 
 func TestMatch(t *testing.T) {

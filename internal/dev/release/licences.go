@@ -14,7 +14,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/telemd/telemd/internal/engine"
-	"github.com/telemd/telemd/internal/npmpkg"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
 var licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents|unlicense)([-_.][\w.-]*)?$`)

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/telemd/telemd/internal/npmpkg"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
 // fullPlatform is the one that the engine exists for.
@@ -76,7 +76,7 @@ func (r release) pack(ctx context.Context, platform string) (archive string, err
 	const notices = "THIRD-PARTY-LICENSES.txt"
 	files := contents{binary: filepath.Join(r.scratch, binary), notices: filepath.Join(r.scratch, notices), "LICENSE": "LICENSE", "README.md": "README.md"}
 	_, err = output(goCommand(ctx, platform, "build", "-trimpath", "-o", files[binary],
-		"-ldflags=-s -w -X github.com/telemd/telemd/internal/version.release="+r.version, "./cmd/telemd"))
+		"-ldflags=-s -w -X github.com/telemd/telemd/internal/lib/version.release="+r.version, "./cmd/telemd"))
 	if err != nil {
 		return "", err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/ingest/capture"
-	"github.com/telemd/telemd/internal/testenv"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/engine"
-	"github.com/telemd/telemd/internal/testenv"
 )
 
 var kills = flag.Int("kills", 4, "how often to kill the daemon or its engine")

@@ -11,8 +11,8 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/engine"
-	"github.com/telemd/telemd/internal/testenv"
 	"github.com/telemd/telemd/telemetry"
 )
 

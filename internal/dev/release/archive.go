@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/telemd/telemd/internal/atomicfile"
+	"github.com/telemd/telemd/internal/lib/atomicfile"
 )
 
 // write makes a .zip or .tar.gz with everything inside one top folder.
