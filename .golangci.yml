@@ -83,7 +83,7 @@ linters:
           allow:
             - github.com/telemd/telemd/plugin
             - github.com/telemd/telemd/internal/panelquery
-            - github.com/telemd/telemd/internal/client
+            - github.com/telemd/telemd/internal/api/client
             - github.com/telemd/telemd/internal/api
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry

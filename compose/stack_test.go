@@ -18,9 +18,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 // stack runs the services' commands with their environments. Only

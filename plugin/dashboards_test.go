@@ -17,7 +17,7 @@ import (
 
 	"github.com/telemd/telemd/dashboards"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/panelquery"
 )
 

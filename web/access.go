@@ -8,8 +8,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/daemon/access"
 )
 
 // role is what a route asks of its caller's token.

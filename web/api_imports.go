@@ -10,9 +10,9 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/attachments"
+	"github.com/telemd/telemd/internal/runs/alias"
+	"github.com/telemd/telemd/internal/runs/attachments"
 )
 
 func (s *server) importRoutes() []route {

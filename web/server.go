@@ -16,7 +16,7 @@ import (
 	"github.com/gofiber/fiber/v2/middleware/recover"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/services"
+	"github.com/telemd/telemd/internal/daemon/services"
 )
 
 const apiPrefix = "/api/v1"

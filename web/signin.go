@@ -11,8 +11,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/daemon/access"
 )
 
 const signInPath = "/signin"

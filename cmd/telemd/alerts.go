@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 )
 
 type alertsCmd struct {

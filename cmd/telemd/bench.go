@@ -10,8 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/bench"
-	"github.com/telemd/telemd/internal/client"
 	"github.com/telemd/telemd/internal/zonetable"
 	"github.com/telemd/telemd/sim"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/internal/doctor"
+	"github.com/telemd/telemd/internal/daemon/doctor"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/panelquery"
 	"github.com/telemd/telemd/internal/provision"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
-	"github.com/telemd/telemd/internal/importer"
+	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/runs/importer"
 )
 
 type importCmd struct {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/alias"
-	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/inspect"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/telemetry"
 )
 

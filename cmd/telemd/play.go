@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/sdk"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"github.com/telemd/telemd/internal/backup"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/store/backup"
 )
 
 type restoreCmd struct {

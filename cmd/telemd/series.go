@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 

@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/telemd/telemd/internal/config"
 	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/lib/version"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
-	"github.com/telemd/telemd/internal/sqlformat"
+	"github.com/telemd/telemd/internal/query/sqlformat"
 )
 
 type sqlCmd struct {

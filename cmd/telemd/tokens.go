@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/telemd/telemd/internal/access"
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/daemon/access"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 // dataFlag is that of every command that works on the daemon's own folder.

@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 )
 
 // remarkFlags say why something was done, and by whom.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/importer"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/runs/importer"
 )
 
 type watchCmd struct {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture"
-	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -13,15 +13,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/telemd/telemd/internal/alert"
-	"github.com/telemd/telemd/internal/alias"
-	"github.com/telemd/telemd/internal/attachments"
+	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/history"
-	"github.com/telemd/telemd/internal/importer"
 	"github.com/telemd/telemd/internal/ingest"
-	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
-	"github.com/telemd/telemd/internal/services"
+	"github.com/telemd/telemd/internal/runs/alias"
+	"github.com/telemd/telemd/internal/runs/attachments"
+	"github.com/telemd/telemd/internal/runs/importer"
+	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/internal/triage"
 )
 

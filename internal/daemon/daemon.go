@@ -18,12 +18,12 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/bus"
-	"github.com/telemd/telemd/internal/config"
-	"github.com/telemd/telemd/internal/engine"
-	"github.com/telemd/telemd/internal/services"
+	"github.com/telemd/telemd/internal/daemon/access"
+	"github.com/telemd/telemd/internal/daemon/config"
+	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/web"
 )
 

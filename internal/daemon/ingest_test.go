@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/bus"
-	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )

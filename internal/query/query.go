@@ -8,7 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/sqlformat"
+	"github.com/telemd/telemd/internal/query/sqlformat"
 	"github.com/telemd/telemd/internal/store"
 )
 

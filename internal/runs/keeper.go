@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis/rules"
-	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/store"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
-	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )

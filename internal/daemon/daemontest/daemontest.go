@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"testing"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
-	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/daemon/access"
+	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"
 )

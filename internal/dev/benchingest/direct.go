@@ -13,8 +13,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/telemd/telemd/internal/engine"
 	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 // withStore lends an engine with telemd's tables, and no daemon.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/telemetry"
 )
 

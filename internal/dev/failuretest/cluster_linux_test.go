@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/telemetry"
 )
 

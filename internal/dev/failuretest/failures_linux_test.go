@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 var kills = flag.Int("kills", 4, "how often to kill the daemon or its engine")

@@ -13,8 +13,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/telemd/telemd/internal/engine"
 	"github.com/telemd/telemd/internal/lib/npmpkg"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 var licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents|unlicense)([-_.][\w.-]*)?$`)

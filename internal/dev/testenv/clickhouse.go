@@ -12,7 +12,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 var common struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend/instancemgmt"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 )
 
 // Source is one configured data source.

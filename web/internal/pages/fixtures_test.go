@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/services"
+	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/web/internal/view"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/alert"
-	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/runs/alias"
 )
 
 // Config is the whole file. docs/configuration.md describes each key.

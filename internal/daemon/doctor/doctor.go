@@ -11,9 +11,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/telemd/telemd/internal/access"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/lib/version"
 )
 

@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/telemd/telemd/internal/access"
+	"github.com/telemd/telemd/internal/daemon/access"
 )
 
 const renewWithin = 14 * 24 * time.Hour

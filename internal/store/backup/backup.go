@@ -12,9 +12,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/telemd/telemd/internal/engine"
 	"github.com/telemd/telemd/internal/lib/atomicfile"
 	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 // Options names a data folder and a backup's file.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
 )

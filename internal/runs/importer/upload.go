@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture"
-	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/attachments"
-	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/runs/alias"
+	"github.com/telemd/telemd/internal/runs/attachments"
+	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -14,10 +14,10 @@ import (
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/importer"
+	"github.com/telemd/telemd/internal/runs/importer"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -7,9 +7,9 @@ import (
 	"net/http"
 
 	"github.com/telemd/telemd/ingest/capture"
-	"github.com/telemd/telemd/internal/alias"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/access"
+	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/dev/testenv"
 )
 

@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/backup"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store/backup"
+	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/telemetry"
 )
 

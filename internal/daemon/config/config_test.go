@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/daemon/config"
 )
 
 func TestAFileChangesOnlyWhatItNames(t *testing.T) {

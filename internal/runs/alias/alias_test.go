@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/telemd/telemd/internal/alias"
+	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/importer"
+	"github.com/telemd/telemd/internal/runs/importer"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 // Restore makes a backup the data of a folder that has none. It works beside

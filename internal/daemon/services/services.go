@@ -7,15 +7,15 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/alert"
-	"github.com/telemd/telemd/internal/attachments"
-	"github.com/telemd/telemd/internal/config"
+	"github.com/telemd/telemd/internal/daemon/access"
+	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/history"
-	"github.com/telemd/telemd/internal/importer"
-	"github.com/telemd/telemd/internal/intake"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/runs/attachments"
+	"github.com/telemd/telemd/internal/runs/importer"
+	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/internal/triage"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/telemd/telemd/internal/engine"
 	"github.com/telemd/telemd/internal/lib/npmpkg"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/client"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 )
 

@@ -20,7 +20,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/engine"
+	"github.com/telemd/telemd/internal/store/engine"
 )
 
 // parentEnv turns the test binary into a daemon that runs an engine in the given folder.

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/access"
 	"github.com/telemd/telemd/internal/daemon"
+	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/daemon/doctor"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/doctor"
 	"github.com/telemd/telemd/internal/lib/npmpkg"
 )
 
