@@ -82,7 +82,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/telemd/telemd/plugin
-            - github.com/telemd/telemd/internal/panelquery
+            - github.com/telemd/telemd/internal/grafana/panelquery
             - github.com/telemd/telemd/internal/api/client
             - github.com/telemd/telemd/internal/api
             - github.com/telemd/telemd/analysis

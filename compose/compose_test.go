@@ -16,8 +16,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 	"github.com/telemd/telemd/internal/lib/npmpkg"
-	"github.com/telemd/telemd/internal/panelquery"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -18,7 +18,7 @@ import (
 	"github.com/telemd/telemd/dashboards"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 type dashboardModel struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 	"github.com/telemd/telemd/plugin/internal/bundle"
 )
 

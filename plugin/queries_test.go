@@ -16,7 +16,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 const month = 30 * 24 * time.Hour

@@ -7,7 +7,7 @@ import (
 
 	"github.com/telemd/telemd/dashboards"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/provision"
+	"github.com/telemd/telemd/internal/grafana/provision"
 )
 
 func (*server) grafanaRoutes() []route {

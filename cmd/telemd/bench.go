@@ -11,8 +11,8 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/bench"
-	"github.com/telemd/telemd/internal/zonetable"
+	"github.com/telemd/telemd/internal/experiment/bench"
+	"github.com/telemd/telemd/internal/present/zonetable"
 	"github.com/telemd/telemd/sim"
 )
 

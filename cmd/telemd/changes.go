@@ -7,7 +7,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/changepoint"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/buildcsv"
+	"github.com/telemd/telemd/internal/judge/buildcsv"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 

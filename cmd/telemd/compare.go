@@ -13,7 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/history"
-	"github.com/telemd/telemd/internal/report"
+	"github.com/telemd/telemd/internal/present/report"
 )
 
 type compareCmd struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/report"
+	"github.com/telemd/telemd/internal/present/report"
 )
 
 const (

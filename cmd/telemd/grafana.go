@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/grafana/provision"
 	"github.com/telemd/telemd/internal/lib/plaintext"
-	"github.com/telemd/telemd/internal/panelquery"
-	"github.com/telemd/telemd/internal/provision"
 )
 
 type grafanaCmd struct {

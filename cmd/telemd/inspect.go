@@ -8,7 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/daemon/config"
-	"github.com/telemd/telemd/internal/inspect"
+	"github.com/telemd/telemd/internal/judge/inspect"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/telemetry"

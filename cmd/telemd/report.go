@@ -6,7 +6,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/zonetable"
+	"github.com/telemd/telemd/internal/present/zonetable"
 )
 
 // zoneTableFlags are those of the commands that print a config by zone table.

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/report"
+	"github.com/telemd/telemd/internal/present/report"
 )
 
 // verdictFlags say how gate and compare give their verdict.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/zonetable"
+	"github.com/telemd/telemd/internal/present/zonetable"
 )
 
 // zoneTableRuns bounds a table whose filter gives no limit.

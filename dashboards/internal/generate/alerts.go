@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 const maxLagSeconds = 60

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/analysis/changepoint"
-	"github.com/telemd/telemd/internal/buildcsv"
+	"github.com/telemd/telemd/internal/judge/buildcsv"
 )
 
 // margin is how many builds off a label a change may be and still count.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 // TestArchive holds the zip to what Grafana's documentation asks of a plugin.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 // Scope is what macros and variables stand for.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 	"github.com/telemd/telemd/plugin/internal/bundle"
 )
 

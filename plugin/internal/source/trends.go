@@ -10,7 +10,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 // maxTrendReads bounds metrics times zones, as each pair takes a call.

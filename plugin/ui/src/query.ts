@@ -1,6 +1,6 @@
 import type { DataQuery, DataSourceJsonData } from '@grafana/schema';
 
-import catalogue from '../../../internal/panelquery/kinds.json';
+import catalogue from '../../../internal/grafana/panelquery/kinds.json';
 
 export const switches = {
   anyTime: { label: 'Any time', tooltip: 'Ignore the time range' },

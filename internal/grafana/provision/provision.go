@@ -12,7 +12,7 @@ import (
 
 	"github.com/telemd/telemd/dashboards"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/panelquery"
+	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
 // Options describes a Grafana server's view of telemd.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/telemd/telemd/internal/bench"
+	"github.com/telemd/telemd/internal/experiment/bench"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )

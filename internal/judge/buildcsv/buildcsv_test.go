@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/telemd/telemd/internal/buildcsv"
+	"github.com/telemd/telemd/internal/judge/buildcsv"
 )
 
 func read(text, column string) string {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/dev/testenv"
-	"github.com/telemd/telemd/internal/inspect"
+	"github.com/telemd/telemd/internal/judge/inspect"
 	"github.com/telemd/telemd/telemetry"
 )
 

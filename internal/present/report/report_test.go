@@ -10,7 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/report"
+	"github.com/telemd/telemd/internal/present/report"
 )
 
 // verdict has a regression in one series, a crash in another, and a third missing.

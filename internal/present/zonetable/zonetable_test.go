@@ -13,7 +13,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/zonetable"
+	"github.com/telemd/telemd/internal/present/zonetable"
 	"github.com/telemd/telemd/telemetry"
 )
 
