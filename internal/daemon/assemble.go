@@ -12,10 +12,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/telemd/telemd/ingest"
 	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/history"
-	"github.com/telemd/telemd/internal/ingest"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/alias"
