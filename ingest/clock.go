@@ -29,7 +29,7 @@ func (s *Service) keepTime(ctx context.Context) {
 		case <-ticker.C:
 		}
 		caughtUp := s.caughtUp(ctx)
-		err := s.Keeper.Tick(ctx, time.Now(), func(partition int) time.Duration {
+		err := s.Manager.Tick(ctx, time.Now(), func(partition int) time.Duration {
 			// Counting ticks, not the clock, leaves out the time that this machine slept.
 			if caughtUp[partition] {
 				return tickEvery

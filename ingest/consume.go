@@ -29,10 +29,10 @@ func (s *Service) consume(ctx context.Context, partition int) {
 
 func (s *Service) keepClaiming(tenure context.Context, partition int) error {
 	if partition != bus.Strays {
-		if err := s.Keeper.Adopt(tenure, partition); err != nil {
+		if err := s.Manager.Adopt(tenure, partition); err != nil {
 			return err
 		}
-		if err := s.Keeper.Obey(tenure, s.Bus.Conn(), partition); err != nil {
+		if err := s.Manager.Obey(tenure, s.Bus.Conn(), partition); err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,7 @@ import (
 type Options struct {
 	Bus      *bus.Bus
 	Store    *store.Store
-	Keeper   *runs.Keeper
+	Manager  *runs.Manager
 	Quota    *runs.Quota
 	Refusals *intake.Refusals
 	Log      *slog.Logger
@@ -64,9 +64,9 @@ func New(opts Options) *Service {
 // Run works until ctx is done. What it has not stored by then stays in the queue.
 func (s *Service) Run(ctx context.Context) {
 	var all sync.WaitGroup
-	all.Go(func() { s.Bus.Divide(ctx, s.consume) })
-	all.Go(func() { s.Keeper.Analyse(ctx) })
-	all.Go(func() { s.Keeper.Analyse(ctx) })
+	all.Go(func() { s.Bus.OwnPartitions(ctx, s.consume) })
+	all.Go(func() { s.Manager.Analyse(ctx) })
+	all.Go(func() { s.Manager.Analyse(ctx) })
 	all.Go(func() { s.keepTime(ctx) })
 	s.gather(ctx)
 	all.Wait()
@@ -137,7 +137,7 @@ func (s *Service) store(ctx context.Context, group []arrival) {
 		}
 	}
 	refused := map[*telemetry.Batch]bool{}
-	err := s.Keeper.Accept(ctx, time.Now(), deliveries, func(b *telemetry.Batch, reason error) {
+	err := s.Manager.Accept(ctx, time.Now(), deliveries, func(b *telemetry.Batch, reason error) {
 		refused[b] = true
 		s.Refusals.Add(b.Run.Subject(), reason)
 	})

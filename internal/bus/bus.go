@@ -222,7 +222,7 @@ func withoutSecrets(urls string) (clean string, ok bool) {
 }
 
 // Close sends the last acknowledgements and stops the built-in server. Let
-// Divide and Lead return first, so that other daemons take over at once.
+// OwnPartitions and Lead return first, so that other daemons take over at once.
 func (b *Bus) Close() {
 	b.cancel()
 	<-b.stopped

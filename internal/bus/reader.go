@@ -53,7 +53,7 @@ type Reader struct {
 
 // Reader gives a partition's new owner everything in it that is not yet
 // acknowledged, until ctx is done. It does so by replacing the previous owner's
-// consumer, so call it once each time Divide hands a partition over.
+// consumer, so call it once each time OwnPartitions hands a partition over.
 func (b *Bus) Reader(ctx context.Context, partition int) (*Reader, error) {
 	config := jetstream.ConsumerConfig{
 		Durable:       "partition-" + strconv.Itoa(partition),

@@ -31,12 +31,12 @@ func (d *Daemon) assemble(ctx context.Context) {
 	cfg, log := d.opts.Config, d.opts.Log
 	quota := &runs.Quota{Store: d.store, MaxLiveRuns: cfg.Limits.LiveRuns, MaxStatNames: cfg.Limits.StatNames}
 	refusals := &intake.Refusals{Store: d.store, Log: log}
-	keeper := runs.NewKeeper(runs.Options{
+	manager := runs.NewManager(runs.Options{
 		Store: d.store, Rules: &cfg.Rules, Aliases: alias.New(cfg.Aliases), Quota: quota, Log: log, Timeout: cfg.RunTimeout, Now: time.Now,
 	})
 	host, _ := os.Hostname()
 	ingestion := ingest.New(ingest.Options{
-		Bus: d.bus, Store: d.store, Keeper: keeper, Quota: quota, Refusals: refusals, Log: log, Name: host + " " + d.listener.Addr().String(),
+		Bus: d.bus, Store: d.store, Manager: manager, Quota: quota, Refusals: refusals, Log: log, Name: host + " " + d.listener.Addr().String(),
 	})
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -44,7 +44,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 
 	d.Services = &services.Services{
 		Log: log, Config: cfg, Access: d.policy, Ready: d.ready, Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
-		Query:   &query.Service{Store: d.store, Config: cfg, Now: time.Now, Started: time.Now().UTC(), Queue: ingestion.Queue, IngestTrouble: keeper.Trouble},
+		Query:   &query.Service{Store: d.store, Config: cfg, Now: time.Now, Started: time.Now().UTC(), Queue: ingestion.Queue, IngestTrouble: manager.Trouble},
 		History: history.New(history.Options{Store: d.store, Config: cfg.Gate, Rules: &cfg.Rules, Log: log}),
 		Control: &runs.Control{Store: d.store, Conn: d.bus.Conn()},
 		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: ingestion.Hurry},

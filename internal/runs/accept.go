@@ -33,60 +33,60 @@ type admitted struct {
 // refuse for each that it will never store. It waits out a failing store, and
 // so fails only when ctx is done. Once it returns nil, the deliveries of
 // partitions that are still held may be acknowledged.
-func (k *Keeper) Accept(ctx context.Context, now time.Time, deliveries []Delivery, refuse func(*telemetry.Batch, error)) error {
+func (m *Manager) Accept(ctx context.Context, now time.Time, deliveries []Delivery, refuse func(*telemetry.Batch, error)) error {
 	slices.SortStableFunc(deliveries, func(a, b Delivery) int {
 		return cmp.Or(strings.Compare(a.Batch.Run.ID, b.Batch.Run.ID), cmp.Compare(a.Batch.FirstFrame, b.Batch.FirstFrame))
 	})
-	defer k.nudge()
-	return k.withTurn(ctx, func() error {
-		if err := k.persist(ctx, func(ctx context.Context) error { return k.recallFor(ctx, deliveries) }); err != nil {
+	defer m.nudge()
+	return m.withTurn(ctx, func() error {
+		if err := m.persist(ctx, func(ctx context.Context) error { return m.recallFor(ctx, deliveries) }); err != nil {
 			return err
 		}
-		group := k.admitAll(deliveries, refuse)
-		if err := k.write(ctx, now, group); err != nil {
+		group := m.admitAll(deliveries, refuse)
+		if err := m.write(ctx, now, group); err != nil {
 			return err
 		}
-		if err := k.observe(ctx, now, group); err != nil {
+		if err := m.observe(ctx, now, group); err != nil {
 			return err
 		}
-		return k.saveProgress(ctx, now)
+		return m.saveProgress(ctx, now)
 	})
 }
 
-func (k *Keeper) recallFor(ctx context.Context, deliveries []Delivery) error {
+func (m *Manager) recallFor(ctx context.Context, deliveries []Delivery) error {
 	ids := make([]string, len(deliveries))
 	for i, d := range deliveries {
 		ids[i] = d.Batch.Run.ID
-		if err := k.opts.Quota.LoadGame(ctx, d.Batch.Run.Game); err != nil {
+		if err := m.opts.Quota.LoadGame(ctx, d.Batch.Run.Game); err != nil {
 			return err
 		}
 	}
-	return k.recall(ctx, slices.Compact(ids))
+	return m.recall(ctx, slices.Compact(ids))
 }
 
-func (k *Keeper) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, error)) []admitted {
-	k.countLive()
+func (m *Manager) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, error)) []admitted {
+	m.countLive()
 	group := make([]admitted, 0, len(deliveries))
 	for _, d := range deliveries {
-		if !k.holds(d.Partition) {
+		if !m.holds(d.Partition) {
 			continue
 		}
-		r := k.runs[d.Batch.Run.ID]
+		r := m.runs[d.Batch.Run.ID]
 		if r == nil {
-			if err := k.opts.Quota.admitRun(d.Batch.Run.ID); err != nil {
+			if err := m.opts.Quota.admitRun(d.Batch.Run.ID); err != nil {
 				refuse(d.Batch, err)
 				continue
 			}
 			r = newRun(d.Batch.Run.ID, d.Batch.Run.Game, d.Partition, d.Queued)
 		}
-		a, err := k.admit(r, d)
+		a, err := m.admit(r, d)
 		if err != nil {
 			refuse(d.Batch, err)
 			continue
 		}
-		if k.runs[r.id()] == nil {
-			k.runs[r.id()] = r
-			k.opts.Quota.began(r.id())
+		if m.runs[r.id()] == nil {
+			m.runs[r.id()] = r
+			m.opts.Quota.began(r.id())
 		}
 		if a.place != repeated {
 			group = append(group, a)
@@ -99,7 +99,7 @@ func (k *Keeper) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, e
 const maxDescription = 16_384
 
 // admit merges a batch into its run, or changes nothing and says why not.
-func (k *Keeper) admit(r *run, d Delivery) (admitted, error) {
+func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 	b := d.Batch
 	if err := Check(r.record.Run, b.Run); err != nil {
 		return admitted{}, err
@@ -115,8 +115,8 @@ func (k *Keeper) admit(r *run, d Delivery) (admitted, error) {
 	key := keyOf(b)
 	adds := key.Frames > 0 && !r.coverage.repeats(key)
 	if adds {
-		k.opts.Aliases.Apply(b)
-		if err := k.registerStats(r, b); err != nil {
+		m.opts.Aliases.Apply(b)
+		if err := m.registerStats(r, b); err != nil {
 			return admitted{}, err
 		}
 	}
@@ -168,21 +168,21 @@ func estimateStart(b *telemetry.Batch) {
 }
 
 // write stores the records that the batches depend on, and then the batches.
-func (k *Keeper) write(ctx context.Context, now time.Time, group []admitted) error {
-	if err := k.save(ctx, now, saveFirst); err != nil {
+func (m *Manager) write(ctx context.Context, now time.Time, group []admitted) error {
+	if err := m.save(ctx, now, saveFirst); err != nil {
 		return err
 	}
-	err := k.persist(ctx, func(ctx context.Context) error {
+	err := m.persist(ctx, func(ctx context.Context) error {
 		arrivals := make([]store.Arrival, 0, len(group))
 		for _, a := range group {
-			if k.owns(a.run) {
+			if m.owns(a.run) {
 				arrivals = append(arrivals, a.arrival)
 			}
 		}
-		return k.writer.Write(ctx, arrivals)
+		return m.writer.Write(ctx, arrivals)
 	})
 	if err != nil {
 		return err
 	}
-	return k.saveOverlaps(ctx)
+	return m.saveOverlaps(ctx)
 }

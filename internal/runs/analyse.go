@@ -22,36 +22,36 @@ const (
 
 // Analyse makes runs final, and replays live ones, until ctx is done. Run two,
 // so that one long run does not hold up the rest.
-func (k *Keeper) Analyse(ctx context.Context) {
+func (m *Manager) Analyse(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-k.wake:
-			for k.analyseSome(ctx) {
+		case <-m.wake:
+			for m.analyseSome(ctx) {
 			}
 		}
 	}
 }
 
 // analyseSome does the jobs that are due first, and reports whether it found any.
-func (k *Keeper) analyseSome(ctx context.Context) bool {
+func (m *Manager) analyseSome(ctx context.Context) bool {
 	var jobs []*job
-	if k.withTurn(ctx, func() error { jobs = k.nextJobs(k.opts.Now()); return nil }) != nil || len(jobs) == 0 {
+	if m.withTurn(ctx, func() error { jobs = m.nextJobs(m.opts.Now()); return nil }) != nil || len(jobs) == 0 {
 		return false
 	}
-	k.nudge()
-	work(ctx, &k.opts, jobs)
-	return k.withTurn(ctx, func() error { return k.commit(ctx, k.opts.Now(), jobs) }) == nil
+	m.nudge()
+	work(ctx, &m.opts, jobs)
+	return m.withTurn(ctx, func() error { return m.commit(ctx, m.opts.Now(), jobs) }) == nil
 }
 
 // nextJobs picks runs that are due to become final or, with none, to be replayed.
-func (k *Keeper) nextJobs(now time.Time) (jobs []*job) {
+func (m *Manager) nextJobs(now time.Time) (jobs []*job) {
 	var finals, replays []*run
-	for _, r := range k.runs {
+	for _, r := range m.runs {
 		switch {
-		case !r.live() || r.job != nil || !k.owns(r) || now.Before(r.retryAt):
-		case r.complete() || r.Settled || r.silence >= k.opts.Timeout:
+		case !r.live() || r.job != nil || !m.owns(r) || now.Before(r.retryAt):
+		case r.complete() || r.Settled || r.silence >= m.opts.Timeout:
 			finals = append(finals, r)
 		case r.wantsReplay && now.After(r.replayAt):
 			replays = append(replays, r)
@@ -99,11 +99,11 @@ const bugWarning = "Analysis failed on this run, so its figures and findings are
 
 // commit stores the results that still hold: summaries and findings first, and
 // then the records that call them final.
-func (k *Keeper) commit(ctx context.Context, now time.Time, jobs []*job) error {
+func (m *Manager) commit(ctx context.Context, now time.Time, jobs []*job) error {
 	summaries, findings := map[string]analysis.Summary{}, map[string][]api.Finding{}
 	var finals []*job
 	for _, j := range jobs {
-		if !k.usable(now, j) {
+		if !m.usable(now, j) {
 			continue
 		}
 		r := j.run
@@ -121,17 +121,17 @@ func (k *Keeper) commit(ctx context.Context, now time.Time, jobs []*job) error {
 			return nil
 		})
 	}
-	err := k.persist(ctx, func(ctx context.Context) error {
+	err := m.persist(ctx, func(ctx context.Context) error {
 		for id := range findings {
-			if !k.owns(k.runs[id]) {
+			if !m.owns(m.runs[id]) {
 				delete(summaries, id)
 				delete(findings, id)
 			}
 		}
-		if err := k.opts.Store.PutSummaries(ctx, summaries); err != nil {
+		if err := m.opts.Store.PutSummaries(ctx, summaries); err != nil {
 			return err
 		}
-		return k.reconcile(ctx, now, findings)
+		return m.reconcile(ctx, now, findings)
 	})
 	if err != nil {
 		return err
@@ -146,25 +146,25 @@ func (k *Keeper) commit(ctx context.Context, now time.Time, jobs []*job) error {
 		r.FromMS, r.ToMS, r.Settled = j.fromMS, j.toMS, false
 		r.rules, r.exact, r.wantsReplay, r.replayAt, r.unsaved = nil, false, true, time.Time{}, saveFirst
 	}
-	k.countLive()
-	return k.save(ctx, now, saveFirst)
+	m.countLive()
+	return m.save(ctx, now, saveFirst)
 }
 
 // usable ends a job, and reports whether its result is to be stored.
-func (k *Keeper) usable(now time.Time, j *job) bool {
+func (m *Manager) usable(now time.Time, j *job) bool {
 	r := j.run
 	r.job = nil
 	var bug *bugError
 	switch {
-	case !k.owns(r):
+	case !m.owns(r):
 		return false
 	case errors.As(j.err, &bug):
-		k.opts.Log.Error("analysis failed", "run", r.id(), "error", j.err)
+		m.opts.Log.Error("analysis failed", "run", r.id(), "error", j.err)
 		r.warn(bugWarning)
 		j.findings, j.summary = nil, analysis.Summary{}
 		return j.finalState != "" && j.generation == r.generation
 	case j.err != nil:
-		k.opts.Log.Warn("cannot read a run to analyse it; will try again", "run", r.id(), "error", j.err)
+		m.opts.Log.Warn("cannot read a run to analyse it; will try again", "run", r.id(), "error", j.err)
 		r.retryAt, r.replayAt, r.wantsReplay = now.Add(leastRest), time.Time{}, true
 		return false
 	case j.finalState != "":

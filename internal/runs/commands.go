@@ -22,31 +22,31 @@ const (
 	opDelete  = "delete"
 )
 
-func (k *Keeper) execute(ctx context.Context, c command) error {
-	defer k.nudge()
+func (m *Manager) execute(ctx context.Context, c command) error {
+	defer m.nudge()
 	var r *run
-	err := k.withTurn(ctx, func() error {
-		if err := k.recall(ctx, []string{c.Run}); err != nil {
+	err := m.withTurn(ctx, func() error {
+		if err := m.recall(ctx, []string{c.Run}); err != nil {
 			return err
 		}
-		if r = k.runs[c.Run]; r == nil {
+		if r = m.runs[c.Run]; r == nil {
 			return api.NotFound("there is no run %.80q", c.Run)
 		}
-		if !k.owns(r) {
+		if !m.owns(r) {
 			return api.Errorf(http.StatusServiceUnavailable, "run %s is being deleted, or passing to another daemon; try again in a moment", c.Run)
 		}
-		if err := k.apply(r, c); err != nil {
+		if err := m.apply(r, c); err != nil {
 			return err
 		}
-		return k.save(ctx, k.opts.Now(), saveFirst)
+		return m.save(ctx, m.opts.Now(), saveFirst)
 	})
 	if err != nil || c.Op != opDelete {
 		return err
 	}
-	return k.delete(ctx, r)
+	return m.delete(ctx, r)
 }
 
-func (k *Keeper) apply(r *run, c command) error {
+func (m *Manager) apply(r *run, c command) error {
 	out := &r.record.Run
 	switch c.Op {
 	case opEdit:
@@ -62,7 +62,7 @@ func (k *Keeper) apply(r *run, c command) error {
 		// It may have been pinned, or revived, since it was chosen.
 		if !out.Pinned && !r.live() {
 			out.Expired, r.unsaved = true, saveFirst
-			k.opts.Quota.forgetGame(out.Game)
+			m.opts.Quota.forgetGame(out.Game)
 		}
 	case opDelete:
 		r.deleting = true
@@ -103,15 +103,15 @@ func (r *run) edit(edit api.RunEdit) error {
 }
 
 // delete works outside the turn, since it can take long. Meanwhile the run's batches are refused.
-func (k *Keeper) delete(ctx context.Context, r *run) error {
-	err := k.reconcile(ctx, k.opts.Now(), map[string][]api.Finding{r.id(): nil})
+func (m *Manager) delete(ctx context.Context, r *run) error {
+	err := m.reconcile(ctx, m.opts.Now(), map[string][]api.Finding{r.id(): nil})
 	if err == nil {
-		err = k.opts.Store.DeleteRun(ctx, r.id())
+		err = m.opts.Store.DeleteRun(ctx, r.id())
 	}
-	_ = k.withTurn(context.WithoutCancel(ctx), func() error {
-		k.opts.Quota.forgetGame(r.record.Run.Game)
+	_ = m.withTurn(context.WithoutCancel(ctx), func() error {
+		m.opts.Quota.forgetGame(r.record.Run.Game)
 		if r.deleting = false; err == nil || !r.live() {
-			delete(k.runs, r.id())
+			delete(m.runs, r.id())
 		}
 		return nil
 	})

@@ -24,7 +24,7 @@ type reply struct {
 }
 
 // Obey carries out commands on an adopted partition's runs until tenure is done.
-func (k *Keeper) Obey(tenure context.Context, conn *nats.Conn, partition int) error {
+func (m *Manager) Obey(tenure context.Context, conn *nats.Conn, partition int) error {
 	subscription, err := conn.Subscribe(controlSubject(partition), func(msg *nats.Msg) {
 		var c command
 		// A sender can steer an acknowledgement to this subject; that has no op.
@@ -34,7 +34,7 @@ func (k *Keeper) Obey(tenure context.Context, conn *nats.Conn, partition int) er
 		ctx, cancel := context.WithTimeout(tenure, commandLimit)
 		defer cancel()
 		var answer reply
-		if err := k.execute(ctx, c); err != nil {
+		if err := m.execute(ctx, c); err != nil {
 			answer = reply{Error: err.Error(), Status: http.StatusServiceUnavailable}
 			if known := new(api.Error); errors.As(err, &known) {
 				answer.Status = known.Status

@@ -20,7 +20,7 @@ const regressionRule = "regression"
 
 // observe shows newly stored batches to their runs' rules, and stores the
 // provisional findings that result.
-func (k *Keeper) observe(ctx context.Context, now time.Time, group []admitted) error {
+func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) error {
 	var changed []api.Finding
 	for i, a := range group {
 		r, b := a.run, a.arrival.Batch
@@ -36,9 +36,9 @@ func (k *Keeper) observe(ctx context.Context, now time.Time, group []admitted) e
 			r.job.hold(b)
 		}
 		if r.rules == nil && r.exact {
-			r.rules = rules.New(b.Run, k.opts.Rules)
+			r.rules = rules.New(b.Run, m.opts.Rules)
 		}
-		if r.rules == nil || !k.owns(r) {
+		if r.rules == nil || !m.owns(r) {
 			continue
 		}
 		err := guarded(func() error {
@@ -53,17 +53,17 @@ func (k *Keeper) observe(ctx context.Context, now time.Time, group []admitted) e
 			return nil
 		})
 		if err != nil {
-			k.opts.Log.Error("the live rules failed", "run", r.id(), "error", err)
+			m.opts.Log.Error("the live rules failed", "run", r.id(), "error", err)
 			r.rules, r.exact = nil, false
 		}
 	}
 	if len(changed) == 0 {
 		return nil
 	}
-	return k.persist(ctx, func(ctx context.Context) error {
+	return m.persist(ctx, func(ctx context.Context) error {
 		// By the time of a retry, the run's next owner may have made its findings final.
-		changed = slices.DeleteFunc(changed, func(f api.Finding) bool { return !k.owns(k.runs[f.Run]) })
-		return k.opts.Store.PutFindings(ctx, changed)
+		changed = slices.DeleteFunc(changed, func(f api.Finding) bool { return !m.owns(m.runs[f.Run]) })
+		return m.opts.Store.PutFindings(ctx, changed)
 	})
 }
 
@@ -97,7 +97,7 @@ func place(found []analysis.Finding, run telemetry.Run, now time.Time) []api.Fin
 // reconcile makes the stored findings of each run those given for it, and
 // withdraws the rest. One that has not changed is left alone, so that nothing
 // downstream hears of it again.
-func (k *Keeper) reconcile(ctx context.Context, now time.Time, byRun map[string][]api.Finding) error {
+func (m *Manager) reconcile(ctx context.Context, now time.Time, byRun map[string][]api.Finding) error {
 	if len(byRun) == 0 {
 		return nil
 	}
@@ -109,7 +109,7 @@ func (k *Keeper) reconcile(ctx context.Context, now time.Time, byRun map[string]
 			writes[f.ID] = f
 		}
 	}
-	stored, err := k.opts.Store.Findings(ctx, api.FindingFilter{Run: ids})
+	stored, err := m.opts.Store.Findings(ctx, api.FindingFilter{Run: ids})
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (k *Keeper) reconcile(ctx context.Context, now time.Time, byRun map[string]
 	for _, f := range writes {
 		changed = append(changed, f)
 	}
-	return k.opts.Store.PutFindings(ctx, changed)
+	return m.opts.Store.PutFindings(ctx, changed)
 }
 
 func sameFinding(a, b api.Finding) bool {

@@ -11,7 +11,7 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// job analyses one run from the store, away from the keeper's turn: either for
+// job analyses one run from the store, away from the manager's turn: either for
 // good, or to give a live run rules that have seen all of it.
 type job struct {
 	run        *run
@@ -28,7 +28,7 @@ type job struct {
 	fromMS, toMS float64
 	err          error
 
-	// held is what arrived meanwhile. Unlike the rest, the keeper's turn guards it.
+	// held is what arrived meanwhile. Unlike the rest, the manager's turn guards it.
 	held       []*telemetry.Batch
 	heldValues int
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// Quota holds senders to the limits that span batches. The keeper and the
+// Quota holds senders to the limits that span batches. The manager and the
 // HTTP route share it, so that HTTP can refuse before it acknowledges. In a
 // cluster each daemon counts for itself.
 type Quota struct {

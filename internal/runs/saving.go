@@ -15,7 +15,7 @@ const (
 
 // persist repeats a step until it works or ctx is done. What waits for it is
 // safe in the queue, and giving up would only lose it.
-func (k *Keeper) persist(ctx context.Context, step func(context.Context) error) error {
+func (m *Manager) persist(ctx context.Context, step func(context.Context) error) error {
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
 		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
 		err := step(attempt)
@@ -24,13 +24,13 @@ func (k *Keeper) persist(ctx context.Context, step func(context.Context) error) 
 			return ctx.Err()
 		}
 		if err == nil {
-			if k.trouble.Swap(nil) != nil {
-				k.opts.Log.Info("ClickHouse is working again")
+			if m.trouble.Swap(nil) != nil {
+				m.opts.Log.Info("ClickHouse is working again")
 			}
 			return nil
 		}
-		if k.trouble.Swap(&err) == nil {
-			k.opts.Log.Warn("ClickHouse is failing; batches wait in the queue", "error", err)
+		if m.trouble.Swap(&err) == nil {
+			m.opts.Log.Warn("ClickHouse is failing; batches wait in the queue", "error", err)
 		}
 		select {
 		case <-time.After(pause):
@@ -41,28 +41,28 @@ func (k *Keeper) persist(ctx context.Context, step func(context.Context) error) 
 }
 
 // Trouble returns why batches are not being stored just now, or nil.
-func (k *Keeper) Trouble() error {
-	if err := k.trouble.Load(); err != nil {
+func (m *Manager) Trouble() error {
+	if err := m.trouble.Load(); err != nil {
 		return *err
 	}
 	return nil
 }
 
 // save stores the records that lag at least this badly.
-func (k *Keeper) save(ctx context.Context, now time.Time, least urgency) error {
-	return k.persist(ctx, func(ctx context.Context) error {
+func (m *Manager) save(ctx context.Context, now time.Time, least urgency) error {
+	return m.persist(ctx, func(ctx context.Context) error {
 		var lagging []*run
 		var records []store.RunRecord
-		for _, r := range k.runs {
-			if r.unsaved >= least && k.owns(r) {
-				record, err := r.nextRecord(now, k.opts.Rules)
+		for _, r := range m.runs {
+			if r.unsaved >= least && m.owns(r) {
+				record, err := r.nextRecord(now, m.opts.Rules)
 				if err != nil {
 					return err
 				}
 				lagging, records = append(lagging, r), append(records, record)
 			}
 		}
-		if err := k.opts.Store.PutRuns(ctx, records); err != nil {
+		if err := m.opts.Store.PutRuns(ctx, records); err != nil {
 			return err
 		}
 		for _, r := range lagging {
@@ -74,18 +74,18 @@ func (k *Keeper) save(ctx context.Context, now time.Time, least urgency) error {
 
 // saveProgress keeps the frame counts of live runs fresh for SQL: at once for
 // a few runs, and less often for many.
-func (k *Keeper) saveProgress(ctx context.Context, now time.Time) error {
+func (m *Manager) saveProgress(ctx context.Context, now time.Time) error {
 	const perRun, slowest = 20 * time.Millisecond, 30 * time.Second
-	if now.Sub(k.progressSaved).Abs() < min(time.Duration(len(k.runs)-1)*perRun, slowest) {
+	if now.Sub(m.progressSaved).Abs() < min(time.Duration(len(m.runs)-1)*perRun, slowest) {
 		return nil
 	}
-	k.progressSaved = now
-	return k.save(ctx, now, saveLater)
+	m.progressSaved = now
+	return m.save(ctx, now, saveLater)
 }
 
-func (k *Keeper) saveOverlaps(ctx context.Context) error {
+func (m *Manager) saveOverlaps(ctx context.Context) error {
 	var overlaps []store.Overlap
-	for _, r := range k.runs {
+	for _, r := range m.runs {
 		if r.overlapsUnsaved {
 			r.coverage.recount(func(firstFrame uint64, repeats uint32) {
 				overlaps = append(overlaps, store.Overlap{Run: r.id(), FirstFrame: firstFrame, Repeated: repeats})
@@ -97,5 +97,5 @@ func (k *Keeper) saveOverlaps(ctx context.Context) error {
 	if len(overlaps) == 0 {
 		return nil
 	}
-	return k.persist(ctx, func(ctx context.Context) error { return k.opts.Store.PutOverlaps(ctx, overlaps) })
+	return m.persist(ctx, func(ctx context.Context) error { return m.opts.Store.PutOverlaps(ctx, overlaps) })
 }

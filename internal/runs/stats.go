@@ -10,11 +10,11 @@ import (
 
 // registerStats adds a batch's stats to its run's, and gives each the spelling
 // that the run first used. Over the game's limit it registers none.
-func (k *Keeper) registerStats(r *run, b *telemetry.Batch) error {
+func (m *Manager) registerStats(r *run, b *telemetry.Batch) error {
 	if r.knowsAll(b.Stats) {
 		return nil
 	}
-	if err := k.opts.Quota.AdmitStats(b); err != nil {
+	if err := m.opts.Quota.AdmitStats(b); err != nil {
 		return err
 	}
 	// Analysis under way shares the old slice.

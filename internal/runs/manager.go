@@ -15,7 +15,7 @@ import (
 	"github.com/telemd/telemd/internal/store"
 )
 
-// Options configures a Keeper. Every field but Aliases is required.
+// Options configures a Manager. Every field but Aliases is required.
 type Options struct {
 	Store   *store.Store
 	Rules   *rules.Config
@@ -28,8 +28,8 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Keeper owns the runs of the partitions that it has adopted.
-type Keeper struct {
+// Manager owns the runs of the partitions that it has adopted.
+type Manager struct {
 	opts   Options
 	writer *store.BatchWriter
 	// wake tells Analyse that a run may be due.
@@ -46,18 +46,18 @@ type Keeper struct {
 	progressSaved, forgot time.Time
 }
 
-// NewKeeper returns a keeper that owns nothing yet.
-func NewKeeper(opts Options) *Keeper {
-	return &Keeper{
+// NewManager returns a manager that owns nothing yet.
+func NewManager(opts Options) *Manager {
+	return &Manager{
 		opts: opts, writer: opts.Store.NewBatchWriter(), wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
 		runs: map[string]*run{}, tenures: map[int]context.Context{},
 	}
 }
 
-func (k *Keeper) withTurn(ctx context.Context, work func() error) error {
+func (m *Manager) withTurn(ctx context.Context, work func() error) error {
 	select {
-	case k.turn <- struct{}{}:
-		defer func() { <-k.turn }()
+	case m.turn <- struct{}{}:
+		defer func() { <-m.turn }()
 		return work()
 	case <-ctx.Done():
 		return ctx.Err()
@@ -65,46 +65,46 @@ func (k *Keeper) withTurn(ctx context.Context, work func() error) error {
 }
 
 // Adopt takes over a partition's live runs, until tenure is done.
-func (k *Keeper) Adopt(tenure context.Context, partition int) error {
+func (m *Manager) Adopt(tenure context.Context, partition int) error {
 	var adopted []*run
-	err := k.persist(tenure, func(ctx context.Context) error {
-		records, err := k.opts.Store.LiveRunRecords(ctx, partition)
+	err := m.persist(tenure, func(ctx context.Context) error {
+		records, err := m.opts.Store.LiveRunRecords(ctx, partition)
 		if err == nil {
-			adopted, err = k.loadRuns(ctx, records)
+			adopted, err = m.loadRuns(ctx, records)
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	defer k.nudge()
-	return k.withTurn(tenure, func() error {
-		maps.DeleteFunc(k.runs, func(_ string, r *run) bool { return r.record.Partition == partition })
-		k.tenures[partition] = tenure
+	defer m.nudge()
+	return m.withTurn(tenure, func() error {
+		maps.DeleteFunc(m.runs, func(_ string, r *run) bool { return r.record.Partition == partition })
+		m.tenures[partition] = tenure
 		for _, r := range adopted {
 			r.unsaved = saveLater
-			k.runs[r.id()] = r
+			m.runs[r.id()] = r
 		}
 		return nil
 	})
 }
 
-func (k *Keeper) holds(partition int) bool {
-	tenure := k.tenures[partition]
+func (m *Manager) holds(partition int) bool {
+	tenure := m.tenures[partition]
 	return tenure != nil && tenure.Err() == nil
 }
 
-// owns reports whether r is still the run as this keeper knows it.
-func (k *Keeper) owns(r *run) bool {
-	return k.runs[r.id()] == r && !r.deleting && k.holds(r.record.Partition)
+// owns reports whether r is still the run as this manager knows it.
+func (m *Manager) owns(r *run) bool {
+	return m.runs[r.id()] == r && !r.deleting && m.holds(r.record.Partition)
 }
 
-func (k *Keeper) loadRuns(ctx context.Context, records []store.RunRecord) ([]*run, error) {
+func (m *Manager) loadRuns(ctx context.Context, records []store.RunRecord) ([]*run, error) {
 	ids := make([]string, len(records))
 	for i, record := range records {
 		ids[i] = record.Run.ID
 	}
-	keys, err := k.opts.Store.BatchKeys(ctx, ids)
+	keys, err := m.opts.Store.BatchKeys(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -118,64 +118,64 @@ func (k *Keeper) loadRuns(ctx context.Context, records []store.RunRecord) ([]*ru
 }
 
 // recall brings into memory those of the runs that are stored and not here yet.
-func (k *Keeper) recall(ctx context.Context, ids []string) error {
+func (m *Manager) recall(ctx context.Context, ids []string) error {
 	var absent []string
 	for _, id := range ids {
-		if k.runs[id] == nil {
+		if m.runs[id] == nil {
 			absent = append(absent, id)
 		}
 	}
-	records, err := k.opts.Store.RunRecords(ctx, absent)
+	records, err := m.opts.Store.RunRecords(ctx, absent)
 	if err != nil {
 		return err
 	}
-	loaded, err := k.loadRuns(ctx, records)
+	loaded, err := m.loadRuns(ctx, records)
 	for _, r := range loaded {
-		k.runs[r.id()] = r
+		m.runs[r.id()] = r
 	}
 	return err
 }
 
 // Tick adds to each run the silence of its partition, which is none while that
 // is not caught up, and saves progress.
-func (k *Keeper) Tick(ctx context.Context, now time.Time, silence func(partition int) time.Duration) error {
+func (m *Manager) Tick(ctx context.Context, now time.Time, silence func(partition int) time.Duration) error {
 	// A final run stays a while, in case its batches are being sent again.
 	const forgetEvery = 5 * time.Second
-	defer k.nudge()
-	return k.withTurn(ctx, func() error {
-		forget := now.Sub(k.forgot).Abs() >= forgetEvery
+	defer m.nudge()
+	return m.withTurn(ctx, func() error {
+		forget := now.Sub(m.forgot).Abs() >= forgetEvery
 		if forget {
-			k.forgot = now
+			m.forgot = now
 		}
-		for id, r := range k.runs {
+		for id, r := range m.runs {
 			r.silence += silence(r.record.Partition)
-			if !k.holds(r.record.Partition) || forget && !r.touched && !r.live() && !r.deleting && r.unsaved == saved {
-				delete(k.runs, id)
+			if !m.holds(r.record.Partition) || forget && !r.touched && !r.live() && !r.deleting && r.unsaved == saved {
+				delete(m.runs, id)
 			}
 			r.touched = r.touched && !forget
 		}
-		k.countLive()
-		if err := k.saveOverlaps(ctx); err != nil {
+		m.countLive()
+		if err := m.saveOverlaps(ctx); err != nil {
 			return err
 		}
-		return k.saveProgress(ctx, now)
+		return m.saveProgress(ctx, now)
 	})
 }
 
 // countLive leaves out the runs that only wait for their analysis, of which a backlog brings many.
-func (k *Keeper) countLive() {
+func (m *Manager) countLive() {
 	var live int64
-	for _, r := range k.runs {
+	for _, r := range m.runs {
 		if r.live() && !r.complete() && !r.Settled {
 			live++
 		}
 	}
-	k.opts.Quota.live.Store(live)
+	m.opts.Quota.live.Store(live)
 }
 
-func (k *Keeper) nudge() {
+func (m *Manager) nudge() {
 	select {
-	case k.wake <- struct{}{}:
+	case m.wake <- struct{}{}:
 	default:
 	}
 }

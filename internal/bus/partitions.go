@@ -17,13 +17,13 @@ const (
 	memberSubjects = "$KV." + leaseBucket + "." + memberKeys
 )
 
-// Divide shares the partitions, and Strays, evenly among the live daemons, and
+// OwnPartitions shares the partitions, and Strays, evenly among the live daemons, and
 // runs work for each that falls to this one. Work's context ends when the
 // partition is to move, or before its lease can be lost; the next owner starts
 // once work has returned. Work that returns unasked is started again.
 //
-// Divide returns when ctx has ended and all work has returned.
-func (b *Bus) Divide(ctx context.Context, work func(ctx context.Context, partition int)) {
+// OwnPartitions returns when ctx has ended and all work has returned.
+func (b *Bus) OwnPartitions(ctx context.Context, work func(ctx context.Context, partition int)) {
 	var shares [Partitions + 1]share
 	defer func() {
 		for i := range shares {

@@ -44,7 +44,7 @@ func (s *seats) join(name string, opts bus.Options) (*bus.Bus, func()) {
 	b, _ := open(s.t, opts)
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var work sync.WaitGroup
-	work.Go(func() { b.Divide(ctx, func(ctx context.Context, partition int) { s.sit(ctx, partition, name) }) })
+	work.Go(func() { b.OwnPartitions(ctx, func(ctx context.Context, partition int) { s.sit(ctx, partition, name) }) })
 	work.Go(func() { b.Lead(ctx, func(ctx context.Context) { s.sit(ctx, leaderSeat, name) }) })
 	leave := func() { cancel(); work.Wait() }
 	s.t.Cleanup(leave)

@@ -20,9 +20,9 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// rig drives a keeper over a real store, on a clock of its own.
+// rig drives a manager over a real store, on a clock of its own.
 type rig struct {
-	*Keeper
+	*Manager
 	t       *testing.T
 	store   *store.Store
 	now     time.Time
@@ -48,9 +48,9 @@ func (r *rig) check(err error) {
 	}
 }
 
-// takeOver puts a new keeper in the old one's place, as a restart does.
+// takeOver puts a new manager in the old one's place, as a restart does.
 func (r *rig) takeOver() {
-	r.Keeper = NewKeeper(Options{
+	r.Manager = NewManager(Options{
 		Store: r.store, Rules: new(rules.Config), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)), Timeout: time.Minute,
 		Quota: &Quota{Store: r.store, MaxLiveRuns: 2, MaxStatNames: 3}, Now: func() time.Time { return r.now },
 	})
