@@ -3,6 +3,9 @@ package analysis
 import (
 	"cmp"
 	"fmt"
+	"slices"
+
+	"github.com/telemd/telemd/telemetry"
 )
 
 // The outcomes of a DeckVerdict.
@@ -12,7 +15,14 @@ const (
 	DeckInconclusive = "inconclusive"
 )
 
-const deckHitchesPerMinute = 1
+const (
+	deckP95MS            = (1 + BudgetMargin) * 1000 / handheldFPS
+	deckHitchesPerMinute = 1
+)
+
+// IsDeckClient reports whether the run gets a Deck verdict. A server has no
+// screen, so it gets none, even on a Deck.
+func IsDeckClient(run telemetry.Run) bool { return IsDeck(run) && run.Role != telemetry.RoleServer }
 
 // DeckVerdict says whether a run holds 30 fps on a Steam Deck. Valve names no
 // percentile, so the test is telemd's own, and Basis says so.
@@ -25,22 +35,21 @@ type DeckVerdict struct {
 
 // DeckVerdict judges every zone against 30 fps, whatever the run's target.
 func (s Summary) DeckVerdict() DeckVerdict {
-	limit := overBudgetMS(handheldFPS)
 	v := DeckVerdict{
 		Verdict: DeckPass,
-		Basis:   fmt.Sprintf("telemd's test, not Valve's: in every zone, p95 within %.1f ms and at most one hitch a minute", limit),
+		Basis:   fmt.Sprintf("telemd's test, not Valve's: in every zone, p95 within %.1f ms and at most one hitch a minute", deckP95MS),
 	}
 	if len(s.Zones) == 0 || s.Zones[0].FrameMS.Count == 0 {
 		v.Verdict, v.Reasons = DeckInconclusive, []string{"the run has no frames of play"}
 		return v
 	}
-	for _, zone := range s.judgedZones() {
-		name := cmp.Or(zone.Zone, "the run")
-		if zone.FrameMS.P95 > limit {
-			v.Reasons = append(v.Reasons, fmt.Sprintf("%s: p95 is %.1f ms", name, zone.FrameMS.P95))
-		}
-		if pacing := zone.Metrics.Pacing; pacing != nil && pacing.HitchesPerMinute > deckHitchesPerMinute {
-			v.Reasons = append(v.Reasons, fmt.Sprintf("%s: %.1f hitches a minute", name, pacing.HitchesPerMinute))
+	for _, zone := range s.JudgedZones() {
+		for _, breach := range zone.DeckBreaches() {
+			format := "%s: %.1f hitches a minute"
+			if breach.Unit == "ms" {
+				format = "%s: p95 is %.1f ms"
+			}
+			v.Reasons = append(v.Reasons, fmt.Sprintf(format, cmp.Or(zone.Zone, "the run"), breach.Value))
 		}
 	}
 	switch {
@@ -52,14 +61,34 @@ func (s Summary) DeckVerdict() DeckVerdict {
 	return v
 }
 
-// judgedZones includes the whole run only if some of its frames are in no zone.
-func (s Summary) judgedZones() []ZoneSummary {
-	zoned := 0
-	for _, zone := range s.Zones[1:] {
-		zoned += zone.FrameMS.Count
+// DeckBreach is a figure that is past its limit in the Deck verdict.
+type DeckBreach struct {
+	// Metric is frame_ms.p95 or hitches_per_minute.
+	Metric, Unit string
+	Limit, Value float64
+}
+
+// DeckBreaches returns the limits of the Deck verdict that the zone is past, p95 first.
+func (z ZoneSummary) DeckBreaches() []DeckBreach {
+	figures := []DeckBreach{{telemetry.FrameStat + ".p95", "ms", deckP95MS, z.FrameMS.P95}}
+	if pacing := z.Metrics.Pacing; pacing != nil {
+		figures = append(figures, DeckBreach{"hitches_per_minute", "", deckHitchesPerMinute, pacing.HitchesPerMinute})
 	}
-	if zoned < s.Zones[0].FrameMS.Count {
-		return s.Zones
+	return slices.DeleteFunc(figures, func(b DeckBreach) bool { return b.Value <= b.Limit })
+}
+
+// JudgedZones returns the zones that are held to limits: each that has frames,
+// and the whole run too if some of its frames are in no zone.
+func (s Summary) JudgedZones() []ZoneSummary {
+	unzoned := 0
+	for _, zone := range s.Zones {
+		if zone.Zone == "" {
+			unzoned += zone.FrameMS.Count
+		} else {
+			unzoned -= zone.FrameMS.Count
+		}
 	}
-	return s.Zones[1:]
+	return slices.DeleteFunc(slices.Clone(s.Zones), func(z ZoneSummary) bool {
+		return z.FrameMS.Count == 0 || z.Zone == "" && unzoned <= 0
+	})
 }
