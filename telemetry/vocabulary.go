@@ -70,6 +70,9 @@ func Describe(name string) StatInfo {
 	case "wait":
 		// Waiting grows when the work gets cheaper, so it has no direction.
 		return StatInfo{Name: name, Unit: "ms"}
+	case "sched":
+		// It describes the machine, and so is never a regression.
+		return StatInfo{Name: name, Unit: "ms"}
 	case "tier", "sleeps", "wakes", "sleep_due", "ticks":
 		return count("")
 	case "pool":

@@ -14,6 +14,7 @@ func TestDescribe(t *testing.T) {
 	implies("tier_ms/Enemy/full", "ms", BetterLower, "cpu/enemy")
 	implies("spawn/filter_ms", "ms", BetterLower, "cpu/spawn")
 	implies("wait/render", "ms", "", "")
+	implies("sched/run_queue", "ms", "", "")
 	implies("tier/enemy/low", "count", "", "")
 	implies("pool/fish/misses", "count", BetterLower, "")
 	implies("pool/fish/free", "count", "", "")
