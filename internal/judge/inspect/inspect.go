@@ -32,7 +32,7 @@ type Result struct {
 	Bound string `json:"bound"`
 	// Costs splits that thread's mean time.
 	Costs analysis.Explanation `json:"costs"`
-	// Deck is set for a Deck's run.
+	// Deck is set for a client on a Deck.
 	Deck *analysis.DeckVerdict `json:"deck,omitempty"`
 	// Zones holds the whole file, named "", then each zone.
 	Zones []analysis.ZoneSummary `json:"zones"`
@@ -66,7 +66,7 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	if report.Skipped == 0 {
 		r.DurationS = report.Seconds
 	}
-	if analysis.IsDeck(c.Run) {
+	if analysis.IsDeckClient(c.Run) {
 		r.Deck = new(analysis.Summarize(&recording.Timeline, summaryOptions).DeckVerdict())
 	}
 	for i, span := range recording.Spans {

@@ -53,6 +53,13 @@ func TestTheDeviceSetsTheTarget(t *testing.T) {
 	}
 }
 
+func TestAServerOnADeckGetsNoDeckVerdict(t *testing.T) {
+	r, err := inspectText(t, "EVENTS,FrameTime\n,16\n,18\n", capture.Options{Run: telemetry.Run{Device: "deck", Role: telemetry.RoleServer}})
+	if err != nil || r.Deck != nil {
+		t.Errorf("got the verdict %+v and the error %v, want neither", r.Deck, err)
+	}
+}
+
 func TestSteadyRealCapturesRaiseNothing(t *testing.T) {
 	for file, device := range map[string]string{"frameview-aw2-cap30.csv": "deck", "ocat-metro.csv": "pc"} {
 		r, err := inspect.File(t.Context(), testenv.Shared(t, "captures/presentmon/"+file), capture.Options{Run: telemetry.Run{Device: device}}, nil)
