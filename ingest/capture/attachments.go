@@ -61,7 +61,7 @@ func (f *finder) lookBeside(ctx context.Context, capture string) {
 		hasOwn := slices.ContainsFunc(entries, func(other os.DirEntry) bool {
 			return strings.Contains(strings.ToLower(other.Name()), ".csv") && namedAfter(path, other.Name()) && len(stem(other.Name())) > len(stem(capture))
 		})
-		if format, _ := formatOf(ctx, path, f.opts.MaxBytes); !hasOwn && (format == formatImage || format == formatProfileGPU) {
+		if format, _ := formatOf(ctx, path, f.opts); !hasOwn && (format == formatImage || format == formatProfileGPU) {
 			f.seen[absolute(path)] = true
 			f.loose = append(f.loose, attachable{path: path})
 		}

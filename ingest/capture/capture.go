@@ -112,10 +112,12 @@ func open(ctx context.Context, source Source, opts Options, live bool, inputOf f
 		p := &part{File: file}
 		p.Zone, p.Skip = cmp.Or(opts.Zone, p.Zone), cmp.Or(opts.Skip, p.Skip)
 		var err error
-		if p.in, err = inputOf(file.Path); err == nil {
-			if p.layout, err = openLayout(ctx, p.in, opts.Process, live); err == nil {
-				err = cmp.Or(p.readOpening(ctx, key, live), c.adopt(p))
-			}
+		p.in, err = inputOf(file.Path)
+		if err == nil {
+			p.layout, err = openLayout(ctx, p.in, opts, live)
+		}
+		if err == nil {
+			err = cmp.Or(p.readOpening(ctx, key, live), c.adopt(p))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Path, err)
@@ -128,31 +130,18 @@ func open(ctx context.Context, source Source, opts Options, live bool, inputOf f
 	return c, c.Run.Validate()
 }
 
-func openLayout(ctx context.Context, in *input, process string, live bool) (*layout, error) {
-	// A file that is too large must be refused before any of it is sent.
-	if in.limit > 0 && (!in.plain || in.size > in.limit) {
-		if _, err := io.Copy(io.Discard, in.decode(in.raw(ctx, 0))); unlessCutShort(err) != nil {
-			return nil, err
-		}
-	}
-	format, h, err := sniff(ctx, in)
+func openLayout(ctx context.Context, in *input, opts Options, live bool) (*layout, error) {
+	p, err := detect(ctx, in, opts)
 	switch {
 	case live && errors.Is(err, errSummary):
 		return nil, ErrNotLive
 	case err != nil:
 		return nil, err
-	case live && format != formatMangoHud && (format != formatUnreal || unrealEnded(ctx, in, h)):
+	case live && (p.format.live == nil || !p.format.live(ctx, p)):
 		return nil, ErrNotLive
-	case format == formatUnreal:
-		return openUnreal(ctx, in, h, live)
-	case format == formatMangoHud:
-		return openMangoHud(in, h), nil
-	case format == formatCapFrameX:
-		return openCapFrameX(ctx, in)
-	case format == formatProfileGPU:
-		return openProfileGPU(ctx, in)
 	}
-	return openPresentMon(ctx, in, format, h, process)
+	p.following = live
+	return p.format.open(ctx, p)
 }
 
 // adopt adds a file to the run, which the first file describes.
@@ -195,7 +184,8 @@ func (p *part) readOpening(ctx context.Context, key io.Writer, live bool) error 
 	var fingerprint uint64
 	out := &rows{each: func(r *rows) error {
 		times, fingerprint = append(times, float64(r.ms)), r.fingerprint
-		if span += float64(r.ms); p.run.Sampled {
+		span += float64(r.ms)
+		if p.run.Sampled {
 			span = r.atMS
 		}
 		if openingIsOver(len(times), span) {

@@ -84,7 +84,8 @@ func shareable(entries map[string]string) map[string]string {
 			continue
 		}
 		key, value = cleanName(key), cleanName(value)
-		if room -= len(key) + len(value) + 16; room >= 0 {
+		room -= len(key) + len(value) + 16
+		if room >= 0 {
 			kept[key] = value
 		}
 	}

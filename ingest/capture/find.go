@@ -83,15 +83,14 @@ func (f *finder) consider(ctx context.Context, path string, labels *labeller, by
 		return
 	}
 	f.seen[absolute(path)] = true
-	format, err := formatOf(ctx, path, f.opts.MaxBytes)
+	format, err := formatOf(ctx, path, f.opts)
 	capture, matched, labelErr := labels.label(path)
-	var stranger strangerError
 	switch {
 	case format == formatImage:
 		f.loose = append(f.loose, attachable{path: path, byName: byName})
 	case format == formatProfileGPU && !byName:
 		f.loose = append(f.loose, attachable{path: path, alone: capture})
-	case err != nil && !byName && (errors.As(err, &stranger) || errors.Is(err, errEmpty)):
+	case err != nil && !byName && (errors.As(err, new(notCaptureError)) || errors.Is(err, errEmpty)):
 		f.Notes = append(f.Notes, fmt.Sprintf("%s: %v", path, err))
 	case err != nil || labelErr != nil:
 		f.Failures = append(f.Failures, fmt.Errorf("%s: %w", path, errors.Join(err, labelErr)))
@@ -105,16 +104,19 @@ func (f *finder) consider(ctx context.Context, path string, labels *labeller, by
 	}
 }
 
-func formatOf(ctx context.Context, path string, limit int64) (string, error) {
-	in, err := openInput(path, limit)
+func formatOf(ctx context.Context, path string, opts Options) (string, error) {
+	in, err := openInput(path, opts.MaxBytes)
 	if err != nil {
 		return "", err
 	}
 	if isImage(in.head) {
 		return formatImage, nil
 	}
-	format, _, err := sniff(ctx, in)
-	return format, err
+	p, err := detect(ctx, in, opts)
+	if err != nil {
+		return "", err
+	}
+	return p.format.name, nil
 }
 
 // group makes one source of the rooms that share every other label. A room

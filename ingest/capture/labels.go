@@ -45,7 +45,8 @@ func newLabeller(path string, isFolder bool, opts Options) (l *labeller, err err
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 	}
-	if l.source = cmp.Or(opts.PathPattern, l.manifest.Pattern); l.source == "" {
+	l.source = cmp.Or(opts.PathPattern, l.manifest.Pattern)
+	if l.source == "" {
 		return l, nil
 	}
 	for _, name := range pattern.Placeholders(l.source) {

@@ -1,8 +1,8 @@
 package capture
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -36,7 +36,18 @@ type mangoHud struct {
 	toMS float64
 }
 
-func openMangoHud(in *input, h *header) *layout {
+// isMangoHud also takes a log that has the system's line but no frame times, to say what it lacks.
+func isMangoHud(_ context.Context, p *probe) bool {
+	return p.findHeader(func(h *header) bool {
+		return h.has("frametime") && !h.has("events") && (h.has("elapsed") && h.has("fps") || mangoSystemLine(h.preamble) >= 0)
+	}) || !slices.ContainsFunc(p.candidates, isUnreal) && slices.ContainsFunc(p.candidates, namesMangoSystem)
+}
+
+func openMangoHud(_ context.Context, p *probe) (*layout, error) {
+	in, h := p.in, p.header
+	if h == nil {
+		return nil, errMangoNoFrameTimes
+	}
 	m := &mangoHud{frameTime: h.find("frametime"), fps: h.find("fps"), elapsed: h.find("elapsed"), toMS: 1}
 	l := &layout{format: formatMangoHud, column: "frametime", columns: h.names, run: mangoSystem(h.preamble)}
 	l.read = func(raw io.Reader, out *rows) error { return m.read(&table{header: h, lines: in.lines(raw)}, out) }
@@ -44,13 +55,14 @@ func openMangoHud(in *input, h *header) *layout {
 	if program := submatch(mangoFileName, filepath.Base(in.path)); program != "mangoapp" {
 		l.run.Game = program
 	}
-	if l.run.Sampled = m.calibrate(&table{header: h, lines: in.headLines()}); l.run.Sampled {
+	l.run.Sampled = m.calibrate(&table{header: h, lines: in.headLines()})
+	if l.run.Sampled {
 		l.warnings = append(l.warnings, "sampled: the rows are not every frame, so hitches are not counted; set log_interval=0 to log them all")
 	}
 	if first := (&table{header: h, lines: in.headLines()}); first.next() && first.lines.Terminated && math.IsNaN(first.number(m.elapsed)) {
 		l.warnings = append(l.warnings, "it has no elapsed times, so its rows are taken for frames, though they may be samples")
 	}
-	return l
+	return l, nil
 }
 
 // calibrate learns the unit from the opening rows, and whether they are samples.
@@ -68,7 +80,8 @@ func (m *mangoHud) calibrate(t *table) (sampled bool) {
 			ratios = append(ratios, frameTime/gap)
 			frameSum, gapSum = frameSum+frameTime, gapSum+gap
 		}
-		if previous = at; math.IsNaN(first) {
+		previous = at
+		if math.IsNaN(first) {
 			first = at
 		}
 	}
@@ -96,7 +109,8 @@ func (m *mangoHud) read(t *table, out *rows) error {
 			continue
 		}
 		if now >= 0 && now <= maxElapsedMS {
-			if at = max(at, now); math.IsNaN(origin) {
+			at = max(at, now)
+			if math.IsNaN(origin) {
 				origin = at
 			}
 			out.atMS = at - origin
@@ -145,12 +159,13 @@ func (m *mangoHud) columns(names []string, out *rows) []column {
 	return columns
 }
 
+func namesMangoSystem(h *header) bool {
+	return len(h.keys) >= 3 && slices.Equal(h.keys[:3], []string{"os", "cpu", "gpu"})
+}
+
 // mangoSystemLine returns the index of the line that names the system's fields, or -1.
 func mangoSystemLine(preamble [][]byte) int {
-	return slices.IndexFunc(preamble, func(line []byte) bool {
-		names := text.DialectOf(line).Strings(bytes.ToLower(line))
-		return len(names) >= 3 && slices.Equal(names[:3], []string{"os", "cpu", "gpu"})
-	})
+	return slices.IndexFunc(preamble, func(line []byte) bool { return namesMangoSystem(newHeader(text.DialectOf(line), line)) })
 }
 
 func mangoSystem(preamble [][]byte) telemetry.Run {

@@ -62,7 +62,8 @@ func (r *dumpReader) readLine(number int, line []byte) bool {
 	if queue := queueLine.FindStringSubmatch(body); queue != nil || opensDump(line) {
 		// Queues overlap in time, so only the first graphics queue makes the frame.
 		r.inDump, r.table = true, dumpTable{}
-		if r.wanted = queue == nil || strings.EqualFold(queue[2], "graphics") && queue[3]+queue[4] == "00"; r.wanted {
+		r.wanted = queue == nil || strings.EqualFold(queue[2], "graphics") && queue[3]+queue[4] == "00"
+		if r.wanted {
 			at, _ := time.Parse("2006.01.02-15.04.05.000", replaceLast(string(prefix[1]), ":", "."))
 			r.dumps = append(r.dumps, &dump{line: number, at: at})
 		}
@@ -138,9 +139,23 @@ func readDumps(ctx context.Context, in *input, keep func(line []byte)) ([]*dump,
 	return r.dumps, unlessCutShort(lines.Err())
 }
 
+// isProfileGPU reads the whole log, since a dump may stand anywhere in it.
+func isProfileGPU(ctx context.Context, p *probe) bool {
+	if bytes.IndexByte(p.in.head[:min(len(p.in.head), 512)], 0) >= 0 {
+		return false
+	}
+	lines := p.in.lines(p.in.raw(ctx, 0))
+	for line, ok := lines.Next(); ok; line, ok = lines.Next() {
+		if opensDump(plainSpaces(line)) {
+			return true
+		}
+	}
+	return false
+}
+
 // openProfileGPU makes each dump one sample, whose frame time is the GPU's.
-func openProfileGPU(ctx context.Context, in *input) (*layout, error) {
-	dumps, err := readDumps(ctx, in, func([]byte) {})
+func openProfileGPU(ctx context.Context, p *probe) (*layout, error) {
+	dumps, err := readDumps(ctx, p.in, func([]byte) {})
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,8 @@ func (c *Capture) Stream(ctx context.Context, send func(*telemetry.Batch) error)
 	for _, p := range c.parts {
 		raw, end := p.in.raw(ctx, 0), done+p.in.size
 		advance := func(to int64) {
-			if done = to; c.opts.Progress != nil {
+			done = to
+			if c.opts.Progress != nil {
 				c.opts.Progress(done, total)
 			}
 		}
@@ -103,7 +104,8 @@ func (c *Capture) Match(ctx context.Context, stored telemetry.Run) (Match, error
 	for _, p := range c.parts {
 		out := &rows{fingerprint: sum, each: func(r *rows) error {
 			sum = r.fingerprint
-			switch read++; {
+			read++
+			switch {
 			case read < frames:
 				return nil
 			case read == frames && sum == fingerprint:
@@ -160,7 +162,8 @@ func (c *Capture) Follow(ctx context.Context, send func(*telemetry.Batch) error,
 	err := p.read(readerFunc(func(into []byte) (int, error) {
 		for stopped == nil {
 			n, err := p.in.data.ReadAt(into, offset)
-			switch offset += int64(n); {
+			offset += int64(n)
+			switch {
 			case ctx.Err() != nil:
 				stopped = ctx.Err()
 			case n > 0:
@@ -168,7 +171,8 @@ func (c *Capture) Follow(ctx context.Context, send func(*telemetry.Batch) error,
 			case !errors.Is(err, io.EOF):
 				stopped = err
 			default:
-				if stopped = batches.sendPending(); stopped == nil {
+				stopped = batches.sendPending()
+				if stopped == nil {
 					stopped = wait()
 				}
 			}

@@ -46,7 +46,8 @@ type table struct {
 func (t *table) next() bool {
 	for line, ok := t.lines.Next(); ok; line, ok = t.lines.Next() {
 		if t.lines.Number > t.line {
-			if t.cells = text.Trim(t.Split(line, t.cells)); !t.startsHeader(t.cells) {
+			t.cells = text.Trim(t.Split(line, t.cells))
+			if !t.startsHeader(t.cells) {
 				return true
 			}
 		}

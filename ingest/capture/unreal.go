@@ -22,7 +22,10 @@ type unreal struct {
 	live bool
 }
 
-func openUnreal(ctx context.Context, in *input, h *header, live bool) (*layout, error) {
+func isUnreal(h *header) bool { return h.has("frametime") || h.find("events") == 0 && len(h.names) > 1 }
+
+func openUnreal(ctx context.Context, p *probe) (*layout, error) {
+	in, h, live := p.in, p.header, p.following
 	u := &unreal{first: h, final: h, fromEngine: h.find("events") == 0, live: live}
 	l := &layout{format: formatUnreal, column: "FrameTime", columns: h.names}
 	l.read = func(raw io.Reader, out *rows) error { return u.read(&table{header: h, lines: in.lines(raw)}, out) }
@@ -42,7 +45,7 @@ func openUnreal(ctx context.Context, in *input, h *header, live bool) (*layout, 
 		}
 	}
 	if !u.final.has("frametime") {
-		return nil, strangerError("an EVENTS column but no FrameTime column, so there are no frames to read")
+		return nil, notCaptureError("an EVENTS column but no FrameTime column, so there are no frames to read")
 	}
 	if project := unrealProject(in.path); project != "" {
 		l.run.Game = project
@@ -117,8 +120,8 @@ func eventText(event []byte) string {
 	return name
 }
 
-// unrealEnded reports whether the engine has written the file's last line.
-func unrealEnded(ctx context.Context, in *input, h *header) bool {
-	_, last, err := in.lastLines(ctx)
-	return err == nil && isUnrealMetadata(h.Split(last, nil))
+// unrealIsUnfinished reports whether the engine is yet to write the file's last line.
+func unrealIsUnfinished(ctx context.Context, p *probe) bool {
+	_, last, err := p.in.lastLines(ctx)
+	return err != nil || !isUnrealMetadata(p.header.Split(last, nil))
 }

@@ -29,13 +29,15 @@ func (d Dialect) Split(line []byte, cells [][]byte) [][]byte {
 	for start := 0; ; {
 		end := start
 		cell, length := d.quoted(line[start:])
-		if end += length; length == 0 {
+		end += length
+		if length == 0 {
 			for end < len(line) && line[end] != d.Delimiter {
 				end++
 			}
 			cell = line[start:end]
 		}
-		if cells = append(cells, cell); end == len(line) {
+		cells = append(cells, cell)
+		if end == len(line) {
 			return cells
 		}
 		start = end + 1

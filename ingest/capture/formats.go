@@ -1,0 +1,127 @@
+package capture
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+)
+
+// The formats, as Report.Format and the start of a run's source name them.
+const (
+	formatUnreal       = "unreal-csv"
+	formatProfileGPU   = "profilegpu"
+	formatMangoHud     = "mangohud"
+	formatPresentMon   = "presentmon"
+	formatOCAT         = "ocat"
+	formatFrameView    = "frameview"
+	formatCapFrameX    = "capframex"
+	formatCapFrameXCSV = "capframex-csv"
+)
+
+// format is one kind of capture file.
+type format struct {
+	name string
+	// detect reports whether a file's content is of this format.
+	detect func(context.Context, *probe) bool
+	// open learns what it can of the file, and says how to read its frames.
+	open func(context.Context, *probe) (*layout, error)
+	// live reports whether the file may still grow. It is nil for a format that must be read whole.
+	live func(context.Context, *probe) bool
+}
+
+// formats are tried in order, so a format stands above any that it resembles and narrows.
+var formats = []format{
+	{formatCapFrameX, isCapFrameX, openCapFrameXJSON, nil},
+	{formatCapFrameXCSV, byHeader(isCapFrameXCSV), openPresents, nil},
+	{formatOCAT, byHeader(isOCAT), openPresents, nil},
+	{formatFrameView, byHeader(isFrameView), openPresents, nil},
+	{formatPresentMon, byHeader(isPresentMon), openPresents, nil},
+	{formatMangoHud, isMangoHud, openMangoHud, always},
+	{formatUnreal, byHeader(isUnreal), openUnreal, unrealIsUnfinished},
+	{formatProfileGPU, isProfileGPU, openProfileGPU, nil},
+}
+
+func always(context.Context, *probe) bool { return true }
+
+// notCaptureError says why a file is no capture at all, which in a folder is no fault.
+type notCaptureError string
+
+func (e notCaptureError) Error() string { return string(e) }
+
+const (
+	errUnknownFormat notCaptureError = "not a capture that telemd knows: it reads Unreal CSV and ProfileGPU logs, " +
+		"MangoHud, PresentMon, OCAT, FrameView and CapFrameX"
+	errSummary  notCaptureError = "a summary, not a capture; the log beside it has the frames"
+	errWorkbook notCaptureError = "a zip archive or a workbook, not a capture; unpack it, or save the sheet as CSV"
+)
+
+var (
+	errEmpty = errors.New("the file is empty; if the game crashed, set csv.ContinuousWrites 1 in Unreal, " +
+		"or use MangoHud 0.6.9 or later, so that rows are written as they come")
+	errUnrealBinary = errors.New("this is Unreal's binary .csv.bin; convert it with the engine's CSVTools " +
+		"(CsvConvert -in FILE.csv.bin -outFormat csv -o FILE.csv), then use the .csv")
+)
+
+// probe is a file that is being told apart and opened.
+type probe struct {
+	in   *input
+	opts Options
+	// following means that the file is opened to be read as it grows.
+	following bool
+	format    format
+	// header is the one of candidates that the format found, or nil if the format is no table.
+	header     *header
+	candidates []*header
+}
+
+// detect tells a file's format from its content.
+func detect(ctx context.Context, in *input, opts Options) (*probe, error) {
+	// A file that is too large must be refused before any of it is sent.
+	if in.limit > 0 && (!in.plain || in.size > in.limit) {
+		if _, err := io.Copy(io.Discard, in.decode(in.raw(ctx, 0))); unlessCutShort(err) != nil {
+			return nil, err
+		}
+	}
+	switch start := bytes.TrimSpace(in.head); {
+	case len(start) == 0:
+		return nil, errEmpty
+	case bytes.HasPrefix(start, []byte("\x06CSVBIN")):
+		return nil, errUnrealBinary
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return nil, errWorkbook
+	}
+	p := &probe{in: in, opts: opts, candidates: headerCandidates(in)}
+	for _, p.format = range formats {
+		if p.format.detect(ctx, p) {
+			return p, p.header.learnDecimal(in)
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case slices.ContainsFunc(p.candidates, isSummary):
+		return nil, errSummary
+	}
+	return nil, errUnknownFormat
+}
+
+// findHeader takes the first line that passes the test for the file's header.
+func (p *probe) findHeader(test func(*header) bool) bool {
+	at := slices.IndexFunc(p.candidates, test)
+	if at >= 0 {
+		p.header = p.candidates[at]
+	}
+	return at >= 0
+}
+
+// byHeader detects a format by its header alone.
+func byHeader(test func(*header) bool) func(context.Context, *probe) bool {
+	return func(_ context.Context, p *probe) bool { return p.findHeader(test) }
+}
+
+// isSummary knows the files that MangoHud and FrameView write beside a log.
+func isSummary(h *header) bool {
+	return h.has("0.1% min fps") || h.has("log name") && h.has("timestamp")
+}
