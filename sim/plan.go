@@ -61,7 +61,8 @@ func (o Options) plan(now time.Time) (p plan, err error) {
 
 	run := o.describe(scenario.Name, d, settings.Values())
 	if run.Started.IsZero() && !now.IsZero() {
-		if run.Started = now.UTC().Truncate(time.Millisecond); !o.Realtime {
+		run.Started = now.UTC().Truncate(time.Millisecond)
+		if !o.Realtime {
 			run.Started = run.Started.Add(-duration(p.script.Length()))
 		}
 	}
@@ -164,7 +165,8 @@ func unknownSettings(s *setting.Set, scenario string) error {
 func find[T any](kind, name string, all []T, nameOf func(T) string) (found T, err error) {
 	names := make([]string, len(all))
 	for i, candidate := range all {
-		if names[i] = nameOf(candidate); strings.EqualFold(names[i], name) {
+		names[i] = nameOf(candidate)
+		if strings.EqualFold(names[i], name) {
 			return candidate, nil
 		}
 	}

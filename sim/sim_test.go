@@ -67,7 +67,8 @@ func TestAFrameIsTheWorkOfItsBusiestThread(t *testing.T) {
 			var busiest float32
 			for _, thread := range []string{"game_ms", "render_ms", "gpu_ms"} {
 				ms := r.Values(thread)[i]
-				if busiest = max(busiest, ms); math.Abs(float64(ms-children[thread])) > 1e-3 {
+				busiest = max(busiest, ms)
+				if math.Abs(float64(ms-children[thread])) > 1e-3 {
 					t.Fatalf("%s, frame %d: %s is %v, and its parts make %v", scenario.Name, i, thread, ms, children[thread])
 				}
 			}
@@ -196,7 +197,8 @@ func TestADumpAgreesWithTheRun(t *testing.T) {
 		}
 		counts := map[string]float32{}
 		for _, agent := range agents {
-			if counts[agent.Tier]++; agent.Reason == "" {
+			counts[agent.Tier]++
+			if agent.Reason == "" {
 				t.Fatalf("%+v has no reason", agent)
 			}
 		}

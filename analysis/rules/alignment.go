@@ -18,8 +18,8 @@ const (
 	meanMemory    = 64
 	// Without a count of updates, chance alone makes short periods look regular,
 	// and long ones are more likely some other periodic task.
-	shortestBlindFrames = 4.5
-	longestBlindMS      = 1100
+	shortestUncountedFrames = 4.5
+	longestUncountedMS      = 1100
 	// The cost is measured over this many bursts, and the frames between them.
 	burstsMeasured = 12
 )
@@ -40,7 +40,7 @@ type tickAlignment struct {
 
 	periodMS    float64
 	on, between totals
-	untold      excess
+	unreported  excess
 	slowBursts  int
 }
 
@@ -72,17 +72,18 @@ func (r *tickAlignment) isBurst(e *Evaluator, v float64) bool {
 		e.watchers.countsUpdates = true
 		return v >= fewestUpdates && v >= 2*r.mean
 	}
-	return e.this.slow && !e.watchers.countsUpdates && e.this.suspect == nil &&
+	return e.this.slow && !e.watchers.countsUpdates && e.this.cause == nil &&
 		v-r.mean >= *e.settings.TickAlignment.MinShare*e.budgetMS && e.spiked()
 }
 
 func (r *tickAlignment) forgetPeriod() {
-	r.periodMS, r.on, r.between, r.untold, r.slowBursts = 0, totals{}, totals{}, excess{}, 0
+	r.periodMS, r.on, r.between, r.unreported, r.slowBursts = 0, totals{}, totals{}, excess{}, 0
 }
 
 func (r *tickAlignment) noteBurst(e *Evaluator) {
 	r.intervals[r.bursts%intervalsKept], r.lastBurstMS = e.now.startMS-r.lastBurstMS, e.now.startMS
-	if r.bursts++; r.bursts <= intervalsKept {
+	r.bursts++
+	if r.bursts <= intervalsKept {
 		return
 	}
 	periodMS := r.period(e.usualMS())
@@ -92,14 +93,14 @@ func (r *tickAlignment) noteBurst(e *Evaluator) {
 	}
 	r.periodMS = periodMS
 	r.on.addFrame(e)
-	r.untold.add(&e.now, e.this.ms)
+	r.unreported.add(&e.now, e.this.ms)
 	if e.this.slow {
 		r.slowBursts++
 		if e.gameMayBound() {
-			e.this.blame(e.findings.open[episodeKey{rule: ruleTickAlignment}])
+			e.this.attributeTo(e.findings.open[episodeKey{rule: ruleTickAlignment}])
 		}
 	}
-	if r.untold.count >= burstsMeasured {
+	if r.unreported.count >= burstsMeasured {
 		r.judge(e)
 		r.forgetPeriod()
 		r.periodMS = periodMS
@@ -111,7 +112,7 @@ func (r *tickAlignment) period(frameMS float64) float64 {
 	sorted := r.intervals
 	slices.Sort(sorted[:])
 	median := sorted[intervalsKept/2]
-	if r.system == "" && (median < shortestBlindFrames*frameMS || median > longestBlindMS) {
+	if r.system == "" && (median < shortestUncountedFrames*frameMS || median > longestUncountedMS) {
 		return 0
 	}
 	// An update that falls due between two frames waits for the later one.
@@ -136,7 +137,7 @@ func (r *tickAlignment) judge(e *Evaluator) {
 	if !(addedMS >= *e.settings.TickAlignment.MinShare*e.budgetMS) {
 		return
 	}
-	s := sighting{rule: ruleTickAlignment, subject: r.system, scope: acrossZones, anySubject: true, recurs: true, excess: r.untold}
+	s := detection{rule: ruleTickAlignment, subject: r.system, scope: acrossZones, anySubject: true, recurs: true, excess: r.unreported}
 	s.worst = addedMS
 	ep, worse := e.raise(&s)
 	if !worse {
@@ -148,7 +149,7 @@ func (r *tickAlignment) judge(e *Evaluator) {
 	if r.system != "" {
 		what, detail = "Updates land on one frame", fmt.Sprintf("%s is %.0f in those frames and %.0f in the others.", r.signal.info.Name, r.on.mean(r.signal), r.between.mean(r.signal))
 	}
-	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("%s every %.0f ms.", what, periodMS)
+	ep.costs, ep.causeNote = topCause(x), fmt.Sprintf("%s every %.0f ms.", what, periodMS)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s every %.0f ms%s, adding %s", what, periodMS, in(f), millis(addedMS))
 		f.Evidence = []string{r.signal.info.Name}

@@ -15,14 +15,14 @@ type thisFrame struct {
 	slow, hitch bool
 	// afterSlow says that the frame before was over budget too.
 	afterSlow bool
-	// suspect is the first finding that accounts for the frame's length.
-	suspect   *episode
+	// cause is the first finding that accounts for the frame's length.
+	cause     *episode
 	explained *analysis.Explanation
 }
 
-func (t *thisFrame) blame(ep *episode) {
-	if t.suspect == nil {
-		t.suspect = ep
+func (t *thisFrame) attributeTo(ep *episode) {
+	if t.cause == nil {
+		t.cause = ep
 	}
 }
 
@@ -78,8 +78,8 @@ func (e *Evaluator) means(frameMS float64, of func(*column) float64) analysis.Me
 // usualPart chooses which of the last second or two stands for a usual frame:
 // the frames within budget, unless nearly all were over.
 func (e *Evaluator) usualPart() func(split) tally {
-	if recent := e.previous.frameMS.plus(e.block.frameMS); recent.calm().n >= recent.all.n/4 {
-		return split.calm
+	if recent := e.previous.frameMS.plus(e.block.frameMS); recent.inBudget().n >= recent.all.n/4 {
+		return split.inBudget
 	}
 	return split.every
 }
@@ -87,7 +87,7 @@ func (e *Evaluator) usualPart() func(split) tally {
 // usualMS is the usual frame time just before the frame in hand. Before any
 // frame has been played, the budget stands in for it.
 func (e *Evaluator) usualMS() float64 {
-	for _, frames := range [...]tally{e.usualPart()(e.previous.frameMS.plus(e.block.frameMS)), e.calm.frameMS} {
+	for _, frames := range [...]tally{e.usualPart()(e.previous.frameMS.plus(e.block.frameMS)), e.inBudget.frameMS} {
 		if frames.n > 0 {
 			return frames.mean()
 		}
@@ -99,7 +99,7 @@ func (e *Evaluator) usualMS() float64 {
 func (e *Evaluator) usual() analysis.Means {
 	e.columns.sumUpTo(e.columns.at)
 	if e.previous.frameMS.all.n+e.block.frameMS.all.n == 0 {
-		return e.means(e.usualMS(), e.calm.mean)
+		return e.means(e.usualMS(), e.inBudget.mean)
 	}
 	part := e.usualPart()
 	return e.means(e.usualMS(), func(col *column) float64 { return part(col.previous.plus(col.block)).mean() })

@@ -20,16 +20,16 @@ type excess struct {
 	count int
 }
 
-func once(at moment, badness float64) excess {
-	return excess{first: at, last: at, worstAt: at, worst: badness, count: 1}
+func once(at moment, size float64) excess {
+	return excess{first: at, last: at, worstAt: at, worst: size, count: 1}
 }
 
-func (x *excess) add(at *moment, badness float64) {
+func (x *excess) add(at *moment, size float64) {
 	if x.count == 0 {
 		x.first = *at
 	}
-	if x.count == 0 || badness > x.worst {
-		x.worstAt, x.worst = *at, badness
+	if x.count == 0 || size > x.worst {
+		x.worstAt, x.worst = *at, size
 	}
 	x.last = *at
 	x.count++
@@ -65,8 +65,8 @@ type block struct {
 }
 
 // span returns the block, which has just ended, as one occurrence.
-func (e *Evaluator) span(badness float64) excess {
-	x := once(e.now, badness)
+func (e *Evaluator) span(size float64) excess {
+	x := once(e.now, size)
 	x.first = e.block.first
 	return x
 }
@@ -99,7 +99,7 @@ func (e *Evaluator) closeBlock() {
 	if e.block.frameMS.all.n == 0 {
 		return
 	}
-	e.calm.addBlock(e, split.calm)
+	e.inBudget.addBlock(e, split.inBudget)
 	for _, w := range e.watchers.blocks {
 		w.onBlock(e)
 	}

@@ -28,9 +28,9 @@ func (t tally) mean() float64 {
 // split tallies all frames, and apart from that those over budget.
 type split struct{ all, slow tally }
 
-func (s split) every() tally { return s.all }
-func (s split) over() tally  { return s.slow }
-func (s split) calm() tally  { return tally{s.all.sum - s.slow.sum, s.all.n - s.slow.n} }
+func (s split) every() tally    { return s.all }
+func (s split) over() tally     { return s.slow }
+func (s split) inBudget() tally { return tally{s.all.sum - s.slow.sum, s.all.n - s.slow.n} }
 
 func (s split) plus(more split) split { return split{s.all.plus(more.all), s.slow.plus(more.slow)} }
 
@@ -88,7 +88,7 @@ func (c *columns) get(key string) *column {
 	return c.byKey[key]
 }
 
-// bind lends the batch's values to their columns until release.
+// bind points the columns at the batch's values until release.
 func (e *Evaluator) bind(b *telemetry.Batch, from int) {
 	c := &e.columns
 	c.from, c.at, c.summed = from, from, from
@@ -99,7 +99,7 @@ func (e *Evaluator) bind(b *telemetry.Batch, from int) {
 			c.layout = append(c.layout, placed{hash: ^hash})
 		}
 		if c.layout[i].hash != hash {
-			c.layout[i] = placed{hash, e.adopt(stat)}
+			c.layout[i] = placed{hash, e.columnFor(stat)}
 		}
 		if col := c.layout[i].column; col != nil && col.values == nil && len(stat.Values) == len(b.FrameMS) {
 			col.values = stat.Values
@@ -108,8 +108,8 @@ func (e *Evaluator) bind(b *telemetry.Batch, from int) {
 	}
 }
 
-// adopt returns a stat's column, or nil if nothing would read it.
-func (e *Evaluator) adopt(stat *telemetry.Stat) *column {
+// columnFor returns a stat's column, or nil if nothing would read it.
+func (e *Evaluator) columnFor(stat *telemetry.Stat) *column {
 	key := strings.ToLower(stat.Name)
 	col := e.columns.byKey[key]
 	if col != nil && col.bound {

@@ -32,7 +32,7 @@ type Evaluator struct {
 	columns  columns
 	watchers watchers
 	tiers    tierEvents
-	findings ledger
+	findings findingSet
 	hitches  hitch.Detector
 
 	started, playing, finished bool
@@ -45,8 +45,8 @@ type Evaluator struct {
 	this               thisFrame
 	// block is being filled, and previous is the one before it.
 	block, previous block
-	// calm adds up the run's frames that were within budget.
-	calm totals
+	// inBudget adds up the run's frames that were within budget.
+	inBudget totals
 }
 
 // New returns an evaluator for a run. It reads the run's description now and
@@ -174,7 +174,7 @@ func (e *Evaluator) step(frame uint64, startMS, ms float64, events []telemetry.E
 	}
 	e.started, e.now.frame, e.now.startMS, e.now.endMS = true, frame, startMS, startMS+ms
 	e.columns.readPosition(&e.now)
-	e.findings.closeQuiet(startMS)
+	e.findings.closeExpired(startMS)
 
 	rule := hitch.Rule{MinMS: *e.settings.Hitch.MinMS, Ratio: *e.settings.Hitch.Ratio, QuietMS: *e.settings.Hitch.QuietMS}
 	e.this = thisFrame{ms: ms, slow: ms > e.slowMS, afterSlow: e.this.slow, hitch: e.hitches.Next(rule, startMS, ms) && !e.run.Sampled}

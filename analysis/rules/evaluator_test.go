@@ -17,12 +17,12 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// troubles are stretches of play that between them set off every rule.
-func troubles() []func(s *script, i int) stats {
+// faultyPlay are stretches of play that between them set off every rule.
+func faultyPlay() []func(s *script, i int) stats {
 	varying := func(at func(int) stats) func(*script, int) stats {
 		return func(_ *script, i int) stats { return at(i) }
 	}
-	wild := []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat32, -math.MaxFloat32, -1, 0, 1e-44, 12}
+	extremes := []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat32, -math.MaxFloat32, -1, 0, 1e-44, 12}
 	return []func(*script, int) stats{
 		varying(every(1, light, nil)), varying(every(1, heavy, nil)), varying(every(7, heavy, light)), varying(every(40, collected, idle)),
 		varying(every(12, sleeping(4, 40), sleeping(0, 20))), varying(every(90, sleeping(30, 70), sleeping(0, 20))),
@@ -47,7 +47,7 @@ func troubles() []func(s *script, i int) stats {
 			values := stats{"frame_ms": float64(10 + i%13*7)}
 			for j, name := range strings.Fields(`game_ms gpu_ms cpu/a tier/wolf/low tier_ms/wolf/low sleeps/Wolf wakes/wolf sleep_due/wolf ticks/wolf
 				spawn/count spawn/ms spawn/filter_ms spawn/environment_alive despawn/forced pool/fish/misses pool/fish/active pool/fish/free mem/heap pos/x`) {
-				values[name] = wild[(i*(j+1)+i/len(wild)+j)%len(wild)]
+				values[name] = extremes[(i*(j+1)+i/len(extremes)+j)%len(extremes)]
 			}
 			return values
 		},
@@ -59,7 +59,7 @@ func drawScript(t *rapid.T, config *Config) *script {
 	s.config, s.run.Sampled = config, rapid.IntRange(0, 9).Draw(t, "sampled") == 9
 	// Rapid favours small draws, and every kind of trouble should be as likely as any other.
 	r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-	all := troubles()
+	all := faultyPlay()
 	for range rapid.IntRange(2, 8).Draw(t, "stretches") {
 		switch r.IntN(8) {
 		case 0:
@@ -82,8 +82,8 @@ func drawScript(t *rapid.T, config *Config) *script {
 	return s
 }
 
-// scribble overwrites a batch, as a decoder that reuses its memory would.
-func scribble(b *telemetry.Batch) {
+// overwrite overwrites a batch, as a decoder that reuses its memory would.
+func overwrite(b *telemetry.Batch) {
 	clear(b.FrameMS)
 	for _, stat := range b.Stats {
 		clear(stat.Values)
@@ -156,7 +156,7 @@ func feedUnevenly(t *rapid.T, s *script) (final, live []analysis.Finding) {
 		r.Shuffle(len(b.Stats), func(i, j int) { b.Stats[i], b.Stats[j] = b.Stats[j], b.Stats[i] })
 		e.Observe(b)
 		sent = max(sent, from+len(b.FrameMS))
-		scribble(b)
+		overwrite(b)
 		live = append(live, e.Changed()...)
 	}
 	return e.Finish(false), live

@@ -44,7 +44,8 @@ func (t *tierEvents) checkFlapping(e *Evaluator, m *move) {
 		// Evicting a live count would let a large crowd hide all its flapping.
 		return
 	}
-	if c.count++; float64(c.count) < *limits.Crossings {
+	c.count++
+	if float64(c.count) < *limits.Crossings {
 		return
 	}
 	seconds := (e.now.endMS - c.sinceMS) / 1000
@@ -55,7 +56,7 @@ func (t *tierEvents) checkFlapping(e *Evaluator, m *move) {
 	if float64(agents) < *limits.MinAgents && persistent < fewestPersistent {
 		return
 	}
-	s := sighting{rule: ruleTierFlapping, subject: system.name, scope: acrossZones, excess: once(e.now, float64(agents))}
+	s := detection{rule: ruleTierFlapping, subject: system.name, scope: acrossZones, excess: once(e.now, float64(agents))}
 	s.first = system.flappers[0].since
 	ep, worse := e.raise(&s)
 	if !worse {

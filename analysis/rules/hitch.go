@@ -30,15 +30,15 @@ func (hitches) onFrame(e *Evaluator) {
 	if top := topCause(cost.Explanation); top.MS >= leadingCauseShare*cost.AddedMS {
 		subject = top.Name
 	}
-	ep, worse := e.raise(&sighting{rule: ruleHitch, subject: subject, recurs: true, excess: once(e.now, cost.ms)})
-	if e.this.suspect != nil && (worse || ep.cause == nil) {
-		ep.cause = e.this.suspect
+	ep, worse := e.raise(&detection{rule: ruleHitch, subject: subject, recurs: true, excess: once(e.now, cost.ms)})
+	if e.this.cause != nil && (worse || ep.cause == nil) {
+		ep.cause = e.this.cause
 	}
 	if !worse {
 		return
 	}
 	usualMS := e.usualMS()
-	ep.costs, ep.verdict = topCause(cost.Explanation), "Many of these frames are hitches."
+	ep.costs, ep.causeNote = topCause(cost.Explanation), "Many of these frames are hitches."
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Hitch of %.0f ms%s", cost.ms, in(f))
 		if f.Count > 1 {
@@ -49,7 +49,8 @@ func (hitches) onFrame(e *Evaluator) {
 		}
 		f.Evidence = []string{telemetry.FrameStat}
 		f.Detail = sentences(fmt.Sprintf("Frame %d took %.1f ms, against a usual %.1f.", f.WorstFrame, cost.ms, usualMS), explain(f, cost.Explanation))
-		if f.Advice = hitchAdvice(subject); subject == "" {
+		f.Advice = hitchAdvice(subject)
+		if subject == "" {
 			f.Detail = sentences(f.Detail, "No stat accounts for most of it.")
 		}
 		if cost.ms >= freezeMS || f.Count >= manyHitches {
@@ -71,7 +72,7 @@ func hitchAdvice(cause string) string {
 }
 
 func (e *Evaluator) raiseRunLost() {
-	ep, _ := e.raise(&sighting{rule: ruleRunLost, excess: once(e.now, 0)})
+	ep, _ := e.raise(&detection{rule: ruleRunLost, excess: once(e.now, 0)})
 	if ep == nil {
 		return
 	}

@@ -62,7 +62,7 @@ func (r *memoryGrowth) onBlock(e *Evaluator) {
 		return
 	}
 	name, fromMB, toMB := fastest.column.info.Name, fastest.fromMB, fastest.floors.latest()
-	ep, worse := e.raise(&sighting{
+	ep, worse := e.raise(&detection{
 		rule: ruleMemoryGrowth, subject: name, scope: wholeRun, anySubject: true, recurs: true, excess: fastest.floors.span(e, toMB-fromMB),
 	})
 	if !worse {

@@ -18,8 +18,8 @@ const (
 	// A zone must be over budget for this long itself, rather than inherit the one before.
 	leastZoneMS = 2000
 	// A baseline needs this many frames within budget, and this share of those over.
-	fewestCalmFrames = 30
-	leastCalmShare   = 0.05
+	fewestInBudget     = 30
+	leastInBudgetShare = 0.05
 	// criticalRatio is the mean of the slow frames, in budgets, that makes a long overrun critical.
 	criticalRatio = 1.5
 	maxStretches  = 16
@@ -44,15 +44,15 @@ type stretch struct {
 	budgetMS        float64
 	startMS, lastMS float64
 	episode         *episode
-	untold          excess
+	unreported      excess
 
 	frames, lastedMS float64
 	slow             totals
 	// histogram holds slow frames by their leading bits: bins under 1% wide.
 	histogram map[uint16]tally
-	// The lull is the better blocks since, which count only if a bad one follows.
-	lullFrames, lullMS float64
-	lullSlowMS         []float32
+	// Pending are the better blocks since, which count only if a bad one follows.
+	pendingFrames, pendingMS float64
+	pendingSlowMS            []float32
 }
 
 func (r *frameOverrun) reset() {
@@ -64,11 +64,12 @@ func (r *frameOverrun) onBlock(e *Evaluator) {
 	b, limits := &e.block, &e.settings.FrameOverrun
 	full := r.window.push(b.lastedMS, overrunNote{b.first.zone, b.weight, b.slowWeight, b.slow.count}, *limits.WindowS)
 	s := r.follow(e, b.slowWeight > *limits.Share*b.weight)
-	if s == nil || s.untold.count == 0 || !full || !r.overruns(b.first.zone, *limits.Share) {
+	if s == nil || s.unreported.count == 0 || !full || !r.overruns(b.first.zone, *limits.Share) {
 		return
 	}
-	ep, _ := e.raise(&sighting{rule: ruleFrameOverrun, excess: s.untold})
-	if s.episode, s.untold = ep, (excess{}); ep == nil {
+	ep, _ := e.raise(&detection{rule: ruleFrameOverrun, excess: s.unreported})
+	s.episode, s.unreported = ep, excess{}
+	if ep == nil {
 		return
 	}
 	// A finding that gathers several stretches describes the one with most slow frames.
@@ -101,7 +102,7 @@ func (r *frameOverrun) follow(e *Evaluator, bad bool) *stretch {
 			return s.episode.closed() || b.first.startMS-s.lastMS > max(windowMS, *e.settings.CloseAfterS*1000)
 		}
 		// Near misses must not backdate the finding that comes long after them.
-		return b.first.startMS-s.lastMS > windowMS || s.lullMS > 0 && b.first.startMS-s.startMS > 2*windowMS
+		return b.first.startMS-s.lastMS > windowMS || s.pendingMS > 0 && b.first.startMS-s.startMS > 2*windowMS
 	})
 	at := slices.IndexFunc(r.stretches, func(s *stretch) bool { return s.zone == b.first.zone })
 	if at < 0 {
@@ -112,7 +113,7 @@ func (r *frameOverrun) follow(e *Evaluator, bad bool) *stretch {
 		r.stretches = append(r.stretches, &stretch{zone: b.first.zone, budgetMS: e.budgetMS, startMS: b.first.startMS, histogram: map[uint16]tally{}})
 	}
 	s := r.stretches[at]
-	s.lullFrames, s.lullMS, s.lullSlowMS = s.lullFrames+b.frameMS.all.n, s.lullMS+b.lastedMS, append(s.lullSlowMS, b.slowMS...)
+	s.pendingFrames, s.pendingMS, s.pendingSlowMS = s.pendingFrames+b.frameMS.all.n, s.pendingMS+b.lastedMS, append(s.pendingSlowMS, b.slowMS...)
 	if bad {
 		s.extend(e)
 	}
@@ -120,14 +121,14 @@ func (r *frameOverrun) follow(e *Evaluator, bad bool) *stretch {
 }
 
 func (s *stretch) extend(e *Evaluator) {
-	for _, ms := range s.lullSlowMS {
+	for _, ms := range s.pendingSlowMS {
 		bin := uint16(math.Float32bits(ms) >> 16)
 		s.histogram[bin] = s.histogram[bin].plus(tally{float64(ms), 1})
 	}
-	s.frames, s.lastedMS, s.lastMS = s.frames+s.lullFrames, s.lastedMS+s.lullMS, e.now.endMS
-	s.lullFrames, s.lullMS, s.lullSlowMS = 0, 0, s.lullSlowMS[:0]
+	s.frames, s.lastedMS, s.lastMS = s.frames+s.pendingFrames, s.lastedMS+s.pendingMS, e.now.endMS
+	s.pendingFrames, s.pendingMS, s.pendingSlowMS = 0, 0, s.pendingSlowMS[:0]
 	s.slow.addBlock(e, split.over)
-	s.untold.merge(&e.block.slow)
+	s.unreported.merge(&e.block.slow)
 }
 
 // tail returns the stretch's p95, or its mildest slow frame if under 5% were
@@ -177,8 +178,8 @@ func (s *stretch) describe(e *Evaluator, f *analysis.Finding) {
 // budget is then shared among the bounding thread's costs by their size.
 func (s *stretch) explain(e *Evaluator, f *analysis.Finding) (x analysis.Explanation, why string) {
 	slow := s.slow.means(e)
-	if calm := e.calm.frameMS.n; calm >= fewestCalmFrames && calm >= leastCalmShare*s.slow.frameMS.n {
-		x = analysis.Explain(e.calm.means(e), slow, analysis.ExplainOptions{})
+	if inBudget := e.inBudget.frameMS.n; inBudget >= fewestInBudget && inBudget >= leastInBudgetShare*s.slow.frameMS.n {
+		x = analysis.Explain(e.inBudget.means(e), slow, analysis.ExplainOptions{})
 		return x, cmp.Or(explain(f, x), unexplainedOverrun(x))
 	}
 	x = analysis.Explain(analysis.Means{}, slow, analysis.ExplainOptions{})
@@ -235,16 +236,16 @@ func (e *Evaluator) deviceName() string {
 
 // causeOfOverrun returns the finding of the same time that accounts for most
 // of an overrun's top cause or, failing that, a wrong graphics profile.
-func (l *ledger) causeOfOverrun(f *analysis.Finding, x analysis.Explanation) (cause *episode) {
+func (set *findingSet) causeOfOverrun(f *analysis.Finding, x analysis.Explanation) (cause *episode) {
 	top := topCause(x)
 	var profile, hitches *episode
-	for _, ep := range l.episodes {
+	for _, ep := range set.episodes {
 		other := &ep.finding
 		if other.StartMS > f.EndMS || other.EndMS < f.StartMS-blockMS || ep.key.zone != "" && ep.key.zone != f.Zone {
 			continue
 		}
 		switch {
-		case other.Rule == ruleProfileMismatch && ep.verdict != "" && x.Bound != "game_ms":
+		case other.Rule == ruleProfileMismatch && ep.causeNote != "" && x.Bound != "game_ms":
 			profile = ep
 		case top.Name == "" || ep.costs.MS < top.MS/4 || systemOf(ep.costs.Name) != systemOf(top.Name):
 		case other.Rule == ruleHitch:

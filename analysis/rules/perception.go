@@ -11,10 +11,10 @@ const defaultWaitBoundMS = 1000
 
 // perceptionStarved finds perception passes that are deferred for too long.
 type perceptionStarved struct {
-	wait     *column
-	declared declaredNumber
-	untold   excess
-	boundMS  float64
+	wait       *column
+	declared   declaredNumber
+	unreported excess
+	boundMS    float64
 }
 
 func (*perceptionStarved) reset() {}
@@ -34,18 +34,19 @@ func (r *perceptionStarved) onFrame(e *Evaluator) {
 		fairMS = min(fairMS, e.now.startMS-e.resumedMS)
 	}
 	if fairMS > boundMS {
-		r.untold.add(&e.now, waitMS)
+		r.unreported.add(&e.now, waitMS)
 		r.boundMS = boundMS
 	}
 }
 
 func (r *perceptionStarved) onBlock(e *Evaluator) {
-	if r.untold.count == 0 {
+	if r.unreported.count == 0 {
 		return
 	}
-	waitMS, boundMS := r.untold.worst, r.boundMS
-	ep, worse := e.raise(&sighting{rule: rulePerceptionStarved, subject: "perception", scope: acrossZones, excess: r.untold})
-	if r.untold = (excess{}); !worse {
+	waitMS, boundMS := r.unreported.worst, r.boundMS
+	ep, worse := e.raise(&detection{rule: rulePerceptionStarved, subject: "perception", scope: acrossZones, excess: r.unreported})
+	r.unreported = excess{}
+	if !worse {
 		return
 	}
 	ep.describe = func(f *analysis.Finding) {

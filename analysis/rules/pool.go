@@ -35,25 +35,26 @@ func (r *poolExhausted) onFrame(e *Evaluator) {
 		}
 		return
 	}
-	s := sighting{rule: rulePoolExhausted, subject: r.pool, scope: acrossZones, recurs: true, excess: once(e.now, e.this.ms)}
+	s := detection{rule: rulePoolExhausted, subject: r.pool, scope: acrossZones, recurs: true, excess: once(e.now, e.this.ms)}
 	s.count = max(1, int(min(misses, 1e9)))
 	ep, worse := e.raise(&s)
 	if ep == nil {
 		return
 	}
 	if !r.missed {
-		ep.cause = e.this.suspect
+		ep.cause = e.this.cause
 	}
 	if leak := e.findings.open[episodeKey{rule: rulePoolLeak, subject: strings.ToLower(r.pool)}]; leak != nil {
 		ep.cause = leak
 	}
 	// A game that leaves objects made on a miss out of active still needed them.
-	if r.missed = true; present(active) && active <= r.size {
+	r.missed = true
+	if present(active) && active <= r.size {
 		r.peak = max(r.peak, active+misses)
 	}
 	if e.gameMayBound() {
 		r.slowed = r.slowed || e.this.slow
-		e.this.blame(ep)
+		e.this.attributeTo(ep)
 	}
 	if worse {
 		r.describe(ep, e.costOfFrame(ep))
@@ -61,7 +62,7 @@ func (r *poolExhausted) onFrame(e *Evaluator) {
 }
 
 func (r *poolExhausted) describe(ep *episode, cost frameCost) {
-	ep.verdict = fmt.Sprintf("Pool %s was empty, so objects were made afresh.", r.pool)
+	ep.causeNote = fmt.Sprintf("Pool %s was empty, so objects were made afresh.", r.pool)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Pool %s ran out%s: %s", r.pool, in(f), counted(float64(f.Count), "miss", "misses"))
 		f.Evidence = []string{r.misses.info.Name}
@@ -95,7 +96,7 @@ type poolLeak struct {
 const (
 	leakSteps = 6
 	// Without in_use, a growing crowd looks like a leak, so it takes longer to be sure.
-	inexactPatience = 3
+	inexactWindows = 3
 )
 
 func (r *poolLeak) reset() {
@@ -107,7 +108,8 @@ func (r *poolLeak) onBlock(e *Evaluator) {
 	active, inUse := r.active.block.all.mean(), r.inUse.block.all.mean()
 	if exact := present(inUse); !present(active) || exact != r.exact {
 		r.reset()
-		if r.exact = exact; !present(active) {
+		r.exact = exact
+		if !present(active) {
 			return
 		}
 	}
@@ -115,7 +117,7 @@ func (r *poolLeak) onBlock(e *Evaluator) {
 	r.population += r.spawns.block.all.sum - r.despawns.block.all.sum
 	unreturned, seconds, fewestRises := active-inUse, *limits.WindowS, leakSteps/2
 	if !r.exact {
-		unreturned, seconds, fewestRises = active, seconds*inexactPatience, leakSteps
+		unreturned, seconds, fewestRises = active, seconds*inexactWindows, leakSteps
 		if r.spawns.block.all.n > 0 && r.despawns.block.all.n > 0 {
 			// A fall in the population may be another pool's, and proves nothing.
 			unreturned -= max(r.population, 0)
@@ -129,7 +131,7 @@ func (r *poolLeak) onBlock(e *Evaluator) {
 	if growth < *limits.MinObjects || rises < fewestRises || falls > 0 {
 		return
 	}
-	s := sighting{rule: rulePoolLeak, subject: r.pool, scope: wholeRun, recurs: true, excess: r.floors.span(e, r.floors.latest())}
+	s := detection{rule: rulePoolLeak, subject: r.pool, scope: wholeRun, recurs: true, excess: r.floors.span(e, r.floors.latest())}
 	ep, worse := e.raise(&s)
 	if !worse {
 		return
@@ -138,7 +140,7 @@ func (r *poolLeak) onBlock(e *Evaluator) {
 		exhausted.cause, exhausted.dirty = ep, true
 	}
 	perMinute, lost, exact := r.floors.perMinute(growth), r.floors.latest(), r.exact
-	ep.verdict = fmt.Sprintf("Pool %s leaks.", r.pool)
+	ep.causeNote = fmt.Sprintf("Pool %s leaks.", r.pool)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Pool %s loses about %.0f objects a minute", r.pool, perMinute)
 		f.Evidence = []string{r.active.info.Name}

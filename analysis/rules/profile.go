@@ -37,12 +37,12 @@ func (r *profileMismatch) onBlock(e *Evaluator) {
 	if found.title == "" {
 		return
 	}
-	badness := 0.0
+	size := 0.0
 	if found.slows {
-		badness = 1
+		size = 1
 	}
 	// Settings outlast a loading screen, however long, so the finding does too.
-	s := sighting{rule: ruleProfileMismatch, subject: found.subject, scope: wholeRun, recurs: true, excess: e.span(badness)}
+	s := detection{rule: ruleProfileMismatch, subject: found.subject, scope: wholeRun, recurs: true, excess: e.span(size)}
 	// It happened once, however long it lasts.
 	s.count = 0
 	ep, worse := e.raise(&s)
@@ -50,7 +50,7 @@ func (r *profileMismatch) onBlock(e *Evaluator) {
 		return
 	}
 	if found.slows {
-		ep.verdict = found.title + "."
+		ep.causeNote = found.title + "."
 	}
 	ep.describe = func(f *analysis.Finding) {
 		f.Title, f.Detail, f.Advice = found.title, found.detail, found.advice

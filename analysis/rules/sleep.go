@@ -50,15 +50,15 @@ func (r *hibernateSpike) onFrame(e *Evaluator) {
 	if sleeps <= limit && !costly {
 		return
 	}
-	ep, worse := e.raise(&sighting{rule: ruleHibernateSpike, subject: r.system, recurs: true, excess: once(e.now, sleeps+e.this.ms/1e6)})
+	ep, worse := e.raise(&detection{rule: ruleHibernateSpike, subject: r.system, recurs: true, excess: once(e.now, sleeps+e.this.ms/1e6)})
 	if e.gameMayBound() {
-		e.this.blame(ep)
+		e.this.attributeTo(ep)
 	}
 	if !worse {
 		return
 	}
 	cost := e.costOfFrame(ep)
-	ep.verdict = fmt.Sprintf("Up to %s %s agents fell asleep in one frame.", number(sleeps), r.system)
+	ep.causeNote = fmt.Sprintf("Up to %s %s agents fell asleep in one frame.", number(sleeps), r.system)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s fell asleep in one frame%s (%s)%s", counted(sleeps, r.system+" agent", r.system+" agents"), in(f), cost, repeats(f))
 		f.Evidence = []string{r.sleeps.info.Name}
@@ -80,12 +80,12 @@ type wakeStorm struct {
 	// woken counts the wakes of the burst that began at burstAt.
 	woken   float64
 	burstAt moment
-	// untilMS ends the time in which slow frames are laid to the storm.
+	// untilMS ends the time in which slow frames are attributed to the storm.
 	untilMS float64
 	storm   *storm
 }
 
-// storm is a burst that was large enough, with the bursts that follow on its heels.
+// storm is a burst that was large enough, with the bursts that closely follow it.
 type storm struct {
 	at             moment
 	woken, usualMS float64
@@ -115,10 +115,11 @@ func (r *wakeStorm) onFrame(e *Evaluator) {
 		storm.slowInARow = 0
 		return
 	}
-	if storm.slowInARow++; storm.slowInARow < fewestInARow && !storm.counted && e.this.ms < verySlowRatio*max(e.budgetMS, storm.usualMS) {
+	storm.slowInARow++
+	if storm.slowInARow < fewestInARow && !storm.counted && e.this.ms < verySlowRatio*max(e.budgetMS, storm.usualMS) {
 		return
 	}
-	s := sighting{rule: ruleWakeStorm, subject: r.system, recurs: true, excess: once(e.now, e.this.ms)}
+	s := detection{rule: ruleWakeStorm, subject: r.system, recurs: true, excess: once(e.now, e.this.ms)}
 	if storm.at.zone == e.now.zone {
 		s.first = storm.at
 	}
@@ -127,7 +128,7 @@ func (r *wakeStorm) onFrame(e *Evaluator) {
 	}
 	ep, worse := e.raise(&s)
 	storm.counted = true
-	e.this.blame(ep)
+	e.this.attributeTo(ep)
 	if worse {
 		r.describe(ep, storm, e.costOfFrame(ep))
 	}
@@ -137,7 +138,8 @@ func (r *wakeStorm) noteWakes(e *Evaluator, wakes float64) {
 	if r.woken == 0 || e.now.startMS-r.burstAt.startMS > burstMS {
 		r.woken, r.burstAt = 0, e.now
 	}
-	if r.woken += wakes; r.woken < *e.settings.WakeStorm.MinWakes {
+	r.woken += wakes
+	if r.woken < *e.settings.WakeStorm.MinWakes {
 		return
 	}
 	if e.now.startMS >= r.untilMS || r.storm.at.zone != r.burstAt.zone {
@@ -147,7 +149,7 @@ func (r *wakeStorm) noteWakes(e *Evaluator, wakes float64) {
 }
 
 func (r *wakeStorm) describe(ep *episode, storm *storm, cost frameCost) {
-	ep.verdict = fmt.Sprintf("Many %s agents woke at once.", r.system)
+	ep.causeNote = fmt.Sprintf("Many %s agents woke at once.", r.system)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s %s agents woke at once%s (%s)%s", number(storm.woken), r.system, in(f), cost, repeats(f))
 		f.Evidence = []string{r.wakes.info.Name}
@@ -162,10 +164,10 @@ type hibernationStalled struct {
 	due, sleeps *column
 	system      string
 	stalledMS   float64
-	untold      excess
+	unreported  excess
 }
 
-func (r *hibernationStalled) reset() { r.stalledMS, r.untold = 0, excess{} }
+func (r *hibernationStalled) reset() { r.stalledMS, r.unreported = 0, excess{} }
 
 func (r *hibernationStalled) onBlock(e *Evaluator) {
 	limits, due := &e.settings.HibernationStalled, r.due.block.all.mean()
@@ -173,18 +175,20 @@ func (r *hibernationStalled) onBlock(e *Evaluator) {
 		r.reset()
 		return
 	}
-	r.untold.merge(new(e.span(due)))
-	if r.stalledMS += e.block.lastedMS; r.stalledMS < *limits.ForS*1000 {
+	r.unreported.merge(new(e.span(due)))
+	r.stalledMS += e.block.lastedMS
+	if r.stalledMS < *limits.ForS*1000 {
 		return
 	}
 	// The cost is known for this block alone, so this block is the one to describe.
-	r.untold.worst, r.untold.worstAt = due, e.now
-	ep, worse := e.raise(&sighting{rule: ruleHibernationStalled, subject: r.system, scope: acrossZones, excess: r.untold})
-	if r.untold = (excess{}); !worse {
+	r.unreported.worst, r.unreported.worstAt = due, e.now
+	ep, worse := e.raise(&detection{rule: ruleHibernationStalled, subject: r.system, scope: acrossZones, excess: r.unreported})
+	r.unreported = excess{}
+	if !worse {
 		return
 	}
 	x := r.cost(e, due)
-	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("Some %s agents that should sleep stay awake.", r.system)
+	ep.costs, ep.causeNote = topCause(x), fmt.Sprintf("Some %s agents that should sleep stay awake.", r.system)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Up to %.0f %s agents stayed awake%s for %s, though due to sleep", due, r.system, in(f), lasting(f))
 		f.Evidence = []string{r.due.info.Name}

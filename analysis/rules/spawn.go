@@ -19,13 +19,13 @@ func (r spawnBurst) onFrame(e *Evaluator) {
 	if !(spawns > limit) || !e.spiked() {
 		return
 	}
-	ep, worse := e.raise(&sighting{rule: ruleSpawnBurst, subject: "spawn", recurs: true, excess: once(e.now, e.this.ms)})
-	e.this.blame(ep)
+	ep, worse := e.raise(&detection{rule: ruleSpawnBurst, subject: "spawn", recurs: true, excess: once(e.now, e.this.ms)})
+	e.this.attributeTo(ep)
 	if !worse {
 		return
 	}
 	cost := e.costOfFrame(ep)
-	ep.verdict = fmt.Sprintf("%s spawns landed in one frame.", number(spawns))
+	ep.causeNote = fmt.Sprintf("%s spawns landed in one frame.", number(spawns))
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s spawns in one frame%s (%s)%s", number(spawns), in(f), cost, repeats(f))
 		f.Evidence = []string{r.spawns.info.Name}
@@ -37,9 +37,9 @@ func (r spawnBurst) onFrame(e *Evaluator) {
 
 // densityOverflow finds more environment spawns than the run's own cap.
 type densityOverflow struct {
-	alive  *column
-	limit  declaredNumber
-	untold excess
+	alive      *column
+	limit      declaredNumber
+	unreported excess
 	// passed is the cap as it stood in the worst frame.
 	passed float64
 }
@@ -48,23 +48,25 @@ func (r *densityOverflow) reset() {}
 
 func (r *densityOverflow) onFrame(e *Evaluator) {
 	if alive, limit := e.value(r.alive), r.limit.read(&e.declared, keyEnvironmentCap); limit > 0 && alive > limit {
-		if r.untold.add(&e.now, alive-limit); r.untold.worstAt.frame == e.now.frame {
+		r.unreported.add(&e.now, alive-limit)
+		if r.unreported.worstAt.frame == e.now.frame {
 			r.passed = limit
 		}
 	}
 }
 
 func (r *densityOverflow) onBlock(e *Evaluator) {
-	if r.untold.count == 0 {
+	if r.unreported.count == 0 {
 		return
 	}
-	extra, limit := r.untold.worst, r.passed
-	ep, worse := e.raise(&sighting{rule: ruleDensityOverflow, subject: "spawn", scope: acrossZones, excess: r.untold})
-	if r.untold = (excess{}); !worse {
+	extra, limit := r.unreported.worst, r.passed
+	ep, worse := e.raise(&detection{rule: ruleDensityOverflow, subject: "spawn", scope: acrossZones, excess: r.unreported})
+	r.unreported = excess{}
+	if !worse {
 		return
 	}
 	x := costOfExtraAgents(e, extra)
-	ep.costs, ep.verdict = topCause(x), "Environment spawns are over their cap."
+	ep.costs, ep.causeNote = topCause(x), "Environment spawns are over their cap."
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s environment spawns alive%s, over the cap of %s, for %s", number(limit+extra), in(f), number(limit), lasting(f))
 		f.Evidence = []string{r.alive.info.Name}
@@ -106,7 +108,7 @@ type churnNote struct {
 	forced, spawns float64
 	cost           tally
 	span           excess
-	told           bool
+	reported       bool
 }
 
 func (n *churnNote) add(more *churnNote) {
@@ -121,7 +123,7 @@ func (r *despawnChurn) onBlock(e *Evaluator) {
 		return
 	}
 	limits := &e.settings.DespawnChurn
-	if r.window.lastedMS >= *limits.WindowS*1000 && !r.window.slots[0].note.told {
+	if r.window.lastedMS >= *limits.WindowS*1000 && !r.window.slots[0].note.reported {
 		r.norm.add(&r.window.slots[0].note)
 		r.normMS += r.window.slots[0].lastedMS
 	}
@@ -133,7 +135,8 @@ func (r *despawnChurn) onBlock(e *Evaluator) {
 	var recent churnNote
 	busy := 0
 	for i := range r.window.slots {
-		if recent.add(&r.window.slots[i].note); r.window.slots[i].note.forced > 0 {
+		recent.add(&r.window.slots[i].note)
+		if r.window.slots[i].note.forced > 0 {
 			busy++
 		}
 	}
@@ -142,14 +145,14 @@ func (r *despawnChurn) onBlock(e *Evaluator) {
 	if rate < max(*limits.MinPerS, *limits.Ratio*normRate) || 4*busy < 3*len(r.window.slots) || recent.spawns < recent.forced/2 {
 		return
 	}
-	s := sighting{rule: ruleDespawnChurn, subject: "spawn", scope: acrossZones}
+	s := detection{rule: ruleDespawnChurn, subject: "spawn", scope: acrossZones}
 	for i := range r.window.slots {
 		note := &r.window.slots[i].note
-		if !note.told && note.forced > 0 {
+		if !note.reported && note.forced > 0 {
 			note.span.worst, note.span.count = rate, max(1, int(min(note.forced, 1e9)))
 			s.merge(&note.span)
 		}
-		note.told = true
+		note.reported = true
 	}
 	if s.count == 0 {
 		return
@@ -168,7 +171,7 @@ func (r *despawnChurn) describe(ep *episode, rate, normRate float64, recent chur
 	if addedMS > 0 {
 		x.AddedMS, x.Causes = addedMS, []analysis.Cause{{Name: r.cost.info.Name, MS: addedMS, Kind: analysis.CauseCount}}
 	}
-	ep.costs, ep.verdict = topCause(x), "Agents are being forced out and spawned again."
+	ep.costs, ep.causeNote = topCause(x), "Agents are being forced out and spawned again."
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Up to %s forced despawns a second%s for %s", number(rate), in(f), lasting(f))
 		f.Evidence = []string{r.forced.info.Name, r.spawns.info.Name}

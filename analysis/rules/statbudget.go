@@ -35,9 +35,9 @@ type limit struct {
 }
 
 type limitNote struct {
-	values tally
-	beyond excess
-	told   bool
+	values   tally
+	beyond   excess
+	reported bool
 }
 
 func newStatBudget(e *Evaluator, col *column) *statBudget {
@@ -60,7 +60,8 @@ func (r *statBudget) onZone(e *Evaluator) {
 		return
 	}
 	budgets := budgetsFor(e.layers, r.info.Name)
-	if r.settings = e.settings; reflect.DeepEqual(budgets, r.budgets) {
+	r.settings = e.settings
+	if reflect.DeepEqual(budgets, r.budgets) {
 		return
 	}
 	r.budgets, r.limits = budgets, nil
@@ -83,13 +84,15 @@ func (r *statBudget) onZone(e *Evaluator) {
 func (r *statBudget) onFrame(e *Evaluator) {
 	v := e.this.ms
 	if r.column != nil {
-		if v = e.value(r.column); !present(v) {
+		v = e.value(r.column)
+		if !present(v) {
 			return
 		}
 	}
 	for _, l := range r.limits {
 		signed := l.sign * v
-		if l.open.values.add(signed); signed > l.bound {
+		l.open.values.add(signed)
+		if signed > l.bound {
 			l.open.beyond.add(&e.now, signed)
 		}
 	}
@@ -109,7 +112,8 @@ func (r *statBudget) onBlock(e *Evaluator) {
 		}
 		// One frame past a limit on the extreme settles it, however short the window.
 		settled := l.window.push(e.block.lastedMS, l.open, *l.WindowS) || l.Of != ofMean && l.allowed == 0
-		if l.open = (limitNote{}); settled {
+		l.open = limitNote{}
+		if settled {
 			r.judge(e, l)
 		}
 	}
@@ -125,11 +129,11 @@ func (r *statBudget) judge(e *Evaluator, l *limit) {
 	if !l.broken(values, beyond) {
 		return
 	}
-	s := sighting{rule: l.Name, subject: r.info.Name, scope: l.scope}
+	s := detection{rule: l.Name, subject: r.info.Name, scope: l.scope}
 	for i := range l.window.slots {
-		if note := &l.window.slots[i].note; !note.told && l.broken(note.values, note.beyond.count) {
+		if note := &l.window.slots[i].note; !note.reported && l.broken(note.values, note.beyond.count) {
 			s.merge(&note.beyond)
-			note.told = true
+			note.reported = true
 		}
 	}
 	if s.count == 0 {
@@ -167,7 +171,7 @@ func (r *statBudget) describe(e *Evaluator, ep *episode, l *limit, figure, extre
 		x.Causes = []analysis.Cause{{Name: r.info.Name, MS: x.AddedMS, Kind: analysis.CauseCost}}
 	}
 	within := r.largestWithin(e)
-	ep.costs, ep.verdict = topCause(x), fmt.Sprintf("%s is %s its budget.", r.info.Name, side)
+	ep.costs, ep.causeNote = topCause(x), fmt.Sprintf("%s is %s its budget.", r.info.Name, side)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s %s its budget of %s%s for %s (%s)", r.info.Name, side, bound, in(f), lasting(f), measured)
 		f.Evidence, f.Causes = []string{r.info.Name}, x.Causes

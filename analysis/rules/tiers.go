@@ -14,7 +14,7 @@ const (
 	maxSystems = 32
 	// The tables of agents have a fixed size. A crowd that overflows them is
 	// judged by the agents that found a place.
-	lifeSlots     = 512
+	agentSlots    = 512
 	crossingSlots = 1024
 	namedAgents   = 5
 )
@@ -22,12 +22,12 @@ const (
 // tierEvents follows agents from tier to tier, for tier-violation and tier-flapping.
 type tierEvents struct {
 	systems   map[string]*tierSystem
-	lives     *[lifeSlots]life
+	agents    *[agentSlots]agentState
 	crossings *[crossingSlots]crossing
 }
 
-// life is the last thing that forbids degrading an agent: its waking or its death.
-type life struct {
+// agentState is the last thing that forbids degrading an agent: its waking or its death.
+type agentState struct {
 	entity uint64
 	wokeMS float64
 	system uint32
@@ -55,7 +55,7 @@ type move struct {
 }
 
 func (t *tierEvents) reset() {
-	t.lives, t.crossings = nil, nil
+	t.agents, t.crossings = nil, nil
 	for _, system := range t.systems {
 		system.flappers = nil
 	}
@@ -75,25 +75,25 @@ func (t *tierEvents) observe(e *Evaluator, event *telemetry.Event) {
 			return
 		}
 		if m.fromAsleep && !m.toAsleep {
-			*t.life(event.Entity) = life{entity: event.Entity, system: m.system.id, wokeMS: e.now.startMS}
+			*t.agentState(event.Entity) = agentState{entity: event.Entity, system: m.system.id, wokeMS: e.now.startMS}
 		}
 		t.checkFlapping(e, &m)
 	case telemetry.EventDeath:
 		if system := t.systems[strings.ToLower(event.Name)]; system != nil && event.Entity != 0 {
-			*t.life(event.Entity) = life{entity: event.Entity, system: system.id, dead: true}
+			*t.agentState(event.Entity) = agentState{entity: event.Entity, system: system.id, dead: true}
 		}
 	case telemetry.EventSpawn, telemetry.EventDespawn:
-		if t.lives != nil && t.life(event.Entity).entity == event.Entity {
-			*t.life(event.Entity) = life{}
+		if t.agents != nil && t.agentState(event.Entity).entity == event.Entity {
+			*t.agentState(event.Entity) = agentState{}
 		}
 	}
 }
 
-func (t *tierEvents) life(entity uint64) *life {
-	if t.lives == nil {
-		t.lives = new([lifeSlots]life)
+func (t *tierEvents) agentState(entity uint64) *agentState {
+	if t.agents == nil {
+		t.agents = new([agentSlots]agentState)
 	}
-	return &t.lives[mix(entity)%lifeSlots]
+	return &t.agents[mix(entity)%agentSlots]
 }
 
 // mix spreads ids over a table, even if they are addresses or share their low bits.
@@ -141,9 +141,9 @@ func (t *tierEvents) forbids(e *Evaluator, m *move) string {
 		return ""
 	}
 	limits, state := &e.settings.TierViolation, m.Attrs["state"]
-	var known life
-	if t.lives != nil && m.Entity != 0 {
-		if l := t.life(m.Entity); l.entity == m.Entity && l.system == m.system.id {
+	var known agentState
+	if t.agents != nil && m.Entity != 0 {
+		if l := t.agentState(m.Entity); l.entity == m.Entity && l.system == m.system.id {
 			known = *l
 		}
 	}
@@ -167,11 +167,11 @@ func (t *tierEvents) checkViolation(e *Evaluator, m *move) {
 	if why == "" {
 		return
 	}
-	badness, system := 0.0, m.system
+	size, system := 0.0, m.system
 	if m.toAsleep {
-		badness = 1
+		size = 1
 	}
-	ep, worse := e.raise(&sighting{rule: ruleTierViolation, subject: system.name, scope: acrossZones, recurs: true, excess: once(e.now, badness)})
+	ep, worse := e.raise(&detection{rule: ruleTierViolation, subject: system.name, scope: acrossZones, recurs: true, excess: once(e.now, size)})
 	if ep == nil || !worse && len(system.violators) >= namedAgents {
 		return
 	}

@@ -56,8 +56,8 @@ func (t *trend) perMinute(growth float64) float64 {
 }
 
 // span returns the steps as one occurrence that ends now.
-func (t *trend) span(e *Evaluator, badness float64) excess {
-	x := once(e.now, badness)
+func (t *trend) span(e *Evaluator, size float64) excess {
+	x := once(e.now, size)
 	x.first = moment{frame: t.steps[0].frame, startMS: t.steps[0].startMS}
 	return x
 }

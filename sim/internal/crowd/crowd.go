@@ -82,7 +82,8 @@ func (c config) start(env scene.Env) scene.Game {
 	city, shift := world.Rect{Min: corner.Scale(-1), Max: corner}, world.Vec{X: layout.Float64(), Y: layout.Float64()}
 	entities, walkers := make([]lod.Entity, c.entities), make([]walker, c.entities)
 	for i := range entities {
-		if entities[i].Pos = city.Scatter(i, shift); layout.Float64() < c.sightShare {
+		entities[i].Pos = city.Scatter(i, shift)
+		if layout.Float64() < c.sightShare {
 			entities[i].Collector = lod.ByVisibility
 		}
 		walkers[i].velocity = world.Heading(2 * math.Pi * rng.Float64()).Scale(walkSpeed)

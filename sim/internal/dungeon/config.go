@@ -41,7 +41,8 @@ func configure(s *setting.Set, _ device.Device, bugs scene.Bugs) scene.Level {
 	cost, agents := setting.Cost(), setting.Count(0, 5000)
 	forgone := func(name, about string, ms float64) float64 {
 		on := s.Switch("saving."+name, true, about)
-		if ms = s.Number("saving."+name+"_ms", ms, cost, "what an awake enemy pays without that saving"); on {
+		ms = s.Number("saving."+name+"_ms", ms, cost, "what an awake enemy pays without that saving")
+		if on {
 			return 0
 		}
 		return ms

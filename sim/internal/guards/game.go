@@ -99,7 +99,8 @@ func (w *game) rank(g *guard, t scene.Tick) {
 	g.Awareness = max(g.Awareness-fadeRate*t.DT, 0)
 	g.Engaged = g.Awareness > 0.9 && g.Distance < engageDistance
 	if w.Swap && t.Now >= g.nextSwap {
-		if g.nextSwap, g.quality = t.Now+w.SwapInterval, w.Near; g.Distance >= w.SwapDistance {
+		g.nextSwap, g.quality = t.Now+w.SwapInterval, w.Near
+		if g.Distance >= w.SwapDistance {
 			g.quality = w.Far
 		}
 	}

@@ -94,7 +94,8 @@ func (w *game) perceive(g *guard, t scene.Tick) (ms float64) {
 func (w *game) look(g *guard, sees bool, elapsed float64) (ms float64) {
 	traces := w.Traces(g.candidates, g.quality)
 	w.traces.Add(traces)
-	if ms = w.traceMS * float64(traces); w.TracesAsync() {
+	ms = w.traceMS * float64(traces)
+	if w.TracesAsync() {
 		w.workerCost.Add(ms)
 		ms, sees, g.sawLast = 0, g.sawLast, sees
 	}

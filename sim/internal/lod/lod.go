@@ -117,7 +117,8 @@ func (s *System) Update(now float64, viewers []world.Pose, tick func(index int, 
 	for group := range s.due {
 		var ticking [levels]bool
 		for level, due := range s.due[group] {
-			if ticking[level] = now >= due; ticking[level] {
+			ticking[level] = now >= due
+			if ticking[level] {
 				s.due[group][level] = now + s.Intervals[level]*(1+s.Jitter*(2*s.rng.Float64()-1))
 			}
 		}

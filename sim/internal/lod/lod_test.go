@@ -27,7 +27,8 @@ func TestCapsHoldInRandomCrowds(t *testing.T) {
 			s.Update(now, viewers, func(i int, _ Level) {
 				lastTick[i] = now
 				if e := entities[i]; e.Capped {
-					if capped++; s.Counts[e.Level-1] < int(cfg.Caps[e.Level-1]) {
+					capped++
+					if s.Counts[e.Level-1] < int(cfg.Caps[e.Level-1]) {
 						t.Fatalf("seed %d: an entity was held at %d, with room above it", seed, e.Level)
 					}
 				}

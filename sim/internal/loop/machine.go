@@ -104,7 +104,8 @@ type heap struct {
 
 func (h *heap) step(dt, characters float64) (megabytes float64) {
 	const base, perCharacter, garbagePerSecond, collectAt, keptShare = 1400, 0.2, 2, 12, 0.4
-	if h.garbage += garbagePerSecond * dt; h.garbage >= collectAt {
+	h.garbage += garbagePerSecond * dt
+	if h.garbage >= collectAt {
 		if h.keepsGarbage {
 			h.kept += keptShare * h.garbage
 		}

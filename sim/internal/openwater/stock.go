@@ -30,7 +30,8 @@ func (s *stock) take() (reused bool) {
 	if s.pool == nil {
 		return false
 	}
-	if reused = s.pool.Take(); reused {
+	reused = s.pool.Take()
+	if reused {
 		s.hits.Add(1)
 	} else {
 		s.misses.Add(1)

@@ -32,7 +32,8 @@ func (g *Grid) Rebuild(pawns []world.Vec) {
 // Count returns how many pawns are within reach, and how many it had to look at.
 func (g *Grid) Count(from world.Vec, reach float64) (found, examined int) {
 	look := func(pawn int) {
-		if examined++; g.pawns[pawn].Dist(from) <= reach {
+		examined++
+		if g.pawns[pawn].Dist(from) <= reach {
 			found++
 		}
 	}

@@ -74,7 +74,8 @@ func (s *Scheduler) claim(t *Turn, now float64) float64 {
 
 // schedule makes the pass due on the first of the guard's beats after now.
 func (t *Turn) schedule(now float64) {
-	if t.scheduled = t.Interval; t.Interval > 0 {
+	t.scheduled = t.Interval
+	if t.Interval > 0 {
 		t.due = t.Beat + t.Interval*(math.Floor((now-t.Beat)/t.Interval+1e-9)+1)
 	}
 }

@@ -14,7 +14,8 @@ func New(size int) *Pool { return &Pool{Size: size, Free: size} }
 // Take hands an object out. On a miss, the caller pays to build it.
 func (p *Pool) Take() (hit bool) {
 	p.Active++
-	if hit = p.Free > 0; hit {
+	hit = p.Free > 0
+	if hit {
 		p.Free--
 	}
 	return hit
@@ -23,7 +24,8 @@ func (p *Pool) Take() (hit bool) {
 // Return takes an object back. One that the pool has no room for is destroyed.
 func (p *Pool) Return() (kept bool) {
 	p.Active--
-	if kept = p.Free+p.Active < p.Size; kept {
+	kept = p.Free+p.Active < p.Size
+	if kept {
 		p.Free++
 	}
 	return kept

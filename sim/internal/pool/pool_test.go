@@ -18,7 +18,8 @@ func TestEveryObjectIsAccountedFor(t *testing.T) {
 				}
 			} else {
 				hit := p.Take()
-				if out++; hit != (out <= p.Size) {
+				out++
+				if hit != (out <= p.Size) {
 					t.Fatalf("seed %d: object %d of a pool of %d was a hit: %v", seed, out, p.Size, hit)
 				}
 				if !hit {

@@ -80,7 +80,8 @@ func (s *Selector) stream(player world.Vec) {
 		}
 	}
 	slices.SortStableFunc(near, func(a, b *Sublevel) int { return cmp.Compare(a.Area.Dist(player), b.Area.Dist(player)) })
-	if near = near[:min(len(near), s.MaxSublevels)]; slices.Equal(near, s.loaded) {
+	near = near[:min(len(near), s.MaxSublevels)]
+	if slices.Equal(near, s.loaded) {
 		return
 	}
 	before := s.collections
@@ -130,7 +131,8 @@ func (s *Selector) pick(at Situation) (spawn Spawn, found bool) {
 		if !c.allowed || len(c.valid) == 0 {
 			continue
 		}
-		if total += c.list.Weight; s.rng.Float64()*total < c.list.Weight {
+		total += c.list.Weight
+		if s.rng.Float64()*total < c.list.Weight {
 			chosen = c
 		}
 	}

@@ -49,7 +49,8 @@ type Pose struct{ Pos, Facing Vec }
 // Bearing returns the distance to a place, and the cosine of its angle off Facing.
 func (p Pose) Bearing(to Vec) (distance, ahead float64) {
 	offset := to.Sub(p.Pos)
-	if distance = offset.Len(); distance == 0 {
+	distance = offset.Len()
+	if distance == 0 {
 		return 0, 1
 	}
 	return distance, offset.Dot(p.Facing) / distance

@@ -23,7 +23,7 @@ const (
 	refreshMS = 5000
 )
 
-// scope says which sightings of a rule are one trouble.
+// scope says which detections of a rule are one trouble.
 type scope int
 
 const (
@@ -35,8 +35,8 @@ const (
 	wholeRun
 )
 
-// sighting is a rule's report of trouble.
-type sighting struct {
+// detection is a rule's report of trouble.
+type detection struct {
 	rule, subject string
 	scope         scope
 	// anySubject gathers all subjects under the first, as they share a cause.
@@ -58,7 +58,7 @@ type episode struct {
 	describe func(*analysis.Finding)
 	severity string
 	worst    float64
-	// described is for a rule that does not describe its worst sighting: the size of the one it does.
+	// described is for a rule that does not describe its worst detection: the size of the one it does.
 	described float64
 	// worstZone and zones say where an episode that crosses zones has been.
 	worstZone string
@@ -66,13 +66,13 @@ type episode struct {
 	closeAtMS float64
 
 	// cause is the episode that this one is a symptom of. A symptom's text
-	// ends with its cause's verdict, and costs says what that cause accounts for.
-	cause   *episode
-	verdict string
-	costs   analysis.Cause
+	// ends with its cause's causeNote, and costs says what that cause accounts for.
+	cause     *episode
+	causeNote string
+	costs     analysis.Cause
 
-	dirty bool
-	told  struct {
+	dirty    bool
+	reported struct {
 		count       int
 		worst, atMS float64
 		state       string
@@ -80,17 +80,17 @@ type episode struct {
 	}
 }
 
-// ledger holds a run's findings.
-type ledger struct {
+// findingSet holds a run's findings.
+type findingSet struct {
 	episodes []*episode
 	open     map[episodeKey]*episode
 	// nextCloseMS is never later than the first closeAtMS.
 	nextCloseMS float64
 }
 
-// raise records a sighting. It returns nil if the rule is off. When worse is
-// true the sighting is the episode's worst yet, and the caller must set describe.
-func (e *Evaluator) raise(s *sighting) (ep *episode, worse bool) {
+// raise records a detection. It returns nil if the rule is off. When worse is
+// true the detection is the episode's worst yet, and the caller must set describe.
+func (e *Evaluator) raise(s *detection) (ep *episode, worse bool) {
 	rule := e.settings.switchOf(s.rule)
 	if rule.isOff() {
 		return nil, false
@@ -102,33 +102,35 @@ func (e *Evaluator) raise(s *sighting) (ep *episode, worse bool) {
 	if s.scope == eachZone {
 		key.zone = s.first.zone
 	}
-	l := &e.findings
-	if ep = l.open[key]; ep == nil {
+	set := &e.findings
+	ep = set.open[key]
+	if ep == nil {
 		ep = e.openEpisode(key, s)
 	}
 	f := &ep.finding
-	if worse = f.Count == 0 || s.worst > ep.worst; worse {
+	worse = f.Count == 0 || s.worst > ep.worst
+	if worse {
 		ep.worst, ep.worstZone = s.worst, s.worstAt.zone
 		f.WorstFrame, f.Position = s.worstAt.frame, s.worstAt.place()
 	}
 	f.LastFrame, f.EndMS, f.Count = max(f.LastFrame, s.last.frame), max(f.EndMS, s.last.endMS), max(f.Count+s.count, 1)
 	ep.dirty = true
-	ep.visit(s.last.zone)
+	ep.addZone(s.last.zone)
 	if rule != nil {
 		ep.severity = rule.Severity
 	}
 	if !math.IsInf(ep.closeAtMS, 1) {
 		ep.closeAtMS = e.now.endMS + *e.settings.CloseAfterS*1000
-		l.nextCloseMS = min(l.nextCloseMS, ep.closeAtMS)
+		set.nextCloseMS = min(set.nextCloseMS, ep.closeAtMS)
 	}
 	return ep, worse
 }
 
-func (e *Evaluator) openEpisode(key episodeKey, s *sighting) *episode {
-	l := &e.findings
+func (e *Evaluator) openEpisode(key episodeKey, s *detection) *episode {
+	set := &e.findings
 	subject, zone, first := s.subject, s.first.zone, s.first
 	ofRule, ofProblem := 0, 0
-	for _, earlier := range l.episodes {
+	for _, earlier := range set.episodes {
 		if earlier.key.rule == key.rule {
 			ofRule++
 		}
@@ -140,11 +142,11 @@ func (e *Evaluator) openEpisode(key episodeKey, s *sighting) *episode {
 			}
 		}
 	}
-	overflows := ofRule >= maxPerRule || ofRule > 0 && len(l.episodes) >= maxPerRun
+	overflows := ofRule >= maxPerRule || ofRule > 0 && len(set.episodes) >= maxPerRun
 	if overflows {
 		key, subject = episodeKey{rule: key.rule, subject: overflowSubject}, overflowSubject
-		if l.open[key] != nil {
-			return l.open[key]
+		if set.open[key] != nil {
+			return set.open[key]
 		}
 	}
 	if overflows || s.scope == wholeRun {
@@ -159,10 +161,10 @@ func (e *Evaluator) openEpisode(key episodeKey, s *sighting) *episode {
 	if s.recurs || overflows || ofProblem+1 >= maxPerProblem {
 		ep.closeAtMS = math.Inf(1)
 	}
-	if l.open == nil {
-		l.open = map[episodeKey]*episode{}
+	if set.open == nil {
+		set.open = map[episodeKey]*episode{}
 	}
-	l.episodes, l.open[key] = append(l.episodes, ep), ep
+	set.episodes, set.open[key] = append(set.episodes, ep), ep
 	return ep
 }
 
@@ -178,35 +180,35 @@ func (m *moment) place() []float64 {
 	return place
 }
 
-func (ep *episode) visit(zone string) {
+func (ep *episode) addZone(zone string) {
 	const mostZones = 6
 	if zone != "" && zone != ep.finding.Zone && len(ep.zones) < mostZones && !slices.Contains(ep.zones, zone) {
 		ep.zones = append(ep.zones, zone)
 	}
 }
 
-func (l *ledger) closeQuiet(nowMS float64) {
-	if nowMS < l.nextCloseMS {
+func (set *findingSet) closeExpired(nowMS float64) {
+	if nowMS < set.nextCloseMS {
 		return
 	}
-	l.nextCloseMS = math.Inf(1)
-	for _, ep := range l.episodes {
+	set.nextCloseMS = math.Inf(1)
+	for _, ep := range set.episodes {
 		switch {
 		case ep.closed():
 		case nowMS >= ep.closeAtMS:
-			l.close(ep)
+			set.close(ep)
 		default:
-			l.nextCloseMS = min(l.nextCloseMS, ep.closeAtMS)
+			set.nextCloseMS = min(set.nextCloseMS, ep.closeAtMS)
 		}
 	}
 }
 
 func (ep *episode) closed() bool { return ep.finding.State == analysis.StateClosed }
 
-func (l *ledger) close(ep *episode) {
+func (set *findingSet) close(ep *episode) {
 	ep.finding = ep.render()
 	ep.finding.State, ep.describe, ep.zones, ep.dirty = analysis.StateClosed, nil, nil, true
-	delete(l.open, ep.key)
+	delete(set.open, ep.key)
 }
 
 // render returns the finding as it stands, sharing no memory that will change.
@@ -219,7 +221,7 @@ func (ep *episode) render() analysis.Finding {
 		if ep.cause != nil {
 			symptomOf(&f, ep.cause)
 		}
-		f.Detail = sentences(f.Detail, ep.whereabouts())
+		f.Detail = sentences(f.Detail, ep.zoneNote())
 	}
 	f.Causes = append([]analysis.Cause{}, f.Causes...)
 	f.Position, f.Evidence = slices.Clone(f.Position), slices.Clone(f.Evidence)
@@ -227,11 +229,11 @@ func (ep *episode) render() analysis.Finding {
 }
 
 func symptomOf(f *analysis.Finding, cause *episode) {
-	f.CausedBy, f.Detail = cause.finding.ID, sentences(f.Detail, cause.verdict)
+	f.CausedBy, f.Detail = cause.finding.ID, sentences(f.Detail, cause.causeNote)
 	f.Advice = sentences("Start with the "+cause.finding.Rule+" finding that causes this.", f.Advice)
 }
 
-func (ep *episode) whereabouts() string {
+func (ep *episode) zoneNote() string {
 	text := ""
 	if ep.finding.Subject == overflowSubject {
 		text = "The run has too many findings to list, so this one gathers the rest of its rule and describes the worst."
@@ -246,24 +248,24 @@ func (ep *episode) whereabouts() string {
 	return text
 }
 
-func (l *ledger) changed(nowMS float64) []analysis.Finding {
+func (set *findingSet) changed(nowMS float64) []analysis.Finding {
 	var changed []analysis.Finding
-	for _, ep := range l.episodes {
-		told, f := &ep.told, &ep.finding
-		if ep.dirty && (told.state != f.State || told.cause != ep.cause || f.Count >= 2*told.count ||
-			ep.worst-told.worst > math.Abs(told.worst)/4 || nowMS-told.atMS >= refreshMS) {
-			told.state, told.cause, told.count, told.worst, told.atMS = f.State, ep.cause, f.Count, ep.worst, nowMS
+	for _, ep := range set.episodes {
+		reported, f := &ep.reported, &ep.finding
+		if ep.dirty && (reported.state != f.State || reported.cause != ep.cause || f.Count >= 2*reported.count ||
+			ep.worst-reported.worst > math.Abs(reported.worst)/4 || nowMS-reported.atMS >= refreshMS) {
+			reported.state, reported.cause, reported.count, reported.worst, reported.atMS = f.State, ep.cause, f.Count, ep.worst, nowMS
 			ep.dirty, changed = false, append(changed, ep.render())
 		}
 	}
 	return changed
 }
 
-func (l *ledger) finish() []analysis.Finding {
-	final := make([]analysis.Finding, 0, len(l.episodes))
-	for _, ep := range l.episodes {
+func (set *findingSet) finish() []analysis.Finding {
+	final := make([]analysis.Finding, 0, len(set.episodes))
+	for _, ep := range set.episodes {
 		if !ep.closed() {
-			l.close(ep)
+			set.close(ep)
 		}
 		final = append(final, ep.render())
 	}
