@@ -9,6 +9,27 @@ import (
 	"github.com/telemd/telemd/analysis"
 )
 
+const ruleTickAlignment = "tick-alignment"
+
+var tickAlignmentRule = rule{
+	id:       ruleTickAlignment,
+	order:    orderPeriod,
+	defaults: func(s *Settings) { s.TickAlignment = tickAlignmentSettings{MinShare: new(0.15)} },
+	// The game thread comes last, as it is used only where no stat counts updates.
+	stats: []string{"perception/passes", "ticks/*", "game_ms"},
+	watch: func(_ *Evaluator, stat watchedStat) watcher {
+		if stat.key == "perception/passes" {
+			stat.subject = "perception"
+		}
+		return &tickAlignment{signal: stat.column, system: stat.subject}
+	},
+}
+
+type tickAlignmentSettings struct {
+	Switch   `yaml:",inline"`
+	MinShare *float64 `yaml:"min_share,omitempty" range:"0.01 10"`
+}
+
 const (
 	// Bursts are periodic if this many of the last intervals are near their median.
 	intervalsKept = 16

@@ -79,8 +79,9 @@ func (c *columns) init() {
 	c.game, c.otherThreads = c.get("game_ms"), [3]*column{c.get("render_ms"), c.get("rhi_ms"), c.get("gpu_ms")}
 }
 
-// get returns the column of a lower-case name, which may never have values.
-func (c *columns) get(key string) *column {
+// get returns the column of a stat, which may never have values.
+func (c *columns) get(name string) *column {
+	key := strings.ToLower(name)
 	if c.byKey[key] == nil {
 		c.byKey[key] = &column{info: telemetry.Describe(key), index: len(c.all), last: math.NaN()}
 		c.all = append(c.all, c.byKey[key])
@@ -115,8 +116,8 @@ func (e *Evaluator) columnFor(stat *telemetry.Stat) *column {
 	if col != nil && col.bound {
 		return col
 	}
-	info, budgeted := stat.Info(), e.config.mayBudget(e.run, key)
-	if col == nil && (len(e.columns.all) >= maxColumns || !budgeted && !isCost(info) && !isWatched(key)) {
+	info := stat.Info()
+	if col == nil && (len(e.columns.all) >= maxColumns || !isCost(info) && !e.isRead(key)) {
 		return nil
 	}
 	key = strings.Clone(key)
@@ -124,7 +125,7 @@ func (e *Evaluator) columnFor(stat *telemetry.Stat) *column {
 	col.bound, col.info = true, telemetry.StatInfo{
 		Name: strings.Clone(info.Name), Unit: strings.Clone(info.Unit), Better: strings.Clone(info.Better), Parent: strings.Clone(info.Parent),
 	}
-	e.watchStat(key, col, budgeted)
+	e.watchStat(key, col.info.Name, col)
 	return col
 }
 

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"os"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -74,12 +73,11 @@ func TestConfigErrors(t *testing.T) {
 }
 
 func TestEveryRuleHasASwitch(t *testing.T) {
-	for field := range reflect.TypeFor[Settings]().Fields() {
-		if rule, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); field.Type.Kind() == reflect.Struct {
-			config := mustConfig(t, rule+": {off: true}")
-			equal(t, rule+" is off", resolve(config.layers(telemetry.Run{}, "")).switchOf(rule).isOff(), true)
-		}
+	for _, r := range builtInRules {
+		config := mustConfig(t, r.id+": {off: true}")
+		equal(t, r.id+" is off", resolve(config.layers(telemetry.Run{}, "")).switchOf(r.id).isOff(), true)
 	}
+	equal(t, "rules with settings", len(switchFields), len(builtInRules))
 }
 
 // The manual's first YAML block is an example, and its last lists the defaults.

@@ -59,7 +59,7 @@ func New(run telemetry.Run, cfg *Config) *Evaluator {
 	e.run = run
 	e.enterZone("")
 	e.columns.init()
-	e.watchAlways()
+	e.startRules()
 	return e
 }
 
@@ -77,7 +77,9 @@ func (e *Evaluator) Observe(b *telemetry.Batch) {
 	clock := e.now.endMS
 	if !continues {
 		e.pause()
-		e.watchers.memory.resetAtGap()
+		for _, w := range listening[gapWatcher](nil, e.watchers.all) {
+			w.onGap()
+		}
 		e.hitches, clock = hitch.Detector{}, max(clock, b.StartMS)
 	}
 	e.bind(b, skip)
@@ -117,8 +119,8 @@ func (e *Evaluator) Finish(lost bool) []analysis.Finding {
 	if !e.finished {
 		e.finished = true
 		e.closeBlock()
-		if lost {
-			e.raiseRunLost()
+		for _, w := range listening[endWatcher](nil, e.watchers.all) {
+			w.onEnd(e, lost)
 		}
 	}
 	return e.findings.finish()

@@ -17,7 +17,7 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// faultyPlay are stretches of play that between them set off every rule.
+// faultyPlay returns stretches of play that between them set off every rule.
 func faultyPlay() []func(s *script, i int) stats {
 	varying := func(at func(int) stats) func(*script, int) stats {
 		return func(_ *script, i int) stats { return at(i) }
@@ -82,7 +82,7 @@ func drawScript(t *rapid.T, config *Config) *script {
 	return s
 }
 
-// overwrite overwrites a batch, as a decoder that reuses its memory would.
+// overwrite clears a batch, as a decoder that reuses its memory would.
 func overwrite(b *telemetry.Batch) {
 	clear(b.FrameMS)
 	for _, stat := range b.Stats {

@@ -66,7 +66,7 @@ type episode struct {
 	closeAtMS float64
 
 	// cause is the episode that this one is a symptom of. A symptom's text
-	// ends with its cause's causeNote, and costs says what that cause accounts for.
+	// ends with its cause's note, and costs says what that cause accounts for.
 	cause     *episode
 	causeNote string
 	costs     analysis.Cause

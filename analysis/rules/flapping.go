@@ -8,6 +8,22 @@ import (
 	"github.com/telemd/telemd/analysis"
 )
 
+const ruleTierFlapping = "tier-flapping"
+
+var tierFlappingRule = rule{
+	id: ruleTierFlapping,
+	defaults: func(s *Settings) {
+		s.TierFlapping = tierFlappingSettings{Crossings: new(6.0), WindowS: new(10.0), MinAgents: new(8.0)}
+	},
+}
+
+type tierFlappingSettings struct {
+	Switch    `yaml:",inline"`
+	Crossings *float64 `yaml:"crossings,omitempty" range:"3 1000"`
+	WindowS   *float64 `yaml:"window_s,omitempty" range:"1 120"`
+	MinAgents *float64 `yaml:"min_agents,omitempty" range:"1 100"`
+}
+
 const (
 	maxFlappers = 128
 	// Tiers that go by rank always have an agent or two trading places at an

@@ -5,8 +5,29 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/internal/hitch"
 	"github.com/telemd/telemd/telemetry"
 )
+
+const ruleHitch = "hitch"
+
+var hitchRule = rule{
+	id:    ruleHitch,
+	order: orderSymptom,
+	defaults: func(s *Settings) {
+		s.Hitch = hitchSettings{
+			MinMS: new(float64(hitch.DefaultMinMS)), Ratio: new(hitch.DefaultRatio), QuietMS: new(float64(hitch.DefaultQuietMS)),
+		}
+	},
+	start: func() watcher { return hitches{} },
+}
+
+type hitchSettings struct {
+	Switch  `yaml:",inline"`
+	MinMS   *float64 `yaml:"min_ms,omitempty" range:"1 60000"`
+	Ratio   *float64 `yaml:"ratio,omitempty" range:"1 100"`
+	QuietMS *float64 `yaml:"quiet_ms,omitempty" range:"0 60000"`
+}
 
 const (
 	// A cause names a hitch only if it is this share of it.
@@ -69,19 +90,4 @@ func hitchAdvice(cause string) string {
 		return "Record the stats within " + cause + " to see what takes the time."
 	}
 	return "Spread the work of " + cause + " over several frames, or do it while loading."
-}
-
-func (e *Evaluator) raiseRunLost() {
-	ep, _ := e.raise(&detection{rule: ruleRunLost, excess: once(e.now, 0)})
-	if ep == nil {
-		return
-	}
-	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("Run fell silent%s after %s", in(f), duration(f.EndMS))
-		f.Detail = "No last batch came, so the game crashed, hung, was killed or lost its connection."
-		if e.started {
-			f.Detail += fmt.Sprintf(" The last frame to arrive was %d, in phase %s, and took %.1f ms.", f.LastFrame, e.phase, e.this.ms)
-		}
-		f.Advice = "Look for a crash report on the machine. If the game quit normally, close the recorder on exit."
-	}
 }

@@ -9,6 +9,24 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
+const ruleMemoryGrowth = "memory-growth"
+
+var memoryGrowthRule = rule{
+	id:    ruleMemoryGrowth,
+	order: orderState,
+	defaults: func(s *Settings) {
+		s.MemoryGrowth = memoryGrowthSettings{MinMBPerMin: new(10.0), WindowS: new(120.0)}
+	},
+	stats: []string{"mem/*"},
+	start: func() watcher { return &memoryGrowth{} },
+}
+
+type memoryGrowthSettings struct {
+	Switch      `yaml:",inline"`
+	MinMBPerMin *float64 `yaml:"min_mb_per_min,omitempty" range:"0.01 1000000"`
+	WindowS     *float64 `yaml:"window_s,omitempty" range:"12 86400"`
+}
+
 const (
 	memorySteps = 9
 	// Growth is steady if nearly every step rises, and the slowest third of the
@@ -31,7 +49,8 @@ type memoryGauge struct {
 	fromMB  float64
 }
 
-func (r *memoryGrowth) watch(key string, col *column) {
+func (r *memoryGrowth) onStat(stat watchedStat) {
+	key, col := stat.key, stat.column
 	isHeadroom := strings.Contains(key, "free") || strings.Contains(key, "avail") || strings.Contains(key, "budget")
 	if isHeadroom || col.info.Better == telemetry.BetterHigher || col.info.Unit != "MB" {
 		return
@@ -44,7 +63,7 @@ func (r *memoryGrowth) watch(key string, col *column) {
 // games go minutes without one.
 func (*memoryGrowth) reset() {}
 
-func (r *memoryGrowth) resetAtGap() {
+func (r *memoryGrowth) onGap() {
 	for _, g := range r.gauges {
 		g.floors.reset()
 	}

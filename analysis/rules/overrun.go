@@ -12,6 +12,25 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
+const ruleFrameOverrun = "frame-overrun"
+
+var frameOverrunRule = rule{
+	id:    ruleFrameOverrun,
+	order: orderSymptom,
+	defaults: func(s *Settings) {
+		s.FrameOverrun = frameOverrunSettings{Share: new(0.10), WindowS: new(5.0), Margin: new(analysis.BudgetMargin)}
+	},
+	start: func() watcher { return &frameOverrun{} },
+}
+
+type frameOverrunSettings struct {
+	Switch  `yaml:",inline"`
+	Share   *float64 `yaml:"share,omitempty" range:"0 0.99"`
+	WindowS *float64 `yaml:"window_s,omitempty" range:"1 120"`
+	// Margin also decides what every other rule calls over budget.
+	Margin *float64 `yaml:"margin,omitempty" range:"0 1"`
+}
+
 const (
 	// A few long frames can fill a window by themselves, and those are hitches.
 	fewestSlowFrames = 5

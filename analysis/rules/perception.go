@@ -7,6 +7,21 @@ import (
 	"github.com/telemd/telemd/analysis"
 )
 
+const rulePerceptionStarved = "perception-starved"
+
+var perceptionStarvedRule = rule{
+	id:    rulePerceptionStarved,
+	order: orderState,
+	stats: []string{"perception/max_wait_ms"},
+	watch: func(_ *Evaluator, stat watchedStat) watcher { return &perceptionStarved{wait: stat.column} },
+}
+
+type perceptionStarvedSettings struct {
+	Switch `yaml:",inline"`
+	// BoundMS beats the bound that the run declares.
+	BoundMS *float64 `yaml:"bound_ms,omitempty" range:"1 600000"`
+}
+
 const defaultWaitBoundMS = 1000
 
 // perceptionStarved finds perception passes that are deferred for too long.

@@ -10,6 +10,23 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
+const ruleProfileMismatch = "profile-mismatch"
+
+var profileMismatchRule = rule{
+	id:    ruleProfileMismatch,
+	order: orderProfile,
+	defaults: func(s *Settings) {
+		s.ProfileMismatch = profileMismatchSettings{MediumGPUIndex: new(320.0), DeckSettings: map[string]string{keyScale: "60"}}
+	},
+	start: func() watcher { return &profileMismatch{} },
+}
+
+type profileMismatchSettings struct {
+	Switch         `yaml:",inline"`
+	MediumGPUIndex *float64          `yaml:"medium_gpu_index,omitempty" range:"0 1000000"`
+	DeckSettings   map[string]string `yaml:"deck_settings,omitempty"`
+}
+
 // unmeasuredGPUIndex is the placeholder of a benchmark that never ran.
 const unmeasuredGPUIndex = 50
 

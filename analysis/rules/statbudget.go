@@ -10,6 +10,15 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
+const ruleStatBudget = "stat-budget"
+
+var statBudgetRule = rule{
+	id:             ruleStatBudget,
+	order:          orderBudget,
+	configuredStat: func(e *Evaluator, key string) bool { return e.config.mayBudget(e.run, key) },
+	watch:          newStatBudget,
+}
+
 // statBudget holds one stat to the budgets of the zone.
 type statBudget struct {
 	// column is nil for frame times.
@@ -40,10 +49,10 @@ type limitNote struct {
 	reported bool
 }
 
-func newStatBudget(e *Evaluator, col *column) *statBudget {
-	r := &statBudget{column: col, info: telemetry.Describe(telemetry.FrameStat)}
-	if col != nil {
-		r.info = col.info
+func newStatBudget(e *Evaluator, stat watchedStat) watcher {
+	r := &statBudget{column: stat.column, info: telemetry.Describe(telemetry.FrameStat)}
+	if r.column != nil {
+		r.info = r.column.info
 	}
 	r.onZone(e)
 	return r

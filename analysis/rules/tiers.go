@@ -1,12 +1,10 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -16,7 +14,6 @@ const (
 	// judged by the agents that found a place.
 	agentSlots    = 512
 	crossingSlots = 1024
-	namedAgents   = 5
 )
 
 // tierEvents follows agents from tier to tier, for tier-violation and tier-flapping.
@@ -122,91 +119,11 @@ func (t *tierEvents) system(e *Evaluator, name string) *tierSystem {
 	return system
 }
 
-// degrades reports whether the move is down. Without a declared order, only a
-// move from a top tier or into sleep is known to be.
-func (m *move) degrades() bool {
-	rank := func(tier string) int {
-		return slices.IndexFunc(m.system.tiers, func(declared string) bool { return sameWord(declared, tier) })
-	}
-	if from, to := rank(m.from), rank(m.to); from >= 0 && to >= 0 {
-		return to > from
-	}
-	top := []string{"full", "high", "0"}
-	return m.toAsleep && !m.fromAsleep || listed(top, m.from) && !listed(top, m.to)
-}
-
-// forbids says why an agent should not have made the move, if it should not.
-func (t *tierEvents) forbids(e *Evaluator, m *move) string {
-	if !m.degrades() {
-		return ""
-	}
-	limits, state := &e.settings.TierViolation, m.Attrs["state"]
-	var known agentState
-	if t.agents != nil && m.Entity != 0 {
-		if l := t.agentState(m.Entity); l.entity == m.Entity && l.system == m.system.id {
-			known = *l
-		}
-	}
-	switch awakeMS := e.now.endMS - known.wokeMS; {
-	case listed(limits.FullStates, state), m.toAsleep && listed(limits.AwakeStates, state):
-		return "while " + state
-	case known.dead && state == "":
-		return "after its death"
-	case !m.toAsleep:
-	case listed(limits.AwakeStates, m.Attrs["class"]):
-		return "though it is a " + m.Attrs["class"]
-	// The game's clock may run a little ahead of the sum of its frames.
-	case known.entity != 0 && !known.dead && awakeMS < 0.9*m.system.minAwakeMS:
-		return fmt.Sprintf("%.1f s after waking", awakeMS/1000)
-	}
-	return ""
-}
-
-func (t *tierEvents) checkViolation(e *Evaluator, m *move) {
-	why := t.forbids(e, m)
-	if why == "" {
-		return
-	}
-	size, system := 0.0, m.system
-	if m.toAsleep {
-		size = 1
-	}
-	ep, worse := e.raise(&detection{rule: ruleTierViolation, subject: system.name, scope: acrossZones, recurs: true, excess: once(e.now, size)})
-	if ep == nil || !worse && len(system.violators) >= namedAgents {
-		return
-	}
-	agent := m.agent()
-	if len(system.violators) < namedAgents && !slices.Contains(system.violators, agent) {
-		system.violators = append(system.violators, agent)
-	}
-	if !worse {
-		return
-	}
-	what := fmt.Sprintf("%s dropped to %s %s", agent, m.to, why)
-	detail := fmt.Sprintf("It left tier %s in frame %d%s.", cmp.Or(m.from, "unknown"), m.Frame, because(m.Attrs["reason"]))
-	ep.finding.Entity = m.Entity
-	ep.describe = func(f *analysis.Finding) {
-		f.Title, f.Detail = what+in(f), detail
-		if f.Count > 1 {
-			f.Title += fmt.Sprintf(", one of %d violations", f.Count)
-			f.Detail += " The first agents affected: " + strings.Join(system.violators, ", ") + "."
-		}
-		f.Advice = "Exempt bosses, fighters, corpses, and agents in mid-air or just woken before the tier pass looks at distance."
-	}
-}
-
 func (m *move) agent() string {
 	if name := m.Attrs["agent"]; name != "" {
 		return fmt.Sprintf("%.80s (%s %d)", name, m.system.name, m.Entity)
 	}
 	return fmt.Sprintf("%s %d", m.system.name, m.Entity)
-}
-
-func because(reason string) string {
-	if reason == "" {
-		return ""
-	}
-	return fmt.Sprintf(", for the reason %.80q", reason)
 }
 
 func listed(words []string, word string) bool {

@@ -16,33 +16,26 @@ type watcher interface {
 	reset()
 }
 
-// A watcher is told of play frames, of blocks as they end, or of new zones.
+// A watcher implements those of these that it needs.
 type (
+	// frameWatcher sees each play frame, and blockWatcher each block as it ends.
 	frameWatcher interface{ onFrame(*Evaluator) }
 	blockWatcher interface{ onBlock(*Evaluator) }
 	zoneWatcher  interface{ onZone(*Evaluator) }
-)
-
-// turn orders the watchers. Causes go before their symptoms, which link to them.
-type turn int
-
-const (
-	turnProfile turn = iota
-	turnState
-	turnBurst
-	turnPool
-	turnSleep
-	turnWake
-	turnUpdates
-	turnPeriod
-	turnBudget
-	turnSymptom
+	// gapWatcher is told when frames are missing.
+	gapWatcher interface{ onGap() }
+	// statWatcher serves a whole run, and is told of each of its rule's stats.
+	statWatcher interface{ onStat(watchedStat) }
+	// endWatcher is told that the run ended, and whether it fell silent.
+	endWatcher interface{ onEnd(e *Evaluator, lost bool) }
 )
 
 type entry struct {
 	watcher
-	turn turn
-	key  string
+	rule *rule
+	// input is the stat's place in the rule's list. key is its name, or the rule's id.
+	input int
+	key   string
 }
 
 type watchers struct {
@@ -50,17 +43,16 @@ type watchers struct {
 	frames []frameWatcher
 	blocks []blockWatcher
 	zones  []zoneWatcher
-	memory *memoryGrowth
 	// countsUpdates says that some stat has counted the updates in a frame.
 	countsUpdates bool
 }
 
 // add keeps the watchers in an order that does not depend on when they came.
-func (w *watchers) add(t turn, key string, added watcher) {
-	at, _ := slices.BinarySearchFunc(w.all, entry{turn: t, key: key}, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.turn, b.turn), strings.Compare(a.key, b.key))
+func (w *watchers) add(added entry) {
+	at, _ := slices.BinarySearchFunc(w.all, added, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.rule.order, b.rule.order), cmp.Compare(a.input, b.input), strings.Compare(a.key, b.key))
 	})
-	w.all = slices.Insert(w.all, at, entry{added, t, key})
+	w.all = slices.Insert(w.all, at, added)
 	w.frames, w.blocks, w.zones = listening(w.frames, w.all), listening(w.blocks, w.all), listening(w.zones, w.all)
 }
 
@@ -74,77 +66,28 @@ func listening[T any](list []T, all []entry) []T {
 	return list
 }
 
-func (e *Evaluator) watchAlways() {
-	w := &e.watchers
-	w.memory = &memoryGrowth{}
-	w.add(turnProfile, "", &profileMismatch{})
-	w.add(turnState, "mem", w.memory)
-	w.add(turnSymptom, ruleHitch, hitches{})
-	w.add(turnSymptom, ruleFrameOverrun, &frameOverrun{})
-	if e.config.mayBudget(e.run, telemetry.FrameStat) {
-		w.add(turnBudget, telemetry.FrameStat, newStatBudget(e, nil))
+func (e *Evaluator) startRules() {
+	for _, r := range builtInRules {
+		if r.start != nil {
+			e.watchers.add(entry{watcher: r.start(), rule: r, key: r.id})
+		}
 	}
+	e.watchStat(telemetry.FrameStat, telemetry.FrameStat, nil)
 }
 
-// isWatched reports whether a lower-case name is in a family that rules read.
-func isWatched(key string) bool {
-	switch family, _, _ := strings.Cut(key, "/"); family {
-	case "tier", "sleeps", "wakes", "sleep_due", "ticks", "spawn", "despawn", "pool", "perception", "mem":
-		return true
-	}
-	return false
-}
-
-// watchStat starts the rules that a stat is the main input of.
-func (e *Evaluator) watchStat(key string, col *column, budgeted bool) {
-	w, sibling := &e.watchers, e.columns.get
-	if budgeted {
-		w.add(turnBudget, key, newStatBudget(e, col))
-	}
-	family, rest, _ := strings.Cut(key, "/")
-	_, subject, _ := strings.Cut(col.info.Name, "/")
-	switch {
-	case key == "game_ms":
-		w.add(turnPeriod, key, &tickAlignment{signal: col})
-	case rest == "":
-	case key == "spawn/count":
-		w.add(turnBurst, key, spawnBurst{spawns: col})
-	case key == "spawn/environment_alive":
-		w.add(turnState, key, &densityOverflow{alive: col})
-	case key == "despawn/forced":
-		w.add(turnState, key, &despawnChurn{forced: col, spawns: sibling("spawn/count"), cost: sibling("spawn/ms")})
-	case key == "perception/max_wait_ms":
-		w.add(turnState, key, &perceptionStarved{wait: col})
-	case key == "perception/passes":
-		w.add(turnUpdates, key, &tickAlignment{signal: col, system: "perception"})
-	case family == "ticks":
-		w.add(turnUpdates, key, &tickAlignment{signal: col, system: subject})
-	case family == "sleeps":
-		w.add(turnSleep, key, &hibernateSpike{sleeps: col, system: subject})
-	case family == "wakes":
-		w.add(turnWake, key, &wakeStorm{wakes: col, system: subject})
-	case family == "sleep_due":
-		w.add(turnState, key, &hibernationStalled{due: col, sleeps: sibling("sleeps/" + rest), system: subject})
-	case family == "mem":
-		w.memory.watch(key, col)
-	case family == "pool":
-		e.watchPool(key, subject, col)
-	}
-}
-
-func (e *Evaluator) watchPool(key, nameAndStat string, col *column) {
-	slash := strings.LastIndexByte(nameAndStat, '/')
-	if slash <= 0 {
-		return
-	}
-	pool, sibling := nameAndStat[:slash], e.columns.get
-	prefix := key[:strings.LastIndexByte(key, '/')+1]
-	switch key[len(prefix):] {
-	case "misses":
-		e.watchers.add(turnPool, key, &poolExhausted{pool: pool, misses: col, active: sibling(prefix + "active"), free: sibling(prefix + "free")})
-	case "active":
-		e.watchers.add(turnState, key, &poolLeak{
-			pool: pool, active: col, inUse: sibling(prefix + "in_use"), spawns: sibling("spawn/count"), despawns: sibling("despawn/count"),
-		})
+// watchStat hands a stat to the rules that it is a main input of.
+func (e *Evaluator) watchStat(key, name string, col *column) {
+	for _, r := range builtInRules {
+		input := r.input(e, key)
+		if input < 0 {
+			continue
+		}
+		stat := watchedStat{key: key, subject: r.subject(input, name), column: col}
+		if r.watch != nil {
+			e.watchers.add(entry{r.watch(e, stat), r, input, key})
+			continue
+		}
+		at := slices.IndexFunc(e.watchers.all, func(w entry) bool { return w.rule == r })
+		e.watchers.all[at].watcher.(statWatcher).onStat(stat)
 	}
 }

@@ -13,7 +13,8 @@ func TestEveryObjectIsAccountedFor(t *testing.T) {
 		out, built, destroyed := 0, p.Size, 0
 		for range 500 {
 			if out > 0 && rng.IntN(2) == 0 {
-				if out--; !p.Return() {
+				out--
+				if !p.Return() {
 					destroyed++
 				}
 			} else {

@@ -1,0 +1,48 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/telemd/telemd/analysis"
+)
+
+const ruleSpawnBurst = "spawn-burst"
+
+var spawnBurstRule = rule{
+	id:       ruleSpawnBurst,
+	order:    orderBurst,
+	defaults: func(s *Settings) { s.SpawnBurst = spawnBurstSettings{MaxSpawns: new(1.0)} },
+	stats:    []string{"spawn/count"},
+	watch:    func(_ *Evaluator, stat watchedStat) watcher { return spawnBurst{spawns: stat.column} },
+}
+
+type spawnBurstSettings struct {
+	Switch    `yaml:",inline"`
+	MaxSpawns *float64 `yaml:"max_spawns,omitempty" range:"1 1000000"`
+}
+
+// spawnBurst finds frames that several spawns put over budget.
+type spawnBurst struct{ spawns *column }
+
+func (spawnBurst) reset() {}
+
+func (r spawnBurst) onFrame(e *Evaluator) {
+	spawns, limit := e.value(r.spawns), *e.settings.SpawnBurst.MaxSpawns
+	if !(spawns > limit) || !e.spiked() {
+		return
+	}
+	ep, worse := e.raise(&detection{rule: ruleSpawnBurst, subject: "spawn", recurs: true, excess: once(e.now, e.this.ms)})
+	e.this.attributeTo(ep)
+	if !worse {
+		return
+	}
+	cost := e.costOfFrame(ep)
+	ep.causeNote = fmt.Sprintf("%s spawns landed in one frame.", number(spawns))
+	ep.describe = func(f *analysis.Finding) {
+		f.Title = fmt.Sprintf("%s spawns in one frame%s (%s)%s", number(spawns), in(f), cost, repeats(f))
+		f.Evidence = []string{r.spawns.info.Name}
+		f.Detail = sentences(fmt.Sprintf("The limit is %s a frame during play.", number(limit)), explain(f, cost.Explanation))
+		f.Advice = "Queue spawns and make one a frame."
+		cost.escalate(f)
+	}
+}
