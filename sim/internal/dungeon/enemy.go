@@ -65,7 +65,7 @@ func (e *enemy) think(t scene.Tick, hostile bool, rng *rand.Rand) {
 	case e.state == idle && hostile && distance < notice:
 		e.enter(engaged, t.Now+memorySeconds)
 	case e.state == idle:
-		e.stroll(t, rng)
+		e.wander(t, rng)
 	case e.state == engaged && distance < meleeReach:
 		e.enter(attacking, t.Now+attackSeconds)
 	case e.state == engaged && distance < loseDistance:
@@ -81,7 +81,7 @@ func (e *enemy) think(t scene.Tick, hostile bool, rng *rand.Rand) {
 	}
 }
 
-func (e *enemy) stroll(t scene.Tick, rng *rand.Rand) {
+func (e *enemy) wander(t scene.Tick, rng *rand.Rand) {
 	const jumpChance = 0.15
 	e.Pos = e.Pos.Toward(e.goal, strollSpeed*t.DT)
 	if t.Now < e.until {

@@ -104,7 +104,7 @@ func (w *game) rank(g *guard, t scene.Tick) {
 			g.quality = w.Far
 		}
 	}
-	g.Significance = w.Policy(g.Standing)
+	g.Significance = w.Policy(g.GuardState)
 	if tier := perception.TierOf(g.Significance); tier != g.tier {
 		w.stats.Report(meter.Move{Entity: uint64(g.ID), From: g.tier, To: tier, Reason: "significance", State: g.state(), Class: g.class()})
 		g.tier = tier

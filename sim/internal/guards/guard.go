@@ -16,7 +16,7 @@ const (
 
 type guard struct {
 	perception.Turn
-	perception.Standing
+	perception.GuardState
 	world.Pose
 	// A guard walks a circle round its post.
 	post  world.Vec

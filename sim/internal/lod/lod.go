@@ -127,14 +127,14 @@ func (s *System) Update(now float64, viewers []world.Pose, tick func(index int, 
 		for i := range entities {
 			if e := &entities[i]; ticking[e.Level] {
 				from := e.Level
-				s.place(e, s.deserved(e, viewers))
+				s.place(e, s.dueLevel(e, viewers))
 				tick(first+i, from)
 			}
 		}
 	}
 }
 
-func (s *System) deserved(e *Entity, viewers []world.Pose) Level {
+func (s *System) dueLevel(e *Entity, viewers []world.Pose) Level {
 	cosine := s.cosine
 	if e.Visible {
 		cosine = s.leniency
@@ -161,12 +161,12 @@ func (s *System) deserved(e *Entity, viewers []world.Pose) Level {
 }
 
 // place gives an entity the best level that has room, from the one it deserves down.
-func (s *System) place(e *Entity, deserved Level) {
+func (s *System) place(e *Entity, dueLevel Level) {
 	s.Counts[e.Level]--
-	e.Level = deserved
+	e.Level = dueLevel
 	for e.Level < Off && float64(s.Counts[e.Level]+1) > s.Caps[e.Level] {
 		e.Level++
 	}
-	e.Capped = e.Level != deserved
+	e.Capped = e.Level != dueLevel
 	s.Counts[e.Level]++
 }

@@ -23,8 +23,8 @@ type Script struct {
 // Length is the whole run's seconds.
 func (s Script) Length() float64 { return (s.Warmup + s.Seconds) * float64(max(len(s.Tour), 1)) }
 
-// direct fills in the players' poses at a time, and returns the leader's zone and the phase.
-func (s Script) direct(level scene.Level, now float64, players []world.Pose) (zone, phase string) {
+// advance fills in the players' poses at a time, and returns the leader's zone and the phase.
+func (s Script) advance(level scene.Level, now float64, players []world.Pose) (zone, phase string) {
 	var leg world.Leg
 	sinceArrival := now
 	if len(s.Tour) > 0 {

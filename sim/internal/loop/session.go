@@ -44,7 +44,7 @@ func (c Config) Start(script Script, seed uint64, runs []telemetry.Run, sink sdk
 	host := s.machines[0].meter
 	host.Muted = true
 	s.game = c.Level.Start(scene.Env{Meter: host, LevelSeed: c.levelSeed, Seed: seed, Scale: c.scale})
-	zone, _ := script.direct(c.Level, 0, s.players)
+	zone, _ := script.advance(c.Level, 0, s.players)
 	for step := range int(settleSeconds / settleStep) {
 		s.game.Step(scene.Tick{Now: float64(step) * settleStep, DT: settleStep, Zone: zone, Players: s.players})
 	}
@@ -64,7 +64,7 @@ func (s *Session) crashed() bool { return s.config.bugs.Crash && s.Now() >= cras
 // Step plays one frame of the host, and the clients' frames that begin during it.
 func (s *Session) Step() error {
 	host := s.machines[0]
-	zone, phase := s.script.direct(s.config.Level, host.now, s.players)
+	zone, phase := s.script.advance(s.config.Level, host.now, s.players)
 	s.game.Step(scene.Tick{Now: settleSeconds + host.now, DT: host.dt, Zone: zone, Players: s.players})
 	seen := sight{zone: zone, phase: phase, pos: s.players[0].Pos, characters: s.game.Characters()}
 	if clients := len(s.machines) - 1; clients > 0 {

@@ -144,7 +144,7 @@ func (g *game) despawn(actor *significance.Actor, reason string) {
 	c := g.creatures[actor.ID]
 	delete(g.creatures, c.ID)
 	c.point.Resting = false
-	if c.stock.give(g.losesPooled && c.ID%forgottenEvery == 0) {
+	if c.stock.release(g.losesPooled && c.ID%forgottenEvery == 0) {
 		g.despawnCost.Add(g.destroyMS)
 	} else {
 		g.despawnCost.Add(g.stasisMS)

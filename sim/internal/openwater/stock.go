@@ -39,8 +39,8 @@ func (s *stock) take() (reused bool) {
 	return reused
 }
 
-// give ends a creature's life. One that is forgotten never reaches the pool.
-func (s *stock) give(forgotten bool) (destroyed bool) {
+// release despawns a creature. One that is forgotten never reaches the pool.
+func (s *stock) release(forgotten bool) (destroyed bool) {
 	s.alive--
 	return s.pool == nil || (!forgotten && !s.pool.Return())
 }

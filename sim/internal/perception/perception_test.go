@@ -55,21 +55,21 @@ func TestRankingBySignificanceAloneStarves(t *testing.T) {
 }
 
 func TestTiers(t *testing.T) {
-	f := func(policy Policy, s Standing, want int) {
+	f := func(policy Policy, s GuardState, want int) {
 		t.Helper()
 		if got := TierOf(policy(s)); got != want {
 			t.Errorf("%+v is tier %d, want %d", s, got, want)
 		}
 	}
-	f(Balanced, Standing{}, 1)
-	f(Balanced, Standing{Distance: 22_400}, 3)
-	f(Balanced, Standing{Distance: 22_600}, Suspended)
-	f(Balanced, Standing{Distance: 25_900, Awareness: 1}, 0)
-	f(Balanced, Standing{Distance: 26_100, Awareness: 1}, 1)
-	f(Balanced, Standing{Distance: 90_000, Engaged: true}, 0)
-	f(ByDistance, Standing{Distance: 25_900, Awareness: 1}, Suspended)
-	f(CaptainsFirst, Standing{Distance: 90_000, Captain: true}, 0)
-	f(CaptainsFirst, Standing{Distance: 90_000}, Suspended)
+	f(Balanced, GuardState{}, 1)
+	f(Balanced, GuardState{Distance: 22_400}, 3)
+	f(Balanced, GuardState{Distance: 22_600}, Suspended)
+	f(Balanced, GuardState{Distance: 25_900, Awareness: 1}, 0)
+	f(Balanced, GuardState{Distance: 26_100, Awareness: 1}, 1)
+	f(Balanced, GuardState{Distance: 90_000, Engaged: true}, 0)
+	f(ByDistance, GuardState{Distance: 25_900, Awareness: 1}, Suspended)
+	f(CaptainsFirst, GuardState{Distance: 90_000, Captain: true}, 0)
+	f(CaptainsFirst, GuardState{Distance: 90_000}, Suspended)
 }
 
 func TestIntervalsAndTraces(t *testing.T) {

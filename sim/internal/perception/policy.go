@@ -5,8 +5,8 @@ package perception
 // Suspended is the last tier, which does not perceive.
 const Suspended = 4
 
-// Standing is what a Policy knows of a guard.
-type Standing struct {
+// GuardState is what a Policy knows of a guard.
+type GuardState struct {
 	// Distance is to the nearest player, in units.
 	Distance float64
 	Engaged  bool
@@ -16,14 +16,14 @@ type Standing struct {
 }
 
 // Policy scores a guard's significance from 0 to 1.
-type Policy func(Standing) float64
+type Policy func(GuardState) float64
 
 // policyReach is the distance at which nearness stops counting.
 const policyReach = 30_000
 
 // Balanced weighs nearness, engagement and alertness. An idle guard is at best
 // tier 1 and is suspended past 225 m; an alerted one is tier 0 out to 260 m.
-func Balanced(s Standing) float64 {
+func Balanced(s GuardState) float64 {
 	score := 0.4*nearness(s) + 0.547*s.Awareness
 	if s.Engaged {
 		score += 0.6
@@ -32,10 +32,10 @@ func Balanced(s Standing) float64 {
 }
 
 // ByDistance pays no heed to what a guard is doing.
-func ByDistance(s Standing) float64 { return 0.7 * nearness(s) * nearness(s) }
+func ByDistance(s GuardState) float64 { return 0.7 * nearness(s) * nearness(s) }
 
 // CaptainsFirst is Balanced, except that a captain never slows down.
-func CaptainsFirst(s Standing) float64 {
+func CaptainsFirst(s GuardState) float64 {
 	if s.Captain {
 		return 1
 	}
@@ -43,9 +43,9 @@ func CaptainsFirst(s Standing) float64 {
 }
 
 // Untiered keeps every guard at the full rate.
-func Untiered(Standing) float64 { return 1 }
+func Untiered(GuardState) float64 { return 1 }
 
-func nearness(s Standing) float64 { return max(1-s.Distance/policyReach, 0) }
+func nearness(s GuardState) float64 { return max(1-s.Distance/policyReach, 0) }
 
 // TierOf returns the tier for a significance.
 func TierOf(significance float64) int {

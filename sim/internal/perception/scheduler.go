@@ -53,7 +53,7 @@ func (s *Scheduler) Next(turns []*Turn, now float64) (f Frame) {
 	}
 	f.Run = s.due
 	if s.MaxPerFrame > 0 && len(s.due) > s.MaxPerFrame {
-		slices.SortStableFunc(s.due, func(a, b *Turn) int { return cmp.Compare(s.claim(b, now), s.claim(a, now)) })
+		slices.SortStableFunc(s.due, func(a, b *Turn) int { return cmp.Compare(s.urgency(b, now), s.urgency(a, now)) })
 		f.Run, f.Deferred = s.due[:s.MaxPerFrame], len(s.due)-s.MaxPerFrame
 	}
 	for _, t := range f.Run {
@@ -63,13 +63,13 @@ func (s *Scheduler) Next(turns []*Turn, now float64) (f Frame) {
 	return f
 }
 
-const baseClaim = 0.25
+const baseUrgency = 0.25
 
-func (s *Scheduler) claim(t *Turn, now float64) float64 {
+func (s *Scheduler) urgency(t *Turn, now float64) float64 {
 	if s.BySignificance {
 		return t.Significance
 	}
-	return (now - t.due) * (baseClaim + t.Significance)
+	return (now - t.due) * (baseUrgency + t.Significance)
 }
 
 // schedule makes the pass due on the first of the guard's beats after now.
@@ -88,5 +88,5 @@ func (s *Scheduler) WaitBound(guards int, frameSeconds float64) float64 {
 		return frameSeconds
 	}
 	frames := math.Ceil(float64(guards)/float64(s.MaxPerFrame)) + 1
-	return frames * frameSeconds * (baseClaim + 1) / baseClaim
+	return frames * frameSeconds * (baseUrgency + 1) / baseUrgency
 }

@@ -123,7 +123,7 @@ func (s *System) Update(now float64, players []world.Pose) (examined int) {
 			}
 			continue
 		}
-		tier, reason := s.deserved(a, now, distance)
+		tier, reason := s.dueTier(a, now, distance)
 		if tier == Hibernated {
 			switch {
 			case !s.Hibernation:
@@ -141,7 +141,7 @@ func (s *System) Update(now float64, players []world.Pose) (examined int) {
 	return len(s.agents)
 }
 
-func (s *System) deserved(a *Agent, now, distance float64) (Tier, string) {
+func (s *System) dueTier(a *Agent, now, distance float64) (Tier, string) {
 	switch {
 	case a.Fighting && !s.IgnoreCombat:
 		return Full, ReasonCombat
