@@ -52,9 +52,7 @@ func (hitches) onFrame(e *Evaluator) {
 		subject = top.Name
 	}
 	ep, worse := e.raise(&detection{rule: ruleHitch, subject: subject, recurs: true, excess: once(e.now, cost.ms)})
-	if e.this.cause != nil && (worse || ep.cause == nil) {
-		ep.cause = e.this.cause
-	}
+	ep.noteCause(e.this.cause, worse)
 	if !worse {
 		return
 	}

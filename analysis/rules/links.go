@@ -41,3 +41,10 @@ func systemOf(cost string) string {
 	}
 	return strings.ToLower(cost)
 }
+
+// noteCause records the finding, if any, that accounts for one occurrence of a symptom.
+func (ep *episode) noteCause(cause *episode, worst bool) {
+	if cause != nil && (worst || ep.cause == nil) {
+		ep.cause = cause
+	}
+}
