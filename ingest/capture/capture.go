@@ -18,8 +18,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/telemetry"
 )
 

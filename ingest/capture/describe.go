@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/telemetry"
 )
 

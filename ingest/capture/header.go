@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -8,8 +8,8 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 )
 
 func TestNumber(t *testing.T) {
