@@ -10,11 +10,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/telemd/telemd/internal/lib/text"
 )
 
 // Series is one value for each build, in the file's order.
@@ -34,15 +31,18 @@ type row struct {
 // columns says where the build and the value are, and which row is the first with data.
 type columns struct{ build, value, from int }
 
+// maxBytes bounds what a gzipped file can unpack to in memory.
+const maxBytes = 256 << 20
+
 const form = "write a header build,value and then one row for each build"
 
 // Read reads a whole file. column names the values' column, if it is not "value".
 func Read(r io.Reader, column string) (Series, error) {
-	text, err := decode(r)
+	content, err := readText(r)
 	if err != nil {
 		return Series{}, err
 	}
-	rows, err := split(text)
+	rows, err := split(content)
 	if err != nil {
 		return Series{}, err
 	}
@@ -53,27 +53,26 @@ func Read(r io.Reader, column string) (Series, error) {
 	return gather(rows, at)
 }
 
-func decode(r io.Reader) (string, error) {
-	data, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+func readText(r io.Reader) (string, error) {
+	decoded, _, err := text.Decode(r, maxBytes)
+	if err != nil {
+		return "", err
+	}
+	data, err := io.ReadAll(decoded)
 	if err != nil {
 		return "", err
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("it is not text, or is UTF-16 with no byte-order mark; save it as a UTF-8 CSV")
-	}
-	if !utf8.Valid(data) {
-		if data, err = charmap.Windows1252.NewDecoder().Bytes(data); err != nil {
-			return "", err
-		}
+		return "", errors.New("it is not text; save it as a CSV")
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "").Replace(string(data)), nil
 }
 
 // split cuts rows at the separator that most of them have. A comma is the
 // last choice, since it may be a decimal one.
-func split(text string) ([]row, error) {
-	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	reader := csv.NewReader(strings.NewReader(text))
+func split(content string) ([]row, error) {
+	lines := slices.DeleteFunc(strings.Split(content, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	reader := csv.NewReader(strings.NewReader(content))
 	for _, separator := range "\t;|" {
 		with := 0
 		for _, line := range lines {
@@ -96,7 +95,7 @@ func split(text string) ([]row, error) {
 			return nil, fmt.Errorf("%w; %s", err, form)
 		}
 		for i := range fields {
-			fields[i] = strings.TrimSpace(fields[i])
+			fields[i] = text.String([]byte(fields[i]))
 		}
 		for len(fields) > 0 && fields[len(fields)-1] == "" {
 			fields = fields[:len(fields)-1]

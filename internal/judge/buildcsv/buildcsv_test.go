@@ -1,6 +1,8 @@
 package buildcsv_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"strings"
 	"testing"
@@ -21,7 +23,13 @@ func read(text, column string) string {
 func TestAsPeopleSaveIt(t *testing.T) {
 	const clean = "build,value\n007,16.5\ncl-é,1200.25\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	bareUTF16, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(clean)
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte(utf16))
+	_ = w.Close()
 	for _, text := range []string{
+		bareUTF16, packed.String(), strings.Repeat("\n", 100_000) + clean,
 		clean, "\ufeff" + clean, utf16, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
 		"build,value\n007,16.5\ncl-\xe9,1200.25",
 		"007,16.5\ncl-é,1200.25\n",
@@ -58,5 +66,5 @@ func TestWhatIsSaid(t *testing.T) {
 	check("build;value\na;1,234\n", "", "decimals or thousands")
 	check("build;value\na;1,5\nb;1.5\n", "", "use one of them throughout")
 	check("build,value\n\"a,1\n", "", "line 2")
-	check("b\x00u\x00", "", "not text")
+	check("PK\x03\x04\x14\x00", "", "not text")
 }

@@ -3,65 +3,59 @@ package buildcsv
 import (
 	"fmt"
 	"math"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-)
 
-var (
-	withPoint = regexp.MustCompile(`^[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?$`)
-	withComma = regexp.MustCompile(`^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?$`)
+	"github.com/telemd/telemd/internal/lib/text"
 )
 
 // largest keeps the squares of values finite.
 const largest = 1e100
 
-func isAbsent(text string) bool {
-	return slices.Contains([]string{"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}, strings.ToLower(text))
+// readings returns a cell's value with a decimal point and with a decimal comma. Either may be NaN.
+func readings(cell string) (point, comma float64) {
+	point, _ = text.Dialect{Decimal: '.'}.Number([]byte(cell))
+	comma, _ = text.Dialect{Decimal: ','}.Number([]byte(cell))
+	return point, comma
 }
 
-// tidy removes the spaces and apostrophes that group digits, and mends a typeset minus.
-func tidy(text string) string {
-	return strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "", "\u2019", "", "\u2212", "-").Replace(text)
+func isAbsent(cell string) bool {
+	v, ok := text.Dialect{Decimal: '.'}.Number([]byte(cell))
+	return ok && math.IsNaN(v)
 }
 
-func looksNumeric(text string) bool {
-	text = tidy(text)
-	return strings.ContainsAny(text, "0123456789") && (withPoint.MatchString(text) || withComma.MatchString(text))
+func looksNumeric(cell string) bool {
+	point, comma := readings(cell)
+	return !math.IsNaN(point) || !math.IsNaN(comma)
 }
 
 // parseNumbers reads a column with one decimal mark throughout. On an error,
-// bad is the index of the text to blame.
-func parseNumbers(texts []string) (values []float64, bad int, err error) {
+// bad is the index of the cell to blame.
+func parseNumbers(cells []string) (values []float64, bad int, err error) {
+	var withPoint, withComma []float64
 	onlyPoint, onlyComma, doubtful := -1, -1, -1
-	for i, text := range texts {
-		if !looksNumeric(text) {
-			return nil, i, fmt.Errorf("%.40q is not a number; write plain numbers with no unit, or leave the value empty", text)
-		}
-		switch text = tidy(text); {
-		case !withComma.MatchString(text):
+	for i, cell := range cells {
+		point, comma := readings(cell)
+		withPoint, withComma = append(withPoint, point), append(withComma, comma)
+		switch {
+		case math.IsNaN(point) && math.IsNaN(comma):
+			return nil, i, fmt.Errorf("%.40q is not a number; write plain numbers with no unit, or leave the value empty", cell)
+		case math.Abs(point) > largest || math.Abs(comma) > largest:
+			return nil, i, fmt.Errorf("%.40q is not a number in range", cell)
+		case math.IsNaN(comma):
 			onlyPoint = i
-		case !withPoint.MatchString(text):
+		case math.IsNaN(point):
 			onlyComma = i
-		case strings.Contains(text, ","):
+		case strings.Contains(cell, ","):
 			doubtful = i
 		}
 	}
-	marks := strings.NewReplacer(",", "")
 	switch {
 	case onlyPoint >= 0 && onlyComma >= 0:
-		return nil, onlyComma, fmt.Errorf("%q has a decimal comma, but %q has a point; use one of them throughout", texts[onlyComma], texts[onlyPoint])
+		return nil, onlyComma, fmt.Errorf("%q has a decimal comma, but %q has a point; use one of them throughout", cells[onlyComma], cells[onlyPoint])
 	case onlyComma >= 0:
-		marks = strings.NewReplacer(".", "", ",", ".")
+		return withComma, 0, nil
 	case onlyPoint < 0 && doubtful >= 0:
-		return nil, doubtful, fmt.Errorf("the comma in %q may mark decimals or thousands; write numbers with a decimal point and no grouping", texts[doubtful])
+		return nil, doubtful, fmt.Errorf("the comma in %q may mark decimals or thousands; write numbers with a decimal point and no grouping", cells[doubtful])
 	}
-	values = make([]float64, len(texts))
-	for i, text := range texts {
-		if values[i], err = strconv.ParseFloat(marks.Replace(tidy(text)), 64); err != nil || math.Abs(values[i]) > largest {
-			return nil, i, fmt.Errorf("%.40q is not a number in range", text)
-		}
-	}
-	return values, 0, nil
+	return withPoint, 0, nil
 }
