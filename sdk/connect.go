@@ -68,10 +68,10 @@ func Connect(opts Options) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, giveUp := context.WithCancelCause(context.Background())
+	ctx, cancel := context.WithCancelCause(context.Background())
 	b := &background{
 		frames: handoff.New(), batches: batches, dropped: dropped,
-		end: make(chan runEnd, 1), giveUp: giveUp, delivered: make(chan error, 1),
+		end: make(chan runEnd, 1), cancel: cancel, delivered: make(chan error, 1),
 	}
 	go b.cut()
 	go func() { b.delivered <- deliveries.Run(ctx) }()
@@ -93,7 +93,7 @@ type background struct {
 	batches   *batcher.Batcher
 	dropped   func(frames uint64)
 	end       chan runEnd
-	giveUp    context.CancelCauseFunc
+	cancel    context.CancelCauseFunc
 	delivered chan error
 }
 
@@ -105,8 +105,8 @@ type runEnd struct {
 func (b *background) add(f *batcher.Frame) (bool, error) { return b.frames.Push(f), nil }
 
 func (b *background) finish(ctx context.Context, frames uint64, ms float64) error {
-	defer b.giveUp(nil)
-	defer context.AfterFunc(ctx, func() { b.giveUp(context.Cause(ctx)) })()
+	defer b.cancel(nil)
+	defer context.AfterFunc(ctx, func() { b.cancel(context.Cause(ctx)) })()
 	b.end <- runEnd{frames, ms}
 	if err := <-b.delivered; err != nil {
 		return fmt.Errorf("part of the run was not delivered: %w", err)

@@ -29,8 +29,8 @@ type Sink interface {
 	Send(*telemetry.Batch) error
 }
 
-// outlet is where a Recorder's finished frames go.
-type outlet interface {
+// frameSink is where a Recorder's finished frames go.
+type frameSink interface {
 	add(*batcher.Frame) (kept bool, err error)
 	finish(ctx context.Context, frames uint64, ms float64) error
 }
@@ -38,17 +38,17 @@ type outlet interface {
 // Recorder records one run. Only RunID and Dropped are safe to call from a second goroutine.
 type Recorder struct {
 	id    string
-	out   outlet
+	out   frameSink
 	frame batcher.Frame // the one being played
-	// blank is what the values are at the start of a frame.
-	blank     []float32
+	// initial is what the values are at the start of a frame.
+	initial   []float32
 	indexes   map[string]int
 	statBytes int
 	// bounded forbids growing the frame's events, and overflowed says that some did not fit.
 	bounded, overflowed bool
 
 	dropped atomic.Uint64
-	misuse  error // the first stat that could not be registered
+	statErr error // the first stat that could not be registered
 	stopped error // why frames are no longer taken
 }
 
@@ -99,7 +99,8 @@ func (r *Recorder) SetZone(zone string) {
 
 // SetPhase says what the game is doing from this frame on. A run opens in play.
 func (r *Recorder) SetPhase(phase string) {
-	if phase = cmp.Or(phase, telemetry.PhasePlay); phase != cmp.Or(r.frame.Phase, telemetry.PhasePlay) {
+	phase = cmp.Or(phase, telemetry.PhasePlay)
+	if phase != cmp.Or(r.frame.Phase, telemetry.PhasePlay) {
 		r.Event(telemetry.EventPhase, phase, 0)
 	}
 }
@@ -121,7 +122,7 @@ func (r *Recorder) EndFrame(ms float64) error {
 		f.StartMS += float64(float32(ms))
 	}
 	f.Number++
-	copy(f.Values, r.blank)
+	copy(f.Values, r.initial)
 	f.Events, f.Attrs, r.overflowed = f.Events[:0], f.Attrs[:0], false
 	return r.stopped
 }
@@ -140,7 +141,7 @@ func (r *Recorder) Close(ctx context.Context) error {
 		err = r.out.finish(ctx, r.frame.Number, r.frame.StartMS)
 	}
 	r.stopped = errClosed
-	return errors.Join(err, r.misuse)
+	return errors.Join(err, r.statErr)
 }
 
 // direct cuts and sends batches on the caller's goroutine.

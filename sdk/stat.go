@@ -42,7 +42,7 @@ func (r *Recorder) Stat(name string) Stat { return r.Declare(telemetry.StatInfo{
 func (r *Recorder) Counter(name string) Stat {
 	s := r.Stat(name)
 	if s.recorder != nil {
-		r.blank[s.index] = 0
+		r.initial[s.index] = 0
 		s.Add(0)
 	}
 	return s
@@ -55,21 +55,21 @@ func (r *Recorder) Declare(info telemetry.StatInfo) Stat {
 	if index, found := r.indexes[key]; found {
 		return Stat{r, index}
 	}
-	if problem := r.objection(key, info); problem != "" {
-		if r.misuse == nil {
-			r.misuse = fmt.Errorf("stat %.80q was not recorded: %s", info.Name, problem)
+	if problem := r.registrationProblem(key, info); problem != "" {
+		if r.statErr == nil {
+			r.statErr = fmt.Errorf("stat %.80q was not recorded: %s", info.Name, problem)
 		}
 		return Stat{}
 	}
-	r.indexes[key] = len(r.blank)
+	r.indexes[key] = len(r.initial)
 	r.statBytes += batcher.StatBytes(info)
-	r.blank = append(r.blank, telemetry.Absent())
+	r.initial = append(r.initial, telemetry.Absent())
 	r.frame.Values = append(r.frame.Values, telemetry.Absent())
 	r.frame.Stats = append(r.frame.Stats, info)
 	return Stat{r, r.indexes[key]}
 }
 
-func (r *Recorder) objection(key string, info telemetry.StatInfo) string {
+func (r *Recorder) registrationProblem(key string, info telemetry.StatInfo) string {
 	switch {
 	case key == "":
 		return "it has no name"
@@ -77,8 +77,8 @@ func (r *Recorder) objection(key string, info telemetry.StatInfo) string {
 		return "frame times go to EndFrame"
 	case info.Better != "" && info.Better != telemetry.BetterLower && info.Better != telemetry.BetterHigher:
 		return fmt.Sprintf("better is %.40q; use %q or %q, or leave it empty", info.Better, telemetry.BetterLower, telemetry.BetterHigher)
-	case len(r.blank) == telemetry.MaxBatchStats || r.statBytes+batcher.StatBytes(info) > batcher.MaxStatBytes:
-		return fmt.Sprintf("a batch has no room for more than these %d stats; keep ids out of stat names", len(r.blank))
+	case len(r.initial) == telemetry.MaxBatchStats || r.statBytes+batcher.StatBytes(info) > batcher.MaxStatBytes:
+		return fmt.Sprintf("a batch has no room for more than these %d stats; keep ids out of stat names", len(r.initial))
 	}
 	return ""
 }

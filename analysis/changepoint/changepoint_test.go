@@ -27,7 +27,8 @@ func TestSteps(t *testing.T) {
 		t.Helper()
 		var got []int
 		for _, c := range changepoint.Detect(values, changepoint.Options{}) {
-			if got = append(got, c.Index); c.End != c.Index {
+			got = append(got, c.Index)
+			if c.End != c.Index {
 				t.Errorf("%+v is a drift", c)
 			}
 		}

@@ -7,8 +7,8 @@ const (
 	minDrift = 6
 	// rampPenalty is what a ramp pays for having one more parameter than a step.
 	rampPenalty = 2
-	// patience is how many further steps a ramp tries to take in without gain.
-	patience = 3
+	// maxStepsWithoutGain is how many further steps a ramp tries to take in without gain.
+	maxStepsWithoutGain = 3
 )
 
 // changes reports the boundaries between segments, and replaces each run of
@@ -23,7 +23,7 @@ func (s series) changes(segments []segment) []Change {
 		before, after := segments[first], segments[first+1]
 		best := Change{after.from, after.from, sums.mean(before), sums.mean(after)}
 		stepsLoss, bestGain, reached := sums.flatLoss(before.from, before.to), 0.0, first+1
-		for last := first + 1; last < len(segments) && last <= reached+patience; last++ {
+		for last := first + 1; last < len(segments) && last <= reached+maxStepsWithoutGain; last++ {
 			if (segments[last].level > segments[last-1].level) != (after.level > before.level) {
 				break
 			}
@@ -93,28 +93,28 @@ func (r runningSums) flatLoss(from, to int) float64 {
 // bestRamp fits a level, a ramp and a level to a stretch, by moving each end
 // of the ramp in turn until neither helps.
 func (r runningSums) bestRamp(from, to int) (best Change, bestLoss float64) {
-	foot, top, bestLoss := from, to-1, math.Inf(1)
+	start, end, bestLoss := from, to-1, math.Inf(1)
 	for improved := true; improved; {
 		improved = false
 		try := func(f, t int) {
 			if ramp, loss := r.ramp(from, f, t, to); loss < bestLoss {
-				best, bestLoss, foot, top, improved = ramp, loss, f, t, true
+				best, bestLoss, start, end, improved = ramp, loss, f, t, true
 			}
 		}
-		for f := from; f+minDrift <= top; f++ {
-			try(f, top)
+		for f := from; f+minDrift <= end; f++ {
+			try(f, end)
 		}
-		for t := to - 1; t >= foot+minDrift; t-- {
-			try(foot, t)
+		for t := to - 1; t >= start+minDrift; t-- {
+			try(start, t)
 		}
 	}
 	return best, bestLoss
 }
 
-// ramp regresses the values on a shape that is 0 up to foot and 1 from top on.
-func (r runningSums) ramp(from, foot, top, to int) (Change, float64) {
-	all, slope, high := r.over(from, to), r.over(foot, top), r.over(top, to)
-	f, length := float64(foot), float64(top-foot)
+// ramp regresses the values on a shape that is 0 up to start and 1 from end on.
+func (r runningSums) ramp(from, start, end, to int) (Change, float64) {
+	all, slope, high := r.over(from, to), r.over(start, end), r.over(end, to)
+	f, length := float64(start), float64(end-start)
 	u := (slope.x-f*slope.w)/length + high.w
 	uu := (slope.xx-2*f*slope.x+f*f*slope.w)/(length*length) + high.w
 	uy := (slope.xy-f*slope.y)/length + high.y
@@ -124,5 +124,5 @@ func (r runningSums) ramp(from, foot, top, to int) (Change, float64) {
 	}
 	rise := covariance / spread
 	before := r.origin + (all.y-rise*u)/all.w
-	return Change{foot + 1, top, before, before + rise}, r.flatLoss(from, to) - rise*covariance/2
+	return Change{start + 1, end, before, before + rise}, r.flatLoss(from, to) - rise*covariance/2
 }

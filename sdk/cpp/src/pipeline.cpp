@@ -93,7 +93,7 @@ void Pipeline::send_batches() {
       drop(batch.frames);
     }
   }
-  transport_ = nullptr;  // hangs up from the thread that connected
+  transport_ = nullptr;  // disconnects on the thread that connected
 }
 
 bool Pipeline::deliver(const Batch &batch) {
@@ -107,7 +107,7 @@ bool Pipeline::deliver(const Batch &batch) {
       reported = attempt.reason;
       report_(reported);
     }
-    // Nobody mends a token while a game is exiting.
+    // A token will not be fixed while the game is exiting.
     if (attempt.outcome == Outcome::kRefused || (attempt.outcome == Outcome::kDenied && ending())) {
       return false;
     }

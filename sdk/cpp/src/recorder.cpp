@@ -20,9 +20,9 @@ struct telemd_recorder {
   void *user = nullptr;
   std::string id;
 
-  Frame frame;               // the one being played
-  std::vector<float> blank;  // what its values are at the start
-  bool overflowed = false;   // some of its events did not fit
+  Frame frame;                 // the one being played
+  std::vector<float> initial;  // what its values are at the start
+  bool overflowed = false;     // some of its events did not fit
   // The time that exclusive timers have already accounted for.
   std::int64_t claimed_ns = 0;
 
@@ -46,7 +46,8 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-const char *objection(const telemd_recorder &r, const std::string &key, std::string_view better, std::size_t bytes) {
+const char *registration_problem(const telemd_recorder &r, const std::string &key, std::string_view better,
+                                 std::size_t bytes) {
   if (key.empty()) {
     return "it has no name";
   }
@@ -56,7 +57,7 @@ const char *objection(const telemd_recorder &r, const std::string &key, std::str
   if (!better.empty() && better != "lower" && better != "higher") {
     return R"(better is "lower", "higher" or NULL)";
   }
-  if (r.blank.size() == kMaxBatchStats || r.stat_bytes + bytes > kMaxStatBytes) {
+  if (r.initial.size() == kMaxBatchStats || r.stat_bytes + bytes > kMaxStatBytes) {
     return "a batch has no room for more stats; keep ids out of stat names";
   }
   return nullptr;
@@ -126,7 +127,7 @@ telemd_stat telemd_register(telemd_recorder *recorder, const char *name) {
 telemd_stat telemd_register_counter(telemd_recorder *recorder, const char *name) {
   const telemd_stat stat = telemd_register(recorder, name);
   if (stat.value != nullptr) {
-    recorder->blank[static_cast<std::size_t>(stat.value - recorder->frame.values.data())] = 0;
+    recorder->initial[static_cast<std::size_t>(stat.value - recorder->frame.values.data())] = 0;
     telemd_add(stat, 0);
   }
   return stat;
@@ -147,14 +148,14 @@ telemd_stat telemd_declare(telemd_recorder *recorder, const char *name, const ch
     put_text(description, 4, view(better, kMaxNameBytes));
     put_text(description, 5, view(parent, kMaxNameBytes));
     const std::size_t bytes = description.size() + Batcher::kStatOverhead;
-    if (const char *problem = objection(r, key, view(better, kMaxNameBytes), bytes)) {
+    if (const char *problem = registration_problem(r, key, view(better, kMaxNameBytes), bytes)) {
       r.report("stat \"" + spelled + "\" is not recorded: " + problem);
       return {};
     }
-    r.indexes[key] = r.blank.size();
-    r.descriptions[r.blank.size()] = std::move(description);
+    r.indexes[key] = r.initial.size();
+    r.descriptions[r.initial.size()] = std::move(description);
     r.stat_bytes += bytes;
-    r.blank.push_back(absent());
+    r.initial.push_back(absent());
     r.frame.values.push_back(absent());  // within its reserve, so handles stay valid
   }
   const bool exclusive = key.rfind("cpu/", 0) == 0 || key.rfind("render/", 0) == 0;
@@ -231,7 +232,7 @@ void telemd_end_frame(telemd_recorder *recorder, float ms) {
   }
   frame.start_ms += frame.ms;
   ++frame.number;
-  std::copy(recorder->blank.begin(), recorder->blank.end(), frame.values.begin());
+  std::copy(recorder->initial.begin(), recorder->initial.end(), frame.values.begin());
   frame.events.clear();
   recorder->overflowed = false;
 }

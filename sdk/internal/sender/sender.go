@@ -124,7 +124,7 @@ func (s *Sender) deliver(ctx context.Context, body []byte) error {
 			s.Failed(err)
 		}
 		failure = err
-		// Nobody mends a token while a game is exiting.
+		// A token will not be fixed while the game is exiting.
 		if errors.Is(err, ErrRefused) || errors.Is(err, ErrDenied) && s.isEnded() {
 			return err
 		}
