@@ -2,14 +2,9 @@ package telemetry
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 )
-
-const infinityWithoutSign = 0xff << 24
 
 var byteOrderMark = []byte("\xef\xbb\xbf")
 
@@ -36,13 +31,8 @@ func Decode(body []byte) (*Batch, error) {
 	if err := b.Validate(); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(b.Events, func(x, y Event) int { return cmp.Compare(x.Frame, y.Frame) })
-	for _, stat := range b.Stats {
-		for i, v := range stat.Values {
-			if math.Float32bits(v)<<1 == infinityWithoutSign {
-				stat.Values[i] = Absent()
-			}
-		}
+	for _, p := range payloads {
+		p.normalize(b)
 	}
 	return b, nil
 }

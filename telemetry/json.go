@@ -38,38 +38,16 @@ type jsonRun struct {
 	CamelTargetFPS   float64   `json:"targetFps,omitempty"`
 }
 
-type jsonStat struct {
-	Name   string      `json:"name"`
-	Values []jsonFloat `json:"values"`
-	Unit   string      `json:"unit,omitempty"`
-	Better string      `json:"better,omitempty"`
-	Parent string      `json:"parent,omitempty"`
-}
-
-type jsonEvent struct {
-	Frame  jsonUint  `json:"frame"`
-	Kind   string    `json:"kind"`
-	Name   string    `json:"name,omitempty"`
-	Entity jsonUint  `json:"entity,omitempty"`
-	Attrs  jsonTexts `json:"attrs,omitempty"`
-}
-
 // MarshalJSON writes the batch in the wire's JSON form, with null for absent values.
 func (b *Batch) MarshalJSON() ([]byte, error) {
-	floats := func(values []float32) []jsonFloat {
-		return append([]jsonFloat{}, convert(values, func(v float32) jsonFloat { return jsonFloat(v) })...)
-	}
-	return json.Marshal(jsonBatch{
+	j := jsonBatch{
 		Run:        jsonRun{Run: b.Run, Labels: b.Run.Labels, Settings: b.Run.Settings},
 		FirstFrame: jsonUint(b.FirstFrame), StartMS: b.StartMS, Zone: b.Zone, Phase: b.Phase, Last: b.Last,
-		FrameMS: floats(b.FrameMS), TimeMS: b.TimeMS,
-		Stats: convert(b.Stats, func(s Stat) jsonStat {
-			return jsonStat{Name: s.Name, Values: floats(s.Values), Unit: s.Unit, Better: s.Better, Parent: s.Parent}
-		}),
-		Events: convert(b.Events, func(e Event) jsonEvent {
-			return jsonEvent{Frame: jsonUint(e.Frame), Kind: e.Kind, Name: e.Name, Entity: jsonUint(e.Entity), Attrs: e.Attrs}
-		}),
-	})
+	}
+	for _, p := range payloads {
+		p.toJSON(b, &j)
+	}
+	return json.Marshal(j)
 }
 
 // UnmarshalJSON reads the wire's JSON form. Unlike Decode, it does not validate.
@@ -84,24 +62,12 @@ func (b *Batch) UnmarshalJSON(text []byte) error {
 	run.Started = run.Started.UTC()
 	run.BuildConfig = cmp.Or(run.BuildConfig, j.Run.CamelBuildConfig)
 	run.TargetFPS = cmp.Or(run.TargetFPS, j.Run.CamelTargetFPS)
-	if len(j.FrameMS) == 0 {
-		j.FrameMS = j.CamelFrameMS
-	}
-	if len(j.TimeMS) == 0 {
-		j.TimeMS = j.CamelTimeMS
-	}
-	floats := func(values []jsonFloat) []float32 {
-		return convert(values, func(v jsonFloat) float32 { return float32(v) })
-	}
 	*b = Batch{
 		Run: run, FirstFrame: uint64(cmp.Or(j.FirstFrame, j.CamelFirstFrame)), StartMS: cmp.Or(j.StartMS, j.CamelStartMS),
-		Zone: j.Zone, Phase: j.Phase, Last: j.Last, FrameMS: floats(j.FrameMS), TimeMS: j.TimeMS,
-		Stats: convert(j.Stats, func(s jsonStat) Stat {
-			return Stat{Name: s.Name, Values: floats(s.Values), Unit: s.Unit, Better: s.Better, Parent: s.Parent}
-		}),
-		Events: convert(j.Events, func(e jsonEvent) Event {
-			return Event{Frame: uint64(e.Frame), Kind: e.Kind, Name: e.Name, Entity: uint64(e.Entity), Attrs: e.Attrs}
-		}),
+		Zone: j.Zone, Phase: j.Phase, Last: j.Last,
+	}
+	for _, p := range payloads {
+		p.fromJSON(b, &j)
 	}
 	return nil
 }

@@ -34,6 +34,15 @@ func (f jsonFloat) MarshalJSON() ([]byte, error) {
 	return []byte("null"), nil
 }
 
+// toJSONFloats never returns nil, which would be written as null.
+func toJSONFloats(values []float32) []jsonFloat {
+	return append([]jsonFloat{}, convert(values, func(v float32) jsonFloat { return jsonFloat(v) })...)
+}
+
+func fromJSONFloats(values []jsonFloat) []float32 {
+	return convert(values, func(v jsonFloat) float32 { return float32(v) })
+}
+
 // jsonUint reads a whole number that may be quoted, or written as 12.0 by a
 // language that has only floats.
 type jsonUint uint64

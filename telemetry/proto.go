@@ -26,34 +26,30 @@ func (b *Batch) Marshal() ([]byte, error) {
 func (b *Batch) Size() int { return b.toProto().SizeVT() }
 
 func (b *Batch) toProto() *wirepb.Batch {
-	msg := &wirepb.Batch{
-		Run: runToProto(&b.Run), FirstFrame: b.FirstFrame, StartMs: b.StartMS, Zone: b.Zone, Phase: b.Phase,
-		Last: b.Last, FrameMs: b.FrameMS, TimeMs: b.TimeMS,
-		Stats: make([]*wirepb.Stat, len(b.Stats)), Events: make([]*wirepb.Event, len(b.Events)),
-	}
-	for i, s := range b.Stats {
-		msg.Stats[i] = &wirepb.Stat{Name: s.Name, Values: s.Values, Unit: s.Unit, Better: s.Better, Parent: s.Parent}
-	}
-	for i, e := range b.Events {
-		msg.Events[i] = &wirepb.Event{Frame: e.Frame, Kind: e.Kind, Name: e.Name, Entity: e.Entity, Attrs: e.Attrs}
+	msg := &wirepb.Batch{Run: runToProto(&b.Run), FirstFrame: b.FirstFrame, StartMs: b.StartMS, Zone: b.Zone, Phase: b.Phase, Last: b.Last}
+	for _, p := range payloads {
+		p.toProto(b, msg)
 	}
 	return msg
 }
 
 func (b *Batch) unmarshalProto(body []byte) error {
-	var msg wirepb.Batch
-	stats, err := unmarshalSplit(body, &msg)
-	if err != nil {
+	var msg decodedProto
+	var err error
+	if msg.stats, err = unmarshalSplit(body, &msg.Batch); err != nil {
 		return fmt.Errorf("the body is neither a JSON object nor a protobuf batch (%w)", err)
 	}
-	*b = Batch{
-		Run: runFromProto(msg.Run), FirstFrame: msg.FirstFrame, StartMS: msg.StartMs, Zone: msg.Zone, Phase: msg.Phase,
-		Last: msg.Last, FrameMS: msg.FrameMs, TimeMS: msg.TimeMs, Stats: stats,
-		Events: convert(msg.Events, func(e *wirepb.Event) Event {
-			return Event{Frame: e.Frame, Kind: e.Kind, Name: e.Name, Entity: e.Entity, Attrs: e.Attrs}
-		}),
+	*b = Batch{Run: runFromProto(msg.Run), FirstFrame: msg.FirstFrame, StartMS: msg.StartMs, Zone: msg.Zone, Phase: msg.Phase, Last: msg.Last}
+	for _, p := range payloads {
+		p.fromProto(b, &msg)
 	}
 	return nil
+}
+
+// decodedProto is a protobuf batch whose stats unmarshalSplit has read.
+type decodedProto struct {
+	wirepb.Batch
+	stats []Stat
 }
 
 func runToProto(r *Run) *wirepb.Run {
