@@ -160,9 +160,9 @@ func (c *cutter) sendPending() error {
 	if c.pending == nil || len(c.pending.FrameMS) == c.sent {
 		return nil
 	}
-	b := *c.pending
-	b.Run, b.FrameMS, b.TimeMS, b.Events = c.stamped(), slices.Clone(b.FrameMS), slices.Clone(b.TimeMS), slices.Clone(b.Events)
-	b.Stats = make([]telemetry.Stat, 0, len(c.columns))
+	var b telemetry.Batch
+	b.Append(c.pending)
+	b.Run, b.Stats = c.stamped(), make([]telemetry.Stat, 0, len(c.columns))
 	for i, values := range c.columns {
 		if slices.ContainsFunc(values, func(v float32) bool { return !telemetry.IsAbsent(v) }) {
 			info := c.source.stats[i]

@@ -36,25 +36,19 @@ func Send(ctx context.Context, games []sim.Options, sink sdk.Sink) error {
 	return nil
 }
 
-// bulkSink joins one simulated run's batches, which all hold the same stats.
-// A daemon pays for each stat of each batch, far more than for each frame.
+// bulkSink joins one simulated run's batches. A daemon pays for each stat of
+// each batch, far more than for each frame.
 type bulkSink struct {
 	next sdk.Sink
-	held *telemetry.Batch
+	held telemetry.Batch
 }
 
 func (s *bulkSink) Send(b *telemetry.Batch) error {
-	if s.held == nil {
-		s.held = b
-	} else {
-		s.held.FrameMS, s.held.Events, s.held.Last = append(s.held.FrameMS, b.FrameMS...), append(s.held.Events, b.Events...), b.Last
-		for i, stat := range b.Stats {
-			s.held.Stats[i].Values = append(s.held.Stats[i].Values, stat.Values...)
-		}
-	}
+	s.held.Append(b)
 	if !b.Last && len(s.held.FrameMS) < bulkFrames {
 		return nil
 	}
-	b, s.held = s.held, nil
-	return s.next.Send(b)
+	joined := s.held
+	s.held = telemetry.Batch{}
+	return s.next.Send(&joined)
 }

@@ -2,13 +2,7 @@ package runs
 
 import (
 	"cmp"
-	"encoding/binary"
-	"maps"
-	"math"
 	"slices"
-	"unsafe"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -94,42 +88,6 @@ func (c *coverage) recount(overlap func(firstFrame uint64, repeats uint32)) {
 	}
 }
 
-// keyOf digests all that is stored of a batch. The digest is stored too, but a
-// change of recipe would only cost a repeat being written again.
 func keyOf(b *telemetry.Batch) store.BatchKey {
-	hash := xxhash.New()
-	var word [8]byte
-	number := func(n uint64) {
-		binary.LittleEndian.PutUint64(word[:], n)
-		_, _ = hash.Write(word[:])
-	}
-	text := func(s string) {
-		number(uint64(len(s)))
-		_, _ = hash.WriteString(s)
-	}
-	floats := func(values []float32) {
-		_, _ = hash.Write(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values)))
-	}
-	number(math.Float64bits(b.StartMS))
-	text(b.Zone)
-	text(b.Phase)
-	floats(b.FrameMS)
-	for _, ms := range b.TimeMS {
-		number(math.Float64bits(ms))
-	}
-	for i := range b.Stats {
-		text(b.Stats[i].Name)
-		floats(b.Stats[i].Values)
-	}
-	for _, e := range b.Events {
-		number(e.Frame)
-		number(e.Entity)
-		text(e.Kind)
-		text(e.Name)
-		for _, key := range slices.Sorted(maps.Keys(e.Attrs)) {
-			text(key)
-			text(e.Attrs[key])
-		}
-	}
-	return store.BatchKey{FirstFrame: b.FirstFrame, Frames: uint32(len(b.FrameMS)), Digest: hash.Sum64()}
+	return store.BatchKey{FirstFrame: b.FirstFrame, Frames: uint32(len(b.FrameMS)), Digest: b.Digest()}
 }
