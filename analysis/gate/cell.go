@@ -32,13 +32,13 @@ type sample struct {
 	score float64
 }
 
-// night is the runs of one build, without the wild ones.
+// night is the runs of one build, without the outliers.
 type night struct {
 	build int
 	// value and score are means over kept.
 	value, score float64
 	kept         []sample
-	// runs counts the wild ones too: if the fastest is slow, all are.
+	// runs counts the outliers too: if the fastest is slow, all are.
 	runs int
 }
 
@@ -69,22 +69,23 @@ func (c *cell) gatherNights() {
 	for _, runs := range c.byBuild() {
 		n, from := night{build: runs[0].Build, runs: len(runs)}, len(kept)
 		for _, s := range runs {
-			if !c.zone.wild[s.Build][s.Run] {
+			if !c.zone.outlier[s.Build][s.Run] {
 				kept, n.value, n.score = append(kept, s), n.value+s.value, n.score+s.score
 			}
 		}
-		if n.kept = kept[from:]; len(n.kept) > 0 {
+		n.kept = kept[from:]
+		if len(n.kept) > 0 {
 			n.value, n.score = n.value/float64(len(n.kept)), n.score/float64(len(n.kept))
 			c.nights = append(c.nights, n)
 		}
 	}
 }
 
-// lastBuild is the index of the build on trial.
+// lastBuild is the index of the build being judged.
 func (c *cell) lastBuild() int { return len(c.zone.summaries) - 1 }
 
-// onTrial reports whether the last build has the metric.
-func (c *cell) onTrial() bool {
+// hasLastBuild reports whether the last build has the metric.
+func (c *cell) hasLastBuild() bool {
 	return len(c.nights) > 0 && c.nights[len(c.nights)-1].build == c.lastBuild()
 }
 

@@ -107,13 +107,13 @@ type Comparison struct {
 	Explanation analysis.Explanation
 }
 
-// Judge analyses the builds of one series, oldest first. The last is the one on trial.
+// Judge analyses the builds of one series, oldest first. The last is the one being judged.
 func Judge(builds []Build, opts Options) Result {
 	if len(builds) < 2 {
 		return Result{}
 	}
 	t := newTable(builds, opts, func(m metric) bool { return m.gated })
-	result := Result{Shifts: t.shifts(), Wild: t.wildRuns(), Baseline: Range{len(builds) - 2, len(builds) - 1}}
+	result := Result{Shifts: t.shifts(), Wild: t.outlierRuns(), Baseline: Range{len(builds) - 2, len(builds) - 1}}
 	slices.SortStableFunc(result.Shifts, func(a, b Shift) int { return cmp.Compare(a.First, b.First) })
 	if frame := t.frameCell(); frame != nil {
 		result.Baseline, result.DetectablePct = frame.baseline(), frame.detectablePct()

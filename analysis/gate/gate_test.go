@@ -90,7 +90,7 @@ var (
 	shadows = game{Add: added{"gpu/ShadowDepths": 1.5}}
 	water   = game{Add: added{"gpu/Water": 2}}
 	both    = game{Add: added{"gpu/ShadowDepths": 1.5, "gpu/Water": 2}}
-	wild    = game{Slower: 0.2}
+	outlier = game{Slower: 0.2}
 )
 
 func TestFirstNight(t *testing.T) {
@@ -143,30 +143,30 @@ func TestImprovementBecomesTheLevel(t *testing.T) {
 	usually(t, "", func(h *history) gate.Result { return h.add(10, 3, water).add(1, 3, game{}).add(1, 3, water).judge() })
 }
 
-func TestWildRuns(t *testing.T) {
-	usually(t, "", func(h *history) gate.Result { return h.add(20, 3, game{}).add(1, 2, wild).rerun(game{}).judge() })
-	usually(t, "maybe@20 frame_ms gpu/BasePass", func(h *history) gate.Result { return h.add(20, 1, game{}).add(1, 1, wild).judge() })
-	usually(t, "", func(h *history) gate.Result { return h.add(20, 1, game{}).add(1, 1, wild).add(1, 1, game{}).judge() })
+func TestOutlierRuns(t *testing.T) {
+	usually(t, "", func(h *history) gate.Result { return h.add(20, 3, game{}).add(1, 2, outlier).rerun(game{}).judge() })
+	usually(t, "maybe@20 frame_ms gpu/BasePass", func(h *history) gate.Result { return h.add(20, 1, game{}).add(1, 1, outlier).judge() })
+	usually(t, "", func(h *history) gate.Result { return h.add(20, 1, game{}).add(1, 1, outlier).add(1, 1, game{}).judge() })
 	usually(t, "worse@20 frame_ms gpu/Water", func(h *history) gate.Result { return h.add(20, 1, game{}).add(2, 1, water).judge() })
 	usually(t, "worse@20 frame_ms gpu/Water", func(h *history) gate.Result {
 		return h.add(20, 2, game{}).add(1, 1, water).rerun(game{Add: water.Add, Slower: 0.2}).judge()
 	})
-	result := newHistory(1).add(5, 3, game{}).rerun(wild).add(1, 1, wild).judge()
+	result := newHistory(1).add(5, 3, game{}).rerun(outlier).add(1, 1, outlier).judge()
 	if want := []gate.RunIndex{{Build: 4, Run: 3}}; !slices.Equal(result.Wild, want) || result.Shifts[0].MoreRuns != 1 {
-		t.Errorf("wild = %v, shifts = %+v; want %v and one more run", result.Wild, result.Shifts, want)
+		t.Errorf("outlier = %v, shifts = %+v; want %v and one more run", result.Wild, result.Shifts, want)
 	}
 }
 
-func TestTwoWildRunsAmongManySeries(t *testing.T) {
+func TestTwoOutliersAmongManySeries(t *testing.T) {
 	check := func(want string, series, runs int, last game) {
 		t.Helper()
 		usually(t, want, func(h *history) gate.Result {
-			return gate.Judge(h.add(10, 2, game{}).rerun(wild).add(10, 2, game{}).add(1, runs, last).builds, gate.Options{Series: series})
+			return gate.Judge(h.add(10, 2, game{}).rerun(outlier).add(10, 2, game{}).add(1, runs, last).builds, gate.Options{Series: series})
 		})
 	}
-	check("maybe@20 frame_ms gpu/BasePass", 8, 2, wild)
-	check("worse@20 frame_ms gpu/BasePass", 8, 3, wild)
-	check("worse@20 frame_ms gpu/BasePass", 1, 2, wild)
+	check("maybe@20 frame_ms gpu/BasePass", 8, 2, outlier)
+	check("worse@20 frame_ms gpu/BasePass", 8, 3, outlier)
+	check("worse@20 frame_ms gpu/BasePass", 1, 2, outlier)
 	check("worse@20 frame_ms gpu/BasePass", 8, 2, game{Slower: 0.1})
 	check("worse@20 frame_ms gpu/Water", 8, 2, game{Add: added{"gpu/Water": 4}})
 }
@@ -307,7 +307,7 @@ func TestSteadyStatAmongErraticOnes(t *testing.T) {
 }
 
 func TestFollow(t *testing.T) {
-	h := newHistory(2).add(10, 3, game{}).rerun(wild).add(5, 3, water).add(5, 3, game{})
+	h := newHistory(2).add(10, 3, game{}).rerun(outlier).add(5, 3, water).add(5, 3, game{})
 	trend := gate.Follow(h.builds, "crypt", "GPU/water", gate.Options{})
 	if len(trend.Points) != 20 || len(trend.Shifts) != 2 || trend.Metric != "gpu/Water" || trend.Unit != "ms" {
 		t.Fatalf("trend = %+v", trend)

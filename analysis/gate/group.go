@@ -127,7 +127,7 @@ func (e *event) traded() bool {
 // reported, in a zone that still is, has been taken out of the game.
 func (e *event) undoneAt() int {
 	c := e.cell
-	if e.undone == 0 && !c.onTrial() && c.zone.has(c.lastBuild()) {
+	if e.undone == 0 && !c.hasLastBuild() && c.zone.has(c.lastBuild()) {
 		return c.nights[len(c.nights)-1].build + 1
 	}
 	return e.undone

@@ -49,12 +49,12 @@ func (a *averages) means() analysis.Means {
 	return means
 }
 
-// average covers the runs of some builds that were not wild in the zone.
+// average covers the runs of some builds that were no outliers in the zone.
 func (z *zone) average(r Range) *averages {
 	a := &averages{}
 	for b := r.From; b < r.To; b++ {
 		for run, summary := range z.summaries[b] {
-			if summary != nil && !z.wild[b][run] {
+			if summary != nil && !z.outlier[b][run] {
 				a.add(*summary)
 			}
 		}
@@ -106,7 +106,7 @@ func (t *table) averageWhole(r Range) *averages {
 	a := &averages{}
 	for b := r.From; b < r.To; b++ {
 		for run, summary := range t.builds[b] {
-			if whole, ok := summary.Zone(""); ok && whole.FrameMS.Count > 0 && !t.isWild(RunIndex{b, run}) {
+			if whole, ok := summary.Zone(""); ok && whole.FrameMS.Count > 0 && !t.isOutlier(RunIndex{b, run}) {
 				a.add(whole)
 			}
 		}

@@ -68,7 +68,7 @@ func readings(zone analysis.ZoneSummary, visit func(metric, reading)) {
 }
 
 // isKey reports whether the metric is the frame's time or a main thread's.
-// Those tell a wild run, and get half of the false alarms to themselves.
+// Those tell an outlier, and get half of the false alarms to themselves.
 func (m metric) isKey() bool {
 	switch m.id {
 	case telemetry.FrameStat, "game_ms", "render_ms", "gpu_ms":

@@ -93,7 +93,7 @@ func (c *cell) learnNoise(pooled float64) {
 }
 
 // nightVariance measures how nights differ from their neighbours, which
-// neither a drift nor a few steps disturb. The build on trial has no say.
+// neither a drift nor a few steps disturb. The build being judged has no say.
 func (c *cell) nightVariance(expected float64) (variance, df float64) {
 	nights := c.within(Range{0, c.lastBuild()})
 	gaps := []float64{math.Sqrt(expected) * robust.MedianGap}

@@ -39,11 +39,11 @@ func (c *cell) replay(opts Options) {
 	if len(settled) == 0 {
 		return
 	}
-	if opts.Baseline != History && c.onTrial() {
+	if opts.Baseline != History && c.hasLastBuild() {
 		settled = settled[:len(settled)-1]
 	}
 	level := c.walk(settled, opts)
-	if !c.onTrial() || len(c.nights) < 2 {
+	if !c.hasLastBuild() || len(c.nights) < 2 {
 		if opts.Baseline != History {
 			c.events = nil
 		}
@@ -109,7 +109,7 @@ func (c *cell) propose(nights []night) []changepoint.Change {
 	return changepoint.Detect(values, opts)
 }
 
-// isReal reports whether a change is significant, large enough, and more than a wild run.
+// isReal reports whether a change is significant, large enough, and more than an outlier.
 func (c *cell) isReal(f fit) bool {
 	alpha := c.alpha
 	if f.first < c.lastBuild()-1 {
@@ -178,7 +178,8 @@ func (c *cell) takeBack(fall fit) bool {
 			return false
 		}
 		taken := min(rest, nearest.left)
-		if nearest.left, rest = nearest.left-taken, rest-taken; nearest.left <= min(slack(nearest.stderr), nearest.rise/2) {
+		nearest.left, rest = nearest.left-taken, rest-taken
+		if nearest.left <= min(slack(nearest.stderr), nearest.rise/2) {
 			nearest.undone = fall.reached
 		}
 		if rest <= slack(nearest.stderr) {

@@ -21,7 +21,7 @@ func (t *table) shifts() []Shift {
 			continue
 		}
 		s := t.describe(g, groups)
-		if s.Confirmed && t.looksWild(g) {
+		if s.Confirmed && t.looksLikeOutliers(g) {
 			s.Confirmed, s.MoreRuns = false, 1
 		}
 		if s.Confirmed || s.Undone == 0 {
@@ -35,7 +35,8 @@ func (t *table) describe(g *group, all []*group) Shift {
 	s := Shift{Previous: g.previous, First: g.first, Reached: g.reached, Worse: g.worse(), Confirmed: g.lead().confirmed}
 	events := g.events
 	if s.Worse {
-		if _, s.Undone = g.standing(); s.Undone == 0 {
+		_, s.Undone = g.standing()
+		if s.Undone == 0 {
 			events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e.undoneAt() > 0 })
 		}
 	}
@@ -175,7 +176,8 @@ func (c *cell) root() string {
 	const deepest = 8 // Stats may declare each other as parents.
 	id, parent := c.id, c.parent
 	for depth := 0; parent != "" && depth < deepest; depth++ {
-		if id = parent; c.zone.byID[id] != nil {
+		id = parent
+		if c.zone.byID[id] != nil {
 			parent = c.zone.byID[id].parent
 		} else {
 			parent = telemetry.Describe(id).Parent

@@ -27,14 +27,14 @@ type table struct {
 	zones []*zone
 }
 
-// zone is one zone's cells, and which runs were wild there.
+// zone is one zone's cells, and which runs were outliers there.
 type zone struct {
 	name  string
 	cells []*cell
 	byID  map[string]*cell
-	// summaries and wild are indexed by build and run. A summary is nil if the run lacks the zone.
+	// summaries and outlier are indexed by build and run. A summary is nil if the run lacks the zone.
 	summaries [][]*analysis.ZoneSummary
-	wild      [][]bool
+	outlier   [][]bool
 }
 
 func newTable(builds []Build, opts Options, wanted func(metric) bool) *table {
@@ -43,9 +43,10 @@ func newTable(builds []Build, opts Options, wanted func(metric) bool) *table {
 	var keys, others int
 	for _, z := range t.zones {
 		z.collectCells(wanted, opts)
-		z.markWild(opts.Baseline)
+		z.markOutliers(opts.Baseline)
 		for _, c := range z.cells {
-			if c.gatherNights(); c.isKey() {
+			c.gatherNights()
+			if c.isKey() {
 				keys++
 			} else {
 				others++
@@ -57,11 +58,13 @@ func newTable(builds []Build, opts Options, wanted func(metric) bool) *table {
 	share := falseAlarms / 2 / float64(max(opts.Series, 1))
 	for _, z := range t.zones {
 		for _, c := range z.cells {
-			if c.alpha = share / float64(max(others, leastMinorCells)); c.isKey() {
+			c.alpha = share / float64(max(others, leastMinorCells))
+			if c.isKey() {
 				c.alpha = share / float64(keys)
 			}
 			c.learnNoise(pooled)
-			if c.replay(opts); (c.isKey() || len(c.events) > 0) && !opts.Lenient && c.widenNoise() {
+			c.replay(opts)
+			if (c.isKey() || len(c.events) > 0) && !opts.Lenient && c.widenNoise() {
 				c.replay(opts)
 			}
 		}
@@ -101,7 +104,7 @@ func (t *table) newZone(name string) *zone {
 	z := &zone{name: name, byID: map[string]*cell{}}
 	for _, build := range t.builds {
 		z.summaries = append(z.summaries, make([]*analysis.ZoneSummary, len(build)))
-		z.wild = append(z.wild, make([]bool, len(build)))
+		z.outlier = append(z.outlier, make([]bool, len(build)))
 	}
 	t.zones = append(t.zones, z)
 	return z
@@ -176,7 +179,7 @@ func (z *zone) has(build int) bool {
 // zone in which the last build can be compared with an earlier one.
 func (t *table) frameCell() *cell {
 	for _, z := range t.zones {
-		if c := z.byID[telemetry.FrameStat]; c != nil && c.onTrial() && len(c.nights) > 1 {
+		if c := z.byID[telemetry.FrameStat]; c != nil && c.hasLastBuild() && len(c.nights) > 1 {
 			return c
 		}
 	}

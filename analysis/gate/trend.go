@@ -18,14 +18,14 @@ type Trend struct {
 // Point is one build's figure.
 type Point struct {
 	Build int
-	// Value is the mean over the build's runs, wild ones left out if it has others.
+	// Value is the mean over the build's runs, outliers left out if it has others.
 	Value float64
 	// Level is where the series stood. Unchanged builds lie from Low to High 19 times in 20.
 	Level, Low, High float64
 }
 
 // Follow returns a metric's trend. Besides that metric, the summaries need
-// only hold game_ms, render_ms and gpu_ms, which tell the wild runs.
+// only hold game_ms, render_ms and gpu_ms, which tell the outliers.
 func Follow(builds []Build, zone, name string, opts Options) Trend {
 	id := strings.ToLower(name)
 	if len(builds) == 0 {
@@ -85,7 +85,8 @@ func (c *cell) trend() Trend {
 			point.Level = fits[0].at(build)
 		}
 		margin := critical(0.025, c.noise.df(kept)) * math.Sqrt(c.noise.variance(kept)) * c.perScore(point.Level)
-		if point.Low, point.High = point.Level-margin, point.Level+margin; point.Level >= 0 {
+		point.Low, point.High = point.Level-margin, point.Level+margin
+		if point.Level >= 0 {
 			point.Low = max(point.Low, 0)
 		}
 		trend.Points = append(trend.Points, point)

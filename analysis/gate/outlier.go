@@ -8,50 +8,50 @@ import (
 )
 
 const (
-	// A run is wild if it is both wildSigmas and wildFloor above its build's fastest.
-	wildSigmas = 4.5
-	wildFloor  = 0.05
+	// A run is an outlier if it is both outlierSigmas and outlierFloor above its build's fastest.
+	outlierSigmas = 4.5
+	outlierFloor  = 0.05
 )
 
-// markWild finds the runs that something other than the build slowed down,
+// markOutliers finds the runs that something other than the build slowed down,
 // such as a background job or a hot device. That shows in the frame's time or
 // a thread's, and spoils all of the run's metrics. A stat that is merely
 // erratic keeps its spikes, which then count as its noise.
-func (z *zone) markWild(baseline Baseline) {
+func (z *zone) markOutliers(baseline Baseline) {
 	for _, c := range z.cells {
 		if !c.isKey() {
 			continue
 		}
 		builds := c.byBuild()
-		limit := max(wildSigmas*robustSigma(runGaps(builds)), wildFloor)
+		limit := max(outlierSigmas*robustSigma(runGaps(builds)), outlierFloor)
 		for _, runs := range builds {
 			for _, s := range runs {
 				if s.score-fastest(runs) > limit {
-					z.wild[s.Build][s.Run] = true
+					z.outlier[s.Build][s.Run] = true
 				}
 			}
 		}
-		c.markLoneWild(builds, baseline)
+		c.markLoneOutliers(builds, baseline)
 	}
 	for b, runs := range z.summaries {
 		// Each run of a build can be the slower on a different thread.
-		played, wild := 0, 0
+		played, outlier := 0, 0
 		for r, summary := range runs {
 			if summary != nil {
 				played++
 			}
-			if z.wild[b][r] {
-				wild++
+			if z.outlier[b][r] {
+				outlier++
 			}
 		}
-		if played > 1 && wild == played {
-			clear(z.wild[b])
+		if played > 1 && outlier == played {
+			clear(z.outlier[b])
 		}
 	}
 }
 
-// markLoneWild marks a build's only run if the builds on both sides are far faster.
-func (c *cell) markLoneWild(builds [][]sample, baseline Baseline) {
+// markLoneOutliers marks a build's only run if the builds on both sides are far faster.
+func (c *cell) markLoneOutliers(builds [][]sample, baseline Baseline) {
 	if baseline == Previous {
 		builds = builds[:max(len(builds)-2, 0)]
 	}
@@ -59,7 +59,7 @@ func (c *cell) markLoneWild(builds [][]sample, baseline Baseline) {
 	for i := 1; i < len(builds); i++ {
 		gaps = append(gaps, math.Abs(fastest(builds[i])-fastest(builds[i-1])))
 	}
-	limit := max(wildSigmas*robustSigma(gaps), wildFloor)
+	limit := max(outlierSigmas*robustSigma(gaps), outlierFloor)
 	for i := 0; i+1 < len(builds); i++ {
 		neighbours := fastest(builds[i+1])
 		if i > 0 {
@@ -68,7 +68,7 @@ func (c *cell) markLoneWild(builds [][]sample, baseline Baseline) {
 			continue // Without it there would be nothing to compare.
 		}
 		if s := builds[i][0]; len(builds[i]) == 1 && s.score-neighbours > limit {
-			c.zone.wild[s.Build][s.Run] = true
+			c.zone.outlier[s.Build][s.Run] = true
 		}
 	}
 }
@@ -96,49 +96,50 @@ func runGaps(builds [][]sample) []float64 {
 }
 
 // robustSigma estimates the noise behind some distances, of which even most
-// may involve a wild run: one in three runs spoils two pairs in three.
+// may involve an outlier: one in three runs spoils two pairs in three.
 func robustSigma(gaps []float64) float64 {
 	rough := max(robust.Quantile(append(slices.Clip(gaps), keyNoise), 0.25)/robust.QuartileGap, keyNoise/2)
 	squares, count := keyNoise*keyNoise, 1.0
 	for _, gap := range gaps {
-		if gap < wildSigmas*rough {
+		if gap < outlierSigmas*rough {
 			squares, count = squares+gap*gap/2, count+1
 		}
 	}
 	return math.Sqrt(squares / count)
 }
 
-func (t *table) wildRuns() []RunIndex {
-	var wild []RunIndex
+func (t *table) outlierRuns() []RunIndex {
+	var outlier []RunIndex
 	for b, build := range t.builds {
 		for r := range build {
-			if t.isWild(RunIndex{b, r}) {
-				wild = append(wild, RunIndex{b, r})
+			if t.isOutlier(RunIndex{b, r}) {
+				outlier = append(outlier, RunIndex{b, r})
 			}
 		}
 	}
-	return wild
+	return outlier
 }
 
-func (t *table) isWild(run RunIndex) bool {
-	return slices.ContainsFunc(t.zones, func(z *zone) bool { return z.wild[run.Build][run.Run] })
+func (t *table) isOutlier(run RunIndex) bool {
+	return slices.ContainsFunc(t.zones, func(z *zone) bool { return z.outlier[run.Build][run.Run] })
 }
 
-// looksWild reports whether a rise may be nothing but wild runs. Two in a row
+// looksLikeOutliers reports whether a rise may be nothing but outliers. Two in a row
 // are rare in one series, but not among many. So if there are many, two runs
-// that slow every thread by just what this series' wild runs do need a third.
-func (t *table) looksWild(g *group) bool {
-	const wildShare, tolerance = 0.05, 0.35
+// that slow every thread by just what this series' outliers do need a third.
+func (t *table) looksLikeOutliers(g *group) bool {
+	const outlierShare, tolerance = 0.05, 0.35
 	lead := g.lead()
 	runs := countRuns(lead.cell.within(Range{g.first, lead.To}))
-	if !g.worse() || float64(t.opts.Series)*math.Pow(wildShare, float64(runs)) < falseAlarms*2/3 {
+	if !g.worse() || float64(t.opts.Series)*math.Pow(outlierShare, float64(runs)) < falseAlarms*2/3 {
 		return false
 	}
 	alike := false
 	for _, c := range lead.cell.zone.cells {
-		usual := c.wildExcess()
-		if f, ok := c.fit(g.shape); ok && c.isKey() && usual > wildFloor {
-			if alike = math.Abs(f.rise-usual) < tolerance*usual; !alike {
+		usual := c.outlierExcess()
+		if f, ok := c.fit(g.shape); ok && c.isKey() && usual > outlierFloor {
+			alike = math.Abs(f.rise-usual) < tolerance*usual
+			if !alike {
 				return false
 			}
 		}
@@ -146,11 +147,11 @@ func (t *table) looksWild(g *group) bool {
 	return alike
 }
 
-// wildExcess is how much slower the cell's wild runs usually are, or 0 if it has had none.
-func (c *cell) wildExcess() float64 {
+// outlierExcess is how much slower the cell's outliers usually are, or 0 if it has had none.
+func (c *cell) outlierExcess() float64 {
 	var excesses []float64
 	for _, s := range c.samples {
-		if !c.isKey() || !c.zone.wild[s.Build][s.Run] {
+		if !c.isKey() || !c.zone.outlier[s.Build][s.Run] {
 			continue
 		}
 		if next := c.within(Range{s.Build, c.lastBuild()}); len(next) > 0 {
