@@ -17,8 +17,8 @@ const (
 	caughtUpLag = 5 * time.Second
 )
 
-// keepTime counts the runs' silence, and samples what was stored.
-func (s *Service) keepTime(ctx context.Context) {
+// tick counts the runs' silence, and samples what was stored.
+func (s *Service) tick(ctx context.Context) {
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
 	last := s.sample(time.Now())

@@ -12,7 +12,7 @@ import (
 // claim is a partition's place in the next group. Its reader is gather's until taken is answered.
 type claim struct {
 	partition int
-	tenure    context.Context
+	leaseCtx  context.Context
 	reader    *bus.Reader
 	first     bus.Message
 	taken     chan error
@@ -20,42 +20,42 @@ type claim struct {
 
 // consume claims a place in each group for one partition's batches, for as long as it is ours.
 func (s *Service) consume(ctx context.Context, partition int) {
-	tenure, end := context.WithCancel(ctx)
+	leaseCtx, end := context.WithCancel(ctx)
 	defer end()
-	if err := s.keepClaiming(tenure, partition); err != nil && ctx.Err() == nil {
+	if err := s.keepClaiming(leaseCtx, partition); err != nil && ctx.Err() == nil {
 		s.Log.Warn("lost a partition of the queue; will take it again", "partition", partition, "error", err)
 	}
 }
 
-func (s *Service) keepClaiming(tenure context.Context, partition int) error {
+func (s *Service) keepClaiming(leaseCtx context.Context, partition int) error {
 	if partition != bus.Strays {
-		if err := s.Manager.Adopt(tenure, partition); err != nil {
+		if err := s.Manager.Adopt(leaseCtx, partition); err != nil {
 			return err
 		}
-		if err := s.Manager.Obey(tenure, s.Bus.Conn(), partition); err != nil {
+		if err := s.Manager.Obey(leaseCtx, s.Bus.Conn(), partition); err != nil {
 			return err
 		}
 	}
-	reader, err := s.Bus.Reader(tenure, partition)
+	reader, err := s.Bus.Reader(leaseCtx, partition)
 	if err != nil {
 		return err
 	}
 	s.progress[partition].reader.Store(reader)
 	defer s.progress[partition].reader.Store(nil)
 
-	c := claim{partition: partition, tenure: tenure, reader: reader, taken: make(chan error, 1)}
+	c := claim{partition: partition, leaseCtx: leaseCtx, reader: reader, taken: make(chan error, 1)}
 	for err == nil {
-		if c.first, err = reader.Wait(tenure); err != nil {
+		if c.first, err = reader.Wait(leaseCtx); err != nil {
 			break
 		}
 		select {
 		case s.claims <- c:
-		case <-tenure.Done():
+		case <-leaseCtx.Done():
 			return nil
 		}
 		select {
 		case err = <-c.taken:
-		case <-tenure.Done():
+		case <-leaseCtx.Done():
 			return nil
 		}
 	}
@@ -63,16 +63,16 @@ func (s *Service) keepClaiming(tenure context.Context, partition int) error {
 }
 
 // take reads a partition's share of a group, and reports whether it left any.
-func (s *Service) take(c claim, sharers int) (arrivals []arrival, more bool) {
+func (s *Service) take(c claim, partitions int) (arrivals []arrival, more bool) {
 	add := func(msg bus.Message) {
 		batch, err := decode(msg, c.partition)
 		if err != nil {
 			s.Refusals.Add(msg.Subject, err)
 		}
-		arrivals = append(arrivals, arrival{msg: msg, batch: batch, partition: c.partition, tenure: c.tenure})
+		arrivals = append(arrivals, arrival{msg: msg, batch: batch, partition: c.partition, leaseCtx: c.leaseCtx})
 	}
 	add(c.first)
-	more, err := c.reader.Take(c.tenure, maxGroupBatches/sharers, maxGroupBytes/sharers, add)
+	more, err := c.reader.Take(c.leaseCtx, maxGroupBatches/partitions, maxGroupBytes/partitions, add)
 	c.taken <- err
 	return arrivals, more
 }

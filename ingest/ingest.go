@@ -53,7 +53,7 @@ type arrival struct {
 	msg       bus.Message
 	batch     *telemetry.Batch
 	partition int
-	tenure    context.Context
+	leaseCtx  context.Context
 }
 
 // New returns a service that does nothing until Run.
@@ -67,7 +67,7 @@ func (s *Service) Run(ctx context.Context) {
 	all.Go(func() { s.Bus.OwnPartitions(ctx, s.consume) })
 	all.Go(func() { s.Manager.Analyse(ctx) })
 	all.Go(func() { s.Manager.Analyse(ctx) })
-	all.Go(func() { s.keepTime(ctx) })
+	all.Go(func() { s.tick(ctx) })
 	s.gather(ctx)
 	all.Wait()
 }
@@ -107,7 +107,8 @@ func (s *Service) gather(ctx context.Context) {
 		}
 		lastGroup, wait = time.Now(), groupEvery
 		group, more := s.takeAll(claims)
-		if claims = nil; more {
+		claims = nil
+		if more {
 			wait = 0
 		}
 		s.store(ctx, group)
@@ -132,7 +133,7 @@ func (s *Service) takeAll(claims []claim) (group []arrival, more bool) {
 func (s *Service) store(ctx context.Context, group []arrival) {
 	deliveries := make([]runs.Delivery, 0, len(group))
 	for _, a := range group {
-		if a.batch != nil && a.tenure.Err() == nil {
+		if a.batch != nil && a.leaseCtx.Err() == nil {
 			deliveries = append(deliveries, runs.Delivery{Batch: a.batch, Partition: a.partition, Queued: a.msg.Queued})
 		}
 	}
@@ -145,13 +146,13 @@ func (s *Service) store(ctx context.Context, group []arrival) {
 		return
 	}
 	now := time.Now()
-	// If this fails, keepTime tries again.
+	// If this fails, tick tries again.
 	_ = s.Refusals.Save(ctx, now)
 
 	done := make([]bus.Message, 0, len(group))
 	for _, a := range group {
 		// The partition's next owner gets the rest again.
-		if a.tenure.Err() == nil {
+		if a.leaseCtx.Err() == nil {
 			done = append(done, a.msg)
 			if a.batch != nil && !refused[a.batch] {
 				s.progress[a.partition].storedUpTo.Store(a.msg.Queued.UnixNano())

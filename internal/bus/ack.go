@@ -9,15 +9,15 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// fewestToCut is how many acknowledgements cost as much as cutting the queue's head.
-const fewestToCut = 64
+// minPurge is how many acknowledgements cost as much as purging the queue's head.
+const minPurge = 64
 
 // Ack takes messages off the queue, once they are stored or refused for good.
 // It sorts them.
 func (b *Bus) Ack(ctx context.Context, msgs []Message) error {
 	// In any other order, NATS rewrites each file of the queue as it empties.
 	slices.SortFunc(msgs, func(a, b Message) int { return cmp.Compare(a.sequence, b.sequence) })
-	for _, msg := range msgs[b.cutHead(ctx, msgs):] {
+	for _, msg := range msgs[b.purgeHead(ctx, msgs):] {
 		if err := b.conn.Publish(msg.ackSubject, nil); err != nil {
 			return fmt.Errorf("acknowledge a batch: %w", err)
 		}
@@ -25,11 +25,11 @@ func (b *Bus) Ack(ctx context.Context, msgs []Message) error {
 	return nil
 }
 
-// cutHead removes in one request those of the sorted messages that are the
+// purgeHead removes in one request those of the sorted messages that are the
 // queue's oldest, and returns how many.
-func (b *Bus) cutHead(ctx context.Context, msgs []Message) (cut int) {
+func (b *Bus) purgeHead(ctx context.Context, msgs []Message) (purged int) {
 	// An outside server could lose the queue in between, and number a new one alike.
-	if b.embedded == nil || len(msgs) < fewestToCut {
+	if b.embedded == nil || len(msgs) < minPurge {
 		return 0
 	}
 	stream, err := b.js.Stream(ctx, streamName)
@@ -46,17 +46,17 @@ func (b *Bus) cutHead(ctx context.Context, msgs []Message) (cut int) {
 		}
 	}
 	next := msgs[0].sequence
-	for ; cut < len(msgs); cut++ {
+	for ; purged < len(msgs); purged++ {
 		for slices.Contains(info.State.Deleted, next) {
 			next++
 		}
-		if msgs[cut].sequence > next {
+		if msgs[purged].sequence > next {
 			break
 		}
-		next = max(next, msgs[cut].sequence+1)
+		next = max(next, msgs[purged].sequence+1)
 	}
-	if cut < fewestToCut || stream.Purge(ctx, jetstream.WithPurgeSequence(next)) != nil {
+	if purged < minPurge || stream.Purge(ctx, jetstream.WithPurgeSequence(next)) != nil {
 		return 0
 	}
-	return cut
+	return purged
 }

@@ -209,7 +209,8 @@ func (b *Bus) URL() string {
 func withoutSecrets(urls string) (clean string, ok bool) {
 	var servers []string
 	for server := range strings.SplitSeq(urls, ",") {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = strings.TrimSpace(server)
+		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		u, err := url.Parse(server)

@@ -75,9 +75,9 @@ func (e *embedded) start() error {
 		TLSTimeout:         requestTimeout.Seconds(),
 		TLSConfig:          e.opts.TLS,
 	}
-	door := &door{tokens: e.opts.Tokens, ownToken: e.ownToken, ready: make(chan struct{})}
+	auth := &authenticator{tokens: e.opts.Tokens, ownToken: e.ownToken, ready: make(chan struct{})}
 	if e.opts.Tokens != (Tokens{}) {
-		options.CustomClientAuthentication = door
+		options.CustomClientAuthentication = auth
 	}
 	s, err := server.NewServer(options)
 	if err != nil {
@@ -87,7 +87,7 @@ func (e *embedded) start() error {
 	s.SetLogger(log, false, false)
 	e.server.Store(s)
 	s.Start()
-	if err := door.furnish(s); err != nil {
+	if err := auth.addSendersAccount(s); err != nil {
 		e.stop()
 		return fmt.Errorf("configure NATS: %w", err)
 	}
@@ -106,8 +106,8 @@ func (e *embedded) start() error {
 	return fmt.Errorf("NATS did not start within %s", startTimeout)
 }
 
-// revive restarts a server that gave up on its disk, once the disk takes writes again.
-func (e *embedded) revive() error {
+// restartIfFailed restarts a server that gave up on its disk, once the disk takes writes again.
+func (e *embedded) restartIfFailed() error {
 	if s := e.server.Load(); s.Running() && s.JetStreamEnabled() && !e.diskFailed.Load() {
 		return nil
 	}
@@ -152,7 +152,7 @@ func (*serverLog) Tracef(string, ...any)  {}
 
 func (l *serverLog) Warnf(format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
-	// After cutHead, a consumer's own record is already ahead of the one that the purge offers it.
+	// After purgeHead, a consumer's own record is already ahead of the one that the purge offers it.
 	if !strings.HasSuffix(message, "from purge: "+server.ErrStoreOldUpdate.Error()) {
 		l.log.Warn("NATS warns", "message", message)
 	}

@@ -19,14 +19,14 @@ var ErrLeaseLost = errors.New("the lease could not be renewed")
 
 var errNotOurs = errors.New("the lease is not this daemon's")
 
-// beat is how often leases are renewed, and sought.
-func (b *Bus) beat() time.Duration { return b.opts.LeaseTTL / 10 }
+// heartbeat is how often leases are renewed, and sought.
+func (b *Bus) heartbeat() time.Duration { return b.opts.LeaseTTL / 10 }
 
 // safeFor is how long after a renewal was sent work may go on. The rest of the TTL is its time to stop.
 func (b *Bus) safeFor() time.Duration { return b.opts.LeaseTTL * 7 / 10 }
 
-// Lead runs work whenever this daemon holds the one leader's seat, until ctx
-// ends. Work's context ends before the seat can pass to another daemon.
+// Lead runs work whenever this daemon is the leader, until ctx
+// ends. Work's context ends before the lease can pass to another daemon.
 func (b *Bus) Lead(ctx context.Context, work func(context.Context)) { b.hold(ctx, "leader", work) }
 
 func (b *Bus) hold(ctx context.Context, name string, work func(context.Context)) {
@@ -35,7 +35,7 @@ func (b *Bus) hold(ctx context.Context, name string, work func(context.Context))
 			work(ctx)
 			return nil
 		})
-		if !pause(ctx, b.beat()) {
+		if !pause(ctx, b.heartbeat()) {
 			return
 		}
 	}
@@ -50,7 +50,7 @@ func (b *Bus) Exclusive(ctx context.Context, name string, work func(context.Cont
 		if held.acquire(ctx) == nil {
 			return held.run(ctx, epoch, asked, work)
 		}
-		pause(ctx, b.beat()/2)
+		pause(ctx, b.heartbeat()/2)
 	}
 	return ctx.Err()
 }
@@ -63,7 +63,7 @@ type lease struct {
 }
 
 func (l *lease) acquire(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*l.bus.beat())
+	ctx, cancel := context.WithTimeout(ctx, 3*l.bus.heartbeat())
 	defer cancel()
 	entry, err := l.bus.leases.Get(ctx, l.key)
 	switch {
@@ -93,7 +93,7 @@ func (l *lease) write(ctx context.Context, last uint64) error {
 }
 
 func (l *lease) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*l.bus.beat())
+	ctx, cancel := context.WithTimeout(ctx, 2*l.bus.heartbeat())
 	defer cancel()
 	err := l.write(ctx, l.revision)
 	if !hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) {
@@ -109,7 +109,7 @@ func (l *lease) renew(ctx context.Context) error {
 }
 
 func (l *lease) release(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 2*l.bus.beat())
+	ctx, cancel := context.WithTimeout(ctx, 2*l.bus.heartbeat())
 	defer cancel()
 	_ = l.bus.leases.Delete(ctx, l.key, jetstream.LastRevision(l.revision)) // Failing that, it expires.
 }
@@ -125,7 +125,7 @@ func (l *lease) run(ctx, epoch context.Context, acquired time.Time, work func(co
 	done := make(chan error, 1)
 	go func() { done <- work(workCtx) }()
 	ctx = context.WithoutCancel(ctx)
-	tick := time.NewTicker(2 * l.bus.beat())
+	tick := time.NewTicker(2 * l.bus.heartbeat())
 	defer tick.Stop()
 	for {
 		select {

@@ -24,27 +24,27 @@ const (
 //
 // OwnPartitions returns when ctx has ended and all work has returned.
 func (b *Bus) OwnPartitions(ctx context.Context, work func(ctx context.Context, partition int)) {
-	var shares [Partitions + 1]share
+	var workers [Partitions + 1]worker
 	defer func() {
-		for i := range shares {
-			shares[i].wait()
+		for i := range workers {
+			workers[i].wait()
 		}
 		b.leave(context.WithoutCancel(ctx))
 	}()
 	for {
 		// Without a list nothing moves; the leases decide how long work may go on.
 		if rank, members, ok := b.rank(ctx); ok {
-			for partition := range shares {
+			for partition := range workers {
 				if partition%members != rank {
-					shares[partition].stop()
+					workers[partition].stop()
 					continue
 				}
-				shares[partition].start(ctx, func(ctx context.Context) {
+				workers[partition].start(ctx, func(ctx context.Context) {
 					b.hold(ctx, "partition."+strconv.Itoa(partition), func(ctx context.Context) { work(ctx, partition) })
 				})
 			}
 		}
-		if !pause(ctx, b.beat()) {
+		if !pause(ctx, b.heartbeat()) {
 			return
 		}
 	}
@@ -52,7 +52,7 @@ func (b *Bus) OwnPartitions(ctx context.Context, work func(ctx context.Context, 
 
 // rank announces this daemon, and returns its place among the live ones.
 func (b *Bus) rank(ctx context.Context) (rank, members int, ok bool) {
-	ctx, cancel := context.WithTimeout(ctx, 3*b.beat())
+	ctx, cancel := context.WithTimeout(ctx, 3*b.heartbeat())
 	defer cancel()
 	if _, err := b.leases.Put(ctx, memberKeys+b.id, nil); err != nil {
 		return 0, 0, false
@@ -80,38 +80,38 @@ func (b *Bus) leave(ctx context.Context) {
 	}
 }
 
-// share is the goroutine, if there is one, that seeks or holds one partition.
-type share struct {
+// worker is the goroutine, if there is one, that seeks or holds one partition.
+type worker struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 }
 
 // start does nothing while the last goroutine is still there, even if it is stopping.
-func (s *share) start(ctx context.Context, run func(context.Context)) {
-	if s.done != nil {
+func (w *worker) start(ctx context.Context, run func(context.Context)) {
+	if w.done != nil {
 		select {
-		case <-s.done:
+		case <-w.done:
 		default:
 			return
 		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
-	*s = share{cancel: cancel, done: done}
+	*w = worker{cancel: cancel, done: done}
 	go func() {
 		defer close(done)
 		run(ctx)
 	}()
 }
 
-func (s *share) stop() {
-	if s.cancel != nil {
-		s.cancel()
+func (w *worker) stop() {
+	if w.cancel != nil {
+		w.cancel()
 	}
 }
 
-func (s *share) wait() {
-	if s.done != nil {
-		<-s.done
+func (w *worker) wait() {
+	if w.done != nil {
+		<-w.done
 	}
 }

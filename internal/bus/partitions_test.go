@@ -16,53 +16,53 @@ import (
 
 const shortLease = 2 * time.Second
 
-// leaderSeat is the slot, after the partitions and the strays, that records the leader.
-const leaderSeat = bus.Strays + 1
+// leaderSlot is the slot, after the partitions and the strays, that records the leader.
+const leaderSlot = bus.Strays + 1
 
-// seats records who works on what, and fails the test if two ever share a seat.
-type seats struct {
+// ownership records who works on what, and fails the test if two ever share a slot.
+type ownership struct {
 	t      *testing.T
 	mu     sync.Mutex
-	owners [leaderSeat + 1]string
+	owners [leaderSlot + 1]string
 }
 
-func (s *seats) sit(ctx context.Context, seat int, name string) {
+func (s *ownership) own(ctx context.Context, slot int, name string) {
 	s.mu.Lock()
-	if other := s.owners[seat]; other != "" {
-		s.t.Errorf("%s took seat %d from %s", name, seat, other)
+	if other := s.owners[slot]; other != "" {
+		s.t.Errorf("%s took slot %d from %s", name, slot, other)
 	}
-	s.owners[seat] = name
+	s.owners[slot] = name
 	s.mu.Unlock()
 	<-ctx.Done()
 	s.mu.Lock()
-	s.owners[seat] = ""
+	s.owners[slot] = ""
 	s.mu.Unlock()
 }
 
 // join starts a daemon, and returns its bus and a way to stop it cleanly.
-func (s *seats) join(name string, opts bus.Options) (*bus.Bus, func()) {
+func (s *ownership) join(name string, opts bus.Options) (*bus.Bus, func()) {
 	b, _ := open(s.t, opts)
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var work sync.WaitGroup
-	work.Go(func() { b.OwnPartitions(ctx, func(ctx context.Context, partition int) { s.sit(ctx, partition, name) }) })
-	work.Go(func() { b.Lead(ctx, func(ctx context.Context) { s.sit(ctx, leaderSeat, name) }) })
+	work.Go(func() { b.OwnPartitions(ctx, func(ctx context.Context, partition int) { s.own(ctx, partition, name) }) })
+	work.Go(func() { b.Lead(ctx, func(ctx context.Context) { s.own(ctx, leaderSlot, name) }) })
 	leave := func() { cancel(); work.Wait() }
 	s.t.Cleanup(leave)
 	return b, leave
 }
 
-func (s *seats) wantEvenAmong(names ...string) {
+func (s *ownership) wantEvenAmong(names ...string) {
 	s.t.Helper()
 	testenv.Eventually(s.t, fmt.Sprint("an even share among ", names), func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		counts := make([]int, len(names))
-		for seat, owner := range s.owners {
+		for slot, owner := range s.owners {
 			i := slices.Index(names, owner)
 			if i < 0 {
 				return false
 			}
-			if seat < bus.Partitions {
+			if slot < bus.Partitions {
 				counts[i]++
 			}
 		}
@@ -71,14 +71,14 @@ func (s *seats) wantEvenAmong(names ...string) {
 }
 
 func TestLoneDaemonWaitsForNoLease(t *testing.T) {
-	// With so long a lease, anything that waited for a beat or an expiry would time out.
+	// With so long a lease, anything that waited for a heartbeat or an expiry would time out.
 	opts := bus.Options{Dir: t.TempDir(), LeaseTTL: 24 * time.Hour}
 	crashed, closeBus := open(t, opts)
 	_ = crashed.Exclusive(t.Context(), "leader", func(context.Context) error {
 		closeBus()
 		return nil
 	})
-	s := &seats{t: t}
+	s := &ownership{t: t}
 	s.join("a", opts)
 	s.wantEvenAmong("a")
 }
@@ -86,7 +86,7 @@ func TestLoneDaemonWaitsForNoLease(t *testing.T) {
 func TestDaemonsJoinLeaveAndDie(t *testing.T) {
 	t.Parallel()
 	opts := bus.Options{URL: testenv.NATS(t), LeaseTTL: shortLease}
-	s := &seats{t: t}
+	s := &ownership{t: t}
 	a, _ := s.join("a", opts)
 	s.wantEvenAmong("a")
 	_, leaveB := s.join("b", opts)
@@ -103,7 +103,7 @@ func TestDaemonsJoinLeaveAndDie(t *testing.T) {
 func TestWorkResumesOnAServerThatCameBackEmpty(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartNATS(t)
-	s := &seats{t: t}
+	s := &ownership{t: t}
 	s.join("a", bus.Options{URL: server.URL(), LeaseTTL: shortLease})
 	s.wantEvenAmong("a")
 	server.Stop()
@@ -119,7 +119,7 @@ func TestWorkResumesOnAServerThatCameBackEmpty(t *testing.T) {
 func TestClusterOutlivesTheServerInUse(t *testing.T) {
 	t.Parallel()
 	servers := testenv.NATSCluster(t, 3)
-	s := &seats{t: t}
+	s := &ownership{t: t}
 	a, _ := s.join("a", bus.Options{URL: servers[0].URL(), LeaseTTL: 2 * shortLease})
 	s.join("b", bus.Options{URL: servers[1].URL(), LeaseTTL: 2 * shortLease})
 	s.wantEvenAmong("a", "b")

@@ -22,12 +22,12 @@ const (
 	codeStoreFailed     jetstream.ErrorCode = 10077
 )
 
-// clusterPatience is how long a cluster that starts along with telemd gets to choose its leader.
-const clusterPatience = 30 * time.Second
+// electionTimeout is how long a cluster that starts along with telemd gets to choose its leader.
+const electionTimeout = 30 * time.Second
 
 // prepare creates the queue and the leases, and explains a failure.
 func (b *Bus) prepare(ctx context.Context) (jetstream.KeyValue, error) {
-	deadline := time.Now().Add(clusterPatience)
+	deadline := time.Now().Add(electionTimeout)
 	for {
 		leases, err := b.create(ctx)
 		if err == nil {
@@ -120,7 +120,7 @@ func (b *Bus) queueConfig() jetstream.StreamConfig {
 
 func (b *Bus) repair(ctx context.Context) error {
 	if b.embedded != nil {
-		if err := b.embedded.revive(); err != nil {
+		if err := b.embedded.restartIfFailed(); err != nil {
 			return err
 		}
 	}

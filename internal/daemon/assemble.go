@@ -67,16 +67,16 @@ func (d *Daemon) assemble(ctx context.Context) {
 	)
 }
 
-// lead runs tasks while this daemon has the one leading seat. Each must
+// lead runs tasks while this daemon is the leader. Each must
 // return when its context is done, and may be started again later.
 func (d *Daemon) lead(ctx context.Context, tasks ...func(context.Context)) {
 	d.work.Go(func() {
-		d.bus.Lead(ctx, func(seat context.Context) {
+		d.bus.Lead(ctx, func(leaseCtx context.Context) {
 			var running sync.WaitGroup
 			for _, task := range tasks {
-				running.Go(func() { task(seat) })
+				running.Go(func() { task(leaseCtx) })
 			}
-			<-seat.Done()
+			<-leaseCtx.Done()
 			running.Wait()
 		})
 	})

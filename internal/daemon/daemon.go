@@ -77,7 +77,7 @@ func Start(ctx context.Context, opts Options) (*Daemon, error) {
 	d.stop = sync.OnceValue(d.shutDown)
 
 	// What is quick to fail comes before the engine's download.
-	for _, step := range []func(context.Context) error{d.lockFolder, d.listen, d.lockDoors, d.openBus, d.openStore, d.migrate} {
+	for _, step := range []func(context.Context) error{d.lockFolder, d.listen, d.loadAccessPolicy, d.openBus, d.openStore, d.migrate} {
 		if err := step(ctx); err != nil {
 			_ = d.Stop()
 			return nil, err
@@ -161,7 +161,7 @@ func (d *Daemon) listen(ctx context.Context) (err error) {
 	return nil
 }
 
-func (d *Daemon) lockDoors(context.Context) (err error) {
+func (d *Daemon) loadAccessPolicy(context.Context) (err error) {
 	listening := []string{d.listener.Addr().String()}
 	if d.opts.NATS == "" && d.opts.NATSListen != "" {
 		listening = append(listening, d.opts.NATSListen)

@@ -97,7 +97,6 @@ func (c *Client) Do(ctx context.Context, r Request) (io.ReadCloser, error) {
 	return nil, refusal
 }
 
-// rootCause drops the layers that repeat the address.
 func wayOut(err error) string {
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
@@ -110,6 +109,7 @@ func wayOut(err error) string {
 	return "start it with `telemd serve`, or give its address with --server"
 }
 
+// rootCause drops the layers that repeat the address.
 func rootCause(err error) error {
 	if network := new(net.OpError); errors.As(err, &network) {
 		return network.Err

@@ -72,7 +72,7 @@ func (c *Client) ExportSQL(ctx context.Context, query api.SQLRequest, out io.Wri
 
 // Flush returns once every batch acknowledged so far has been stored or refused.
 func (c *Client) Flush(ctx context.Context) error {
-	return persist(ctx, true, func() error {
+	return retry(ctx, true, func() error {
 		_, err := Post[api.Flushed](ctx, c, "/flush", struct{}{})
 		return err
 	})
@@ -100,13 +100,13 @@ func (c *Client) WaitFinal(ctx context.Context, ids ...string) ([]api.Run, error
 
 func (c *Client) waitFinal(ctx context.Context, ids []string, final map[string]api.Run) error {
 	for pause, checked := 25*time.Millisecond, false; ; pause = min(pause*3/2, time.Second) {
-		// After the first look, leave out live runs, whose figures are dear.
+		// After the first look, leave out live runs, whose figures are costly.
 		filter := api.RunFilter{ID: ids, Limit: len(ids)}
 		if checked {
 			filter.State = []string{api.RunEnded, api.RunLost}
 		}
 		var runs []api.Run
-		if err := persist(ctx, true, func() (err error) { runs, err = c.Runs(ctx, filter); return err }); err != nil {
+		if err := retry(ctx, true, func() (err error) { runs, err = c.Runs(ctx, filter); return err }); err != nil {
 			return err
 		}
 		for _, id := range ids {
@@ -119,7 +119,8 @@ func (c *Client) waitFinal(ctx context.Context, ids []string, final map[string]a
 			}
 		}
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return final[id].ID != "" })
-		if checked = true; len(ids) == 0 {
+		checked = true
+		if len(ids) == 0 {
 			return nil
 		}
 		if err := sleep(ctx, pause); err != nil {

@@ -30,7 +30,7 @@ func (s *Sink) Send(b *telemetry.Batch) error {
 	if err != nil {
 		return err
 	}
-	return persist(s.ctx, s.reached.Load(), func() error {
+	return retry(s.ctx, s.reached.Load(), func() error {
 		_, err := Call[api.Accepted](s.ctx, s.client, Request{
 			Method: http.MethodPost, Path: "/batches", Body: bytes.NewReader(body), ContentType: "application/x-protobuf",
 		})
@@ -41,16 +41,16 @@ func (s *Sink) Send(b *telemetry.Batch) error {
 	})
 }
 
-// patience is how long a call is repeated while the daemon is away or busy.
-const patience = 2 * time.Minute
+// retryFor is how long a call is repeated while the daemon is away or busy.
+const retryFor = 2 * time.Minute
 
-// persist repeats a call that the daemon was too busy for or, if it has been
+// retry repeats a call that the daemon was too busy for or, if it has been
 // reached before, did not answer.
-func persist(ctx context.Context, reached bool, call func() error) error {
+func retry(ctx context.Context, reached bool, call func() error) error {
 	for began, pause := time.Now(), 100*time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		err := call()
-		passing := IsStatus(err, http.StatusServiceUnavailable) || reached && errors.Is(err, ErrUnreachable)
-		if !passing || time.Since(began) > patience {
+		transient := IsStatus(err, http.StatusServiceUnavailable) || reached && errors.Is(err, ErrUnreachable)
+		if !transient || time.Since(began) > retryFor {
 			return err
 		}
 		if err := sleep(ctx, pause); err != nil {

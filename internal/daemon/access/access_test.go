@@ -22,7 +22,7 @@ func policy(t *testing.T, dir string, opts access.Options, listening ...string) 
 	return p
 }
 
-func TestAnyAddressButLoopbackLocksTheDoor(t *testing.T) {
+func TestAnyAddressButLoopbackRequiresTokens(t *testing.T) {
 	for address, want := range map[string]bool{
 		"127.0.0.1:7470": false, "127.9.9.9:0": false, "[::1]:7470": false, "localhost:7470": false,
 		"0.0.0.0:7470": true, ":7470": true, "[::]:7470": true, "192.0.2.7:7470": true, "7470": true,

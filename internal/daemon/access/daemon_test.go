@@ -82,7 +82,7 @@ func (b *syncBuffer) Write(p []byte) (int, error) {
 	return b.Buffer.Write(p)
 }
 
-func TestEachTokenOpensItsOwnDoors(t *testing.T) {
+func TestEachTokenAllowsItsOwnRoutes(t *testing.T) {
 	cert, key, trust := testenv.Certificate(t, time.Now().Add(time.Hour))
 	var log syncBuffer
 	d := daemontest.Start(t, func(o *daemon.Options) {
@@ -91,7 +91,7 @@ func TestEachTokenOpensItsOwnDoors(t *testing.T) {
 	})
 	tokens := d.Access.Tokens
 	c := caller{t, d.URL(), &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trust}}}
-	doors := func(request, body string, nobody, send, read, admin int) {
+	statuses := func(request, body string, nobody, send, read, admin int) {
 		t.Helper()
 		c.want(nobody, request, body)
 		c.want(nobody, request, body, "Authorization", "Bearer "+tokens[access.Admin]+"x")
@@ -99,16 +99,16 @@ func TestEachTokenOpensItsOwnDoors(t *testing.T) {
 			c.want(status, request, body, "Authorization", "Bearer "+tokens[role], "Host", "telemd:7470")
 		}
 	}
-	doors("GET /healthz", "", 200, 200, 200, 200)
-	doors("GET /readyz", "", 200, 200, 200, 200)
-	doors("POST /api/v1/batches", batch, 401, 200, 403, 200)
-	doors("GET /api/v1/runs", "", 401, 403, 200, 200)
-	doors("GET /API/V1/RUNS/", "", 401, 403, 200, 200)
-	doors("POST /api/v1/sql", `{"query": "SELECT 1"}`, 401, 403, 200, 200)
-	doors("GET /metrics", "", 401, 403, 200, 200)
-	doors("DELETE /api/v1/runs/absent", "", 401, 403, 403, 404)
-	doors("GET /a-page-added-later", "", 401, 403, 404, 404)
-	doors("GET /api/v1/../../metrics", "", 401, 404, 404, 404)
+	statuses("GET /healthz", "", 200, 200, 200, 200)
+	statuses("GET /readyz", "", 200, 200, 200, 200)
+	statuses("POST /api/v1/batches", batch, 401, 200, 403, 200)
+	statuses("GET /api/v1/runs", "", 401, 403, 200, 200)
+	statuses("GET /API/V1/RUNS/", "", 401, 403, 200, 200)
+	statuses("POST /api/v1/sql", `{"query": "SELECT 1"}`, 401, 403, 200, 200)
+	statuses("GET /metrics", "", 401, 403, 200, 200)
+	statuses("DELETE /api/v1/runs/absent", "", 401, 403, 403, 404)
+	statuses("GET /a-page-added-later", "", 401, 403, 404, 404)
+	statuses("GET /api/v1/../../metrics", "", 401, 404, 404, 404)
 
 	if _, err := nats.Connect(d.NATSURL(), nats.RootCAs(cert), nats.Token("a-wrong-token"), nats.Timeout(testenv.Patience)); err == nil {
 		t.Error("NATS let a stranger in")

@@ -45,7 +45,8 @@ func NewPolicy(dataDir string, opts Options, listening ...string) (policy Policy
 		if u, err := url.Parse(host); err == nil && u.Host != "" {
 			host = u.Host
 		}
-		if host = hostName(strings.TrimSpace(host)); host != "" {
+		host = hostName(strings.TrimSpace(host))
+		if host != "" {
 			policy.hosts = append(policy.hosts, host)
 		}
 	}

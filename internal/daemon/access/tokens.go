@@ -70,7 +70,7 @@ func Saved(dataDir string) (Tokens, error) {
 	var tokens Tokens
 	if json.Unmarshal(content, &tokens) != nil || tokens == nil {
 		// The decoder's complaint could quote a token.
-		return nil, fmt.Errorf(`%s is not JSON like {"send": "...", "read": "...", "admin": "..."}; mend it, or delete it to get new tokens`, path)
+		return nil, fmt.Errorf(`%s is not JSON like {"send": "...", "read": "...", "admin": "..."}; correct it, or delete it to get new tokens`, path)
 	}
 	return tokens, nil
 }

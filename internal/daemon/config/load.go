@@ -115,7 +115,8 @@ func lineOf(text []byte, path []string) int {
 				next, line = node.Content[i+1], child.Line
 			}
 		}
-		if node = next; node == nil {
+		node = next
+		if node == nil {
 			break
 		}
 	}

@@ -26,7 +26,7 @@ type Daemon struct {
 	t       testing.TB
 }
 
-// Start starts a daemon, after each adjust has had its way with the options.
+// Start starts a daemon, with the options as each adjust leaves them.
 func Start(t testing.TB, adjust ...func(*daemon.Options)) *Daemon {
 	t.Helper()
 	dsn := testenv.ClickHouse(t)

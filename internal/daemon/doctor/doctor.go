@@ -45,8 +45,8 @@ type Options struct {
 	Now           time.Time
 }
 
-// patience bounds each call to a server.
-const patience = 15 * time.Second
+// callTimeout bounds each call to a server.
+const callTimeout = 15 * time.Second
 
 type examination struct {
 	Options
@@ -64,7 +64,7 @@ func Examine(ctx context.Context, opts Options) []Check {
 	x.config()
 	x.packages()
 	x.dataFolder()
-	x.doors()
+	x.access()
 	x.outsideNATS(ctx)
 	x.outsideClickHouse(ctx)
 	if !x.daemon(ctx) {
@@ -75,7 +75,7 @@ func Examine(ctx context.Context, opts Options) []Check {
 
 // daemon reports on the daemon, and whether one is running.
 func (x *examination) daemon(ctx context.Context) (running bool) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	c, err := client.New(x.login())
 	if err != nil {
@@ -113,7 +113,7 @@ func (x *examination) login() client.Options {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	saved, _ := access.Saved(x.Daemon.DataDir) // The check of the doors reports it.
+	saved, _ := access.Saved(x.Daemon.DataDir) // The access check reports it.
 	login := client.Options{URL: net.JoinHostPort(host, port), Token: cmp.Or(x.Token, x.Daemon.Access.Tokens[access.Read], saved[access.Read])}
 	if certificate, err := x.certificate(); err == nil {
 		login.URL, login.HTTP = "https://"+login.URL, trusting(certificate)

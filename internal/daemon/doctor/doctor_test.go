@@ -72,7 +72,7 @@ func TestEverythingWrong(t *testing.T) {
 	want(t, opts, "fail nats: --nats", "fail clickhouse: --clickhouse", "fail daemon: --server", "fail access: TELEMD_SEND_TOKEN")
 }
 
-func TestRunningDaemonWithItsDoorsLocked(t *testing.T) {
+func TestRunningDaemonWithTokensAndTLS(t *testing.T) {
 	cert, key, _ := testenv.Certificate(t, time.Now().Add(time.Hour))
 	d := daemontest.Start(t, func(o *daemon.Options) {
 		o.NATS, o.Access = testenv.NATS(t), access.Options{RequireTokens: true, CertFile: cert, KeyFile: key}

@@ -15,7 +15,7 @@ func (x *examination) outsideNATS(ctx context.Context) {
 	if x.Daemon.NATS == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	server, err := bus.Probe(ctx, bus.Options{URL: x.Daemon.NATS, Credentials: x.Daemon.NATSCredentials, CAFile: x.Daemon.NATSCA})
 	if err != nil {
@@ -29,7 +29,7 @@ func (x *examination) outsideClickHouse(ctx context.Context) {
 	if x.Daemon.ClickHouse == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	db, err := store.Open(ctx, store.Options{DSN: x.Daemon.ClickHouse, ReaderDSN: x.Daemon.ClickHouseReader, Cluster: x.Daemon.ClickHouseCluster})
 	if err != nil {

@@ -77,7 +77,8 @@ func TestAClusterLosesADaemonAndANATSServer(t *testing.T) {
 	for _, shard := range shards {
 		var runs uint64
 		must(0, testenv.Connect(t, shard.DSN()).QueryRow(t.Context(), "SELECT uniqExact(run_id) FROM stat_rows_local").Scan(&runs))
-		if stored += runs; runs == 0 {
+		stored += runs
+		if runs == 0 {
 			t.Error("a shard holds no run")
 		}
 	}

@@ -63,8 +63,8 @@ func (in *Intake) publish(ctx context.Context, b *telemetry.Batch, body []byte) 
 		in.Refusals.Add(b.Run.Subject(), err)
 		return err
 	}
-	const patience = 10 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	switch err := in.Bus.Publish(ctx, b.Run.Subject(), body); {
 	case errors.Is(err, bus.ErrQueueFull):
@@ -75,12 +75,12 @@ func (in *Intake) publish(ctx context.Context, b *telemetry.Batch, body []byte) 
 	return nil
 }
 
-// check foresees what the run's owner would refuse. With the store away it
-// lets the batch through, as queueing is what an outage is bridged with.
+// check refuses early what the run's owner would refuse. While the store is
+// down it lets the batch through, since the queue is there to bridge an outage.
 func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
 	if !in.remembers(b.Run) || b.FirstFrame == 0 {
-		const patience = 2 * time.Second
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		const timeout = 2 * time.Second
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		records, err := in.Store.RunRecords(ctx, []string{b.Run.ID})
 		switch {
@@ -123,8 +123,8 @@ func (in *Intake) remember(run telemetry.Run) {
 
 // Flush waits until every batch queued so far has been stored or refused.
 func (in *Intake) Flush(ctx context.Context) error {
-	const patience = 10 * time.Minute
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 10 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	queue, err := in.Bus.Queue(ctx)
 	for newest, pause := queue.NewestSequence, 5*time.Millisecond; err == nil; pause = min(pause*3/2, 250*time.Millisecond) {

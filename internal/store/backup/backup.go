@@ -101,7 +101,8 @@ func open(ctx context.Context, dir string, progress io.Writer) (db *store.Store,
 func pack(ctx context.Context, w io.Writer, staged fs.FS) error {
 	archive := zip.NewWriter(w)
 	err := fs.WalkDir(staged, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err = errors.Join(err, ctx.Err()); err != nil || entry.IsDir() {
+		err = errors.Join(err, ctx.Err())
+		if err != nil || entry.IsDir() {
 			return err
 		}
 		from, err := staged.Open(name)

@@ -62,7 +62,7 @@ func runChild(library, dir, port string) error {
 	_ = os.WriteFile("/proc/self/comm", []byte("telemd-engine"), 0) // Or top would call it "exe".
 	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_GLOBAL)
 	if err == nil {
-		err = mendLibrary(handle)
+		err = patchLibrary(handle)
 	}
 	if err != nil {
 		return fmt.Errorf("load the engine: %w; delete %s to fetch it again, or pass --clickhouse DSN", err, filepath.Dir(library))

@@ -15,7 +15,7 @@ import (
 
 const renewWithin = 14 * 24 * time.Hour
 
-func (x *examination) doors() {
+func (x *examination) access() {
 	opts := x.Daemon.Access
 	exposed := access.Exposed(x.Daemon.Listen) || x.Daemon.NATS == "" && access.Exposed(x.Daemon.NATSListen)
 	file := filepath.Join(x.Daemon.DataDir, access.TokenFile)

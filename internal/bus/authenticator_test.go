@@ -120,7 +120,7 @@ func TestReaderListensAndCannotSend(t *testing.T) {
 	}
 }
 
-func TestQueueSurvivesLockingTheDoor(t *testing.T) {
+func TestQueueSurvivesTurningOnTokens(t *testing.T) {
 	opts := bus.Options{Dir: t.TempDir()}
 	b, closeBus := open(t, opts)
 	publish(t, b, "telemd.v1.keep.r", "a")

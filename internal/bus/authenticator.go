@@ -13,34 +13,34 @@ type Tokens struct {
 	Send, Read, Admin string
 }
 
-// door turns a token into an account and its permissions.
+// authenticator turns a token into an account and its permissions.
 //
 // Senders get an account of their own, which can reach the queue and nothing
 // else. Permissions alone would not do: NATS sends an acknowledgement to any
 // reply subject, and one sent to a lease's key would take the lease.
-type door struct {
+type authenticator struct {
 	tokens   Tokens
 	ownToken string
 	senders  *server.Account
 	ready    chan struct{} // closed once senders is set
 }
 
-// furnish runs after the server's start, which enables JetStream for the
+// addSendersAccount runs after the server's start, which enables JetStream for the
 // global account only while that is the only one.
-func (d *door) furnish(s *server.Server) (err error) {
-	defer close(d.ready)
-	if d.senders, err = s.RegisterAccount("senders"); err != nil {
+func (a *authenticator) addSendersAccount(s *server.Server) (err error) {
+	defer close(a.ready)
+	if a.senders, err = s.RegisterAccount("senders"); err != nil {
 		return err
 	}
 	queue := s.GlobalAccount()
-	if err := queue.AddServiceExport(wirePrefix+">", []*server.Account{d.senders}); err != nil {
+	if err := queue.AddServiceExport(wirePrefix+">", []*server.Account{a.senders}); err != nil {
 		return err
 	}
-	return d.senders.AddServiceImport(queue, wirePrefix+">", wirePrefix+">")
+	return a.senders.AddServiceImport(queue, wirePrefix+">", wirePrefix+">")
 }
 
 // Check admits a client that has one of the tokens.
-func (d *door) Check(client server.ClientAuthentication) bool {
+func (a *authenticator) Check(client server.ClientAuthentication) bool {
 	opts := client.GetOpts()
 	has := func(token string) bool {
 		// Some clients can only send a user and password.
@@ -50,17 +50,18 @@ func (d *door) Check(client server.ClientAuthentication) bool {
 		return &server.SubjectPermission{Allow: []string{subject}}
 	}
 	switch {
-	case has(d.ownToken), has(d.tokens.Admin):
-	case has(d.tokens.Read):
+	case has(a.ownToken), has(a.tokens.Admin):
+	case has(a.tokens.Read):
 		client.RegisterUser(&server.User{Username: "read", Permissions: &server.Permissions{
 			Publish:   &server.SubjectPermission{Deny: []string{">"}},
 			Subscribe: only(wirePrefix + ">"),
 		}})
-	case has(d.tokens.Send):
-		if <-d.ready; d.senders == nil {
+	case has(a.tokens.Send):
+		<-a.ready
+		if a.senders == nil {
 			return false
 		}
-		client.RegisterUser(&server.User{Username: "send", Account: d.senders, Permissions: &server.Permissions{
+		client.RegisterUser(&server.User{Username: "send", Account: a.senders, Permissions: &server.Permissions{
 			Publish:   only(wirePrefix + ">"),
 			Subscribe: only("_INBOX.>"),
 		}})

@@ -12,7 +12,7 @@ import (
 )
 
 // The library is `clickhouse local`, which trusts its one user, and has no
-// setting for two habits that a server cannot keep. So three bytes are changed
+// setting for two behaviours that a server must not have. So three bytes are changed
 // in this process's copy of its code. The offsets belong to the pinned version;
 // docs/engine.md says how to find them in another.
 const (
@@ -20,13 +20,13 @@ const (
 	entryOffset = 0xf211700
 )
 
-type mend struct {
+type patch struct {
 	offset        uintptr
 	before, after []byte
 }
 
-func mends() []mend {
-	return []mend{
+func patches() []patch {
+	return []patch{
 		// KillingErrorHandler::exception aborts the process when a connection fails,
 		// as by a mistyped password. It now returns, and only that connection ends.
 		{offset: 0xf113480, before: []byte{0x50, 0xe8, 0xfa, 0x66, 0xe2, 0x11}, after: []byte{0xc3}},
@@ -38,7 +38,7 @@ func mends() []mend {
 
 var errNotPinned = errors.New("it is not the version that this telemd was built for")
 
-func mendLibrary(handle uintptr) error {
+func patchLibrary(handle uintptr) error {
 	entry, err := purego.Dlsym(handle, entrySymbol)
 	if err != nil {
 		return err
@@ -47,17 +47,17 @@ func mendLibrary(handle uintptr) error {
 	if base%pageSize != 0 {
 		return errNotPinned
 	}
-	for _, m := range mends() {
-		start := (base + m.offset) &^ (pageSize - 1)
+	for _, p := range patches() {
+		start := (base + p.offset) &^ (pageSize - 1)
 		page := unsafe.Slice(*(**byte)(unsafe.Pointer(&start)), pageSize)
 		if err := syscall.Mprotect(page, syscall.PROT_READ|syscall.PROT_WRITE); err != nil {
 			return fmt.Errorf("make its code writable: %w", err)
 		}
-		code := page[m.offset%pageSize:]
-		if !bytes.HasPrefix(code, m.before) {
+		code := page[p.offset%pageSize:]
+		if !bytes.HasPrefix(code, p.before) {
 			return errNotPinned
 		}
-		copy(code, m.after)
+		copy(code, p.after)
 		if err := syscall.Mprotect(page, syscall.PROT_READ|syscall.PROT_EXEC); err != nil {
 			return fmt.Errorf("make its code executable: %w", err)
 		}
