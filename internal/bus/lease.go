@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/telemd/telemd/internal/lib/wait"
 )
 
 const (
@@ -35,7 +37,7 @@ func (b *Bus) hold(ctx context.Context, name string, work func(context.Context))
 			work(ctx)
 			return nil
 		})
-		if !pause(ctx, b.heartbeat()) {
+		if wait.For(ctx, b.heartbeat()) != nil {
 			return
 		}
 	}
@@ -50,7 +52,7 @@ func (b *Bus) Exclusive(ctx context.Context, name string, work func(context.Cont
 		if held.acquire(ctx) == nil {
 			return held.run(ctx, epoch, asked, work)
 		}
-		pause(ctx, b.heartbeat()/2)
+		_ = wait.For(ctx, b.heartbeat()/2)
 	}
 	return ctx.Err()
 }

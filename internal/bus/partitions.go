@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/telemd/telemd/internal/lib/wait"
 )
 
 // memberKeys is the prefix of the keys by which live daemons announce
@@ -44,7 +46,7 @@ func (b *Bus) OwnPartitions(ctx context.Context, work func(ctx context.Context, 
 				})
 			}
 		}
-		if !pause(ctx, b.heartbeat()) {
+		if wait.For(ctx, b.heartbeat()) != nil {
 			return
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/telemd/telemd/internal/lib/wait"
 )
 
 // DefaultMaxBytes holds about eight minutes of 1,000 games, or a day of five.
@@ -34,7 +36,7 @@ func (b *Bus) prepare(ctx context.Context) (jetstream.KeyValue, error) {
 			return leases, nil
 		}
 		electing := hasCode(err, codeClusterNotReady) || hasCode(err, codeNoPeers) || errors.Is(err, context.DeadlineExceeded)
-		if !electing || time.Now().After(deadline) || !pause(ctx, time.Second) {
+		if !electing || time.Now().After(deadline) || wait.For(ctx, time.Second) != nil {
 			return nil, b.explain(err)
 		}
 	}
@@ -144,13 +146,4 @@ func (b *Bus) repair(ctx context.Context) error {
 func hasCode(err error, code jetstream.ErrorCode) bool {
 	apiErr, ok := errors.AsType[*jetstream.APIError](err)
 	return ok && apiErr.ErrorCode == code
-}
-
-// pause waits, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
 }

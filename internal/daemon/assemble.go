@@ -16,6 +16,7 @@ import (
 	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/alias"
@@ -97,12 +98,7 @@ func (d *Daemon) ready(ctx context.Context) error {
 func (d *Daemon) expireFrames(ctx context.Context) {
 	const first, every = time.Minute, 6 * time.Hour
 	days := d.Config.RetentionDays
-	for pause := first; days > 0; pause = every {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := first; days > 0 && wait.For(ctx, pause) == nil; pause = every {
 		expired, err := d.Control.Expire(ctx, time.Now().AddDate(0, 0, -days))
 		if err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot expire old frames; will try again", "error", err)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/wait"
 )
 
 // Runs lists runs, newest first.
@@ -123,7 +124,7 @@ func (c *Client) waitFinal(ctx context.Context, ids []string, final map[string]a
 		if len(ids) == 0 {
 			return nil
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -53,17 +54,8 @@ func retry(ctx context.Context, reached bool, call func() error) error {
 		if !transient || time.Since(began) > retryFor {
 			return err
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/telemd/telemd/internal/lib/npmpkg"
+	"github.com/telemd/telemd/internal/lib/wait"
 )
 
 // Database is the database that the engine creates and its DSNs name. The
@@ -156,12 +157,7 @@ func (e *Engine) supervise(ctx context.Context, child *process) {
 
 // relaunch tries until the engine is up, or returns nil when told to stop.
 func (e *Engine) relaunch(ctx context.Context) *process {
-	for delay := firstRestartDelay; ; delay = min(2*delay, maxRestartDelay) {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(delay):
-		}
+	for delay := firstRestartDelay; wait.For(ctx, delay) == nil; delay = min(2*delay, maxRestartDelay) {
 		child, err := e.launch(ctx)
 		if err == nil {
 			e.restarts.Add(1)
@@ -173,6 +169,7 @@ func (e *Engine) relaunch(ctx context.Context) *process {
 			e.opts.Log.Error("ClickHouse did not start; trying again", "error", err)
 		}
 	}
+	return nil
 }
 
 // DSN is the daemon's own login. It holds a password, so keep it out of logs.
