@@ -18,7 +18,7 @@ const (
 )
 
 // tick counts the runs' silence, and samples what was stored.
-func (s *Service) tick(ctx context.Context) {
+func (s *service) tick(ctx context.Context) {
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
 	last := s.sample(time.Now())
@@ -56,7 +56,7 @@ type partitionProgress struct {
 
 // caughtUp says which partitions hold nothing that has waited long. A full
 // queue turns batches away, so then none counts.
-func (s *Service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool) {
+func (s *service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool) {
 	ctx, cancel := context.WithTimeout(ctx, caughtUpLag)
 	defer cancel()
 	queue, err := s.Bus.Queue(ctx)
@@ -75,18 +75,18 @@ func (s *Service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool
 }
 
 // sample holds the totals so far.
-func (s *Service) sample(now time.Time) store.IngestSample {
+func (s *service) sample(now time.Time) store.IngestSample {
 	return store.IngestSample{
-		Time: now, Batches: s.totals.batches.Load(), Frames: s.totals.frames.Load(), Bytes: s.totals.bytes.Load(), Refused: s.Refusals.Total(),
+		Time: now, Batches: s.Stored.Batches.Load(), Frames: s.Stored.Frames.Load(), Bytes: s.Stored.Bytes.Load(), Refused: s.Refusals.Total(),
 	}
 }
 
 // saveSample stores the difference of two samples, and returns the one to count from next.
-func (s *Service) saveSample(ctx context.Context, from, to store.IngestSample) store.IngestSample {
+func (s *service) saveSample(ctx context.Context, from, to store.IngestSample) store.IngestSample {
 	err := s.Store.PutIngestSample(ctx, store.IngestSample{
 		Daemon: s.Name, Time: to.Time, Length: to.Time.Sub(from.Time),
 		Batches: to.Batches - from.Batches, Frames: to.Frames - from.Frames, Bytes: to.Bytes - from.Bytes, Refused: to.Refused - from.Refused,
-		LiveRuns: uint64(s.Quota.LiveRuns()), Lag: time.Duration(s.totals.worstLag.Swap(0)),
+		LiveRuns: uint64(s.Quota.LiveRuns()), Lag: time.Duration(s.worstLag.Swap(0)),
 	})
 	if err != nil {
 		return from

@@ -19,7 +19,7 @@ type claim struct {
 }
 
 // consume claims a place in each group for one partition's batches, for as long as it is ours.
-func (s *Service) consume(ctx context.Context, partition int) {
+func (s *service) consume(ctx context.Context, partition int) {
 	leaseCtx, end := context.WithCancel(ctx)
 	defer end()
 	if err := s.keepClaiming(leaseCtx, partition); err != nil && ctx.Err() == nil {
@@ -27,7 +27,7 @@ func (s *Service) consume(ctx context.Context, partition int) {
 	}
 }
 
-func (s *Service) keepClaiming(leaseCtx context.Context, partition int) error {
+func (s *service) keepClaiming(leaseCtx context.Context, partition int) error {
 	if partition != bus.Strays {
 		if err := s.Manager.Adopt(leaseCtx, partition); err != nil {
 			return err
@@ -63,7 +63,7 @@ func (s *Service) keepClaiming(leaseCtx context.Context, partition int) error {
 }
 
 // take reads a partition's share of a group, and reports whether it left any.
-func (s *Service) take(c claim, partitions int) (arrivals []arrival, more bool) {
+func (s *service) take(c claim, partitions int) (arrivals []arrival, more bool) {
 	add := func(msg bus.Message) {
 		batch, err := decode(msg, c.partition)
 		if err != nil {

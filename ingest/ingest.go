@@ -5,28 +5,15 @@ package ingest
 
 import (
 	"context"
-	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/telemd/telemd/internal/bus"
+	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/runs"
-	"github.com/telemd/telemd/internal/runs/intake"
-	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
-
-// Options gives ingest its parts.
-type Options struct {
-	Bus      *bus.Bus
-	Store    *store.Store
-	Manager  *runs.Manager
-	Quota    *runs.Quota
-	Refusals *intake.Refusals
-	Log      *slog.Logger
-	// Name tells this daemon's samples from the others'.
-	Name string
-}
 
 const (
 	// groupEvery is the time between inserts. Each costs milliseconds of CPU
@@ -39,13 +26,12 @@ const (
 	maxGroupBatches = 4096
 )
 
-// Service is one daemon's ingest.
-type Service struct {
-	Options
+type service struct {
+	services.Ingest
 	claims   chan claim
-	hurry    chan struct{}
-	totals   totals
 	progress [bus.Partitions + 1]partitionProgress
+	// worstLag is the longest wait since the last sample, in nanoseconds.
+	worstLag atomic.Int64
 }
 
 // arrival is a message from the queue. One that was refused has no batch.
@@ -56,13 +42,9 @@ type arrival struct {
 	leaseCtx  context.Context
 }
 
-// New returns a service that does nothing until Run.
-func New(opts Options) *Service {
-	return &Service{Options: opts, claims: make(chan claim, bus.Partitions+1), hurry: make(chan struct{}, 1)}
-}
-
 // Run works until ctx is done. What it has not stored by then stays in the queue.
-func (s *Service) Run(ctx context.Context) {
+func Run(ctx context.Context, parts services.Ingest) {
+	s := &service{Ingest: parts, claims: make(chan claim, bus.Partitions+1)}
 	var all sync.WaitGroup
 	all.Go(func() { s.Bus.OwnPartitions(ctx, s.consume) })
 	all.Go(func() { s.Manager.Analyse(ctx) })
@@ -72,15 +54,7 @@ func (s *Service) Run(ctx context.Context) {
 	all.Wait()
 }
 
-// Hurry has the next group stored without the usual wait.
-func (s *Service) Hurry() {
-	select {
-	case s.hurry <- struct{}{}:
-	default:
-	}
-}
-
-func (s *Service) gather(ctx context.Context) {
+func (s *service) gather(ctx context.Context) {
 	var (
 		claims    []claim
 		lastGroup time.Time
@@ -93,7 +67,7 @@ func (s *Service) gather(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-due.C:
-		case <-s.hurry:
+		case <-s.Hurry:
 			wait = min(wait, hurriedEvery)
 		case c := <-s.claims:
 			claims = append(claims, c)
@@ -115,7 +89,7 @@ func (s *Service) gather(ctx context.Context) {
 	}
 }
 
-func (s *Service) takeAll(claims []claim) (group []arrival, more bool) {
+func (s *service) takeAll(claims []claim) (group []arrival, more bool) {
 	var all sync.WaitGroup
 	var mu sync.Mutex
 	for _, c := range claims {
@@ -130,7 +104,7 @@ func (s *Service) takeAll(claims []claim) (group []arrival, more bool) {
 	return group, more
 }
 
-func (s *Service) store(ctx context.Context, group []arrival) {
+func (s *service) store(ctx context.Context, group []arrival) {
 	deliveries := make([]runs.Delivery, 0, len(group))
 	for _, a := range group {
 		if a.batch != nil && a.leaseCtx.Err() == nil {
@@ -155,12 +129,21 @@ func (s *Service) store(ctx context.Context, group []arrival) {
 		if a.leaseCtx.Err() == nil {
 			done = append(done, a.msg)
 			if a.batch != nil && !refused[a.batch] {
-				s.progress[a.partition].storedUpTo.Store(a.msg.Queued.UnixNano())
-				s.totals.add(len(a.batch.FrameMS), len(a.msg.Body), now.Sub(a.msg.Queued))
+				s.count(a, now)
 			}
 		}
 	}
 	if err := s.Bus.Ack(ctx, done); err != nil {
 		s.Log.Warn("cannot acknowledge stored batches; they will come again, and count once", "error", err)
+	}
+}
+
+func (s *service) count(a arrival, stored time.Time) {
+	s.progress[a.partition].storedUpTo.Store(a.msg.Queued.UnixNano())
+	s.Stored.Batches.Add(1)
+	s.Stored.Frames.Add(uint64(len(a.batch.FrameMS)))
+	s.Stored.Bytes.Add(uint64(len(a.msg.Body)))
+	if lag := int64(stored.Sub(a.msg.Queued)); lag > s.worstLag.Load() {
+		s.worstLag.Store(lag)
 	}
 }

@@ -8,10 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/telemd/telemd/ingest"
 	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/daemon/services"
@@ -36,19 +32,18 @@ func (d *Daemon) assemble(ctx context.Context) {
 		Store: d.store, Rules: &cfg.Rules, Aliases: alias.New(cfg.Aliases), Quota: quota, Log: log, Timeout: cfg.RunTimeout, Now: time.Now,
 	})
 	host, _ := os.Hostname()
-	ingestion := ingest.New(ingest.Options{
-		Bus: d.bus, Store: d.store, Manager: manager, Quota: quota, Refusals: refusals, Log: log, Name: host + " " + d.listener.Addr().String(),
-	})
-	metrics := prometheus.NewRegistry()
-	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	metrics.MustRegister(ingestion.Collectors()...)
+	hurry := make(chan struct{}, 1)
+	ingestion := services.Ingest{
+		Bus: d.bus, Store: d.store, Manager: manager, Quota: quota, Refusals: refusals, Stored: new(services.Totals), Hurry: hurry,
+		Log: log, Name: host + " " + d.listener.Addr().String(),
+	}
 
 	d.Services = &services.Services{
-		Log: log, Config: cfg, Access: d.policy, Ready: d.ready, Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
-		Query:   &query.Service{Store: d.store, Config: cfg, Now: time.Now, Started: time.Now().UTC(), Queue: ingestion.Queue, IngestTrouble: manager.Trouble},
+		Log: log, Config: cfg, Access: d.policy, Ready: d.ready, Metrics: d.metrics(ingestion),
+		Query:   &query.Service{Store: d.store, Config: cfg, Now: time.Now, Started: time.Now().UTC(), Queue: d.queueStatus, IngestTrouble: manager.Trouble},
 		History: history.New(history.Options{Store: d.store, Config: cfg.Gate, Rules: &cfg.Rules, Log: log}),
 		Control: &runs.Control{Store: d.store, Conn: d.bus.Conn()},
-		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: ingestion.Hurry},
+		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: hurry},
 	}
 	d.Triage = triage.New(d.store, time.Now)
 	d.Alerts = &alert.Service{
@@ -60,7 +55,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 		Intake: d.Intake, Control: d.Control, Attachments: d.Attachments, Aliases: cfg.Aliases, MaxBytes: int64(cfg.Limits.UploadMB) << 20,
 	}
 
-	d.work.Go(func() { ingestion.Run(ctx) })
+	d.work.Go(func() { ingest.Run(ctx, ingestion) })
 	d.lead(ctx,
 		d.expireFrames,
 		d.History.Watch,

@@ -1,5 +1,5 @@
-// Package services is what the daemon hands to its web server. It lives here
-// so that it can grow without the web package exporting it.
+// Package services is what the daemon hands to its web server and its ingest.
+// It lives here so that it can grow without those packages exporting it.
 package services
 
 import (

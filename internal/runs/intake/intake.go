@@ -23,7 +23,7 @@ type Intake struct {
 	Quota    *runs.Quota
 	Refusals *Refusals
 	// Hurry asks this daemon's ingest not to wait for a fuller group.
-	Hurry func()
+	Hurry chan<- struct{}
 
 	mu sync.Mutex
 	// games remembers the game of each run that was lately let through.
@@ -131,7 +131,10 @@ func (in *Intake) Flush(ctx context.Context) error {
 		if queue.Batches == 0 || queue.OldestSequence > newest {
 			return nil
 		}
-		in.Hurry()
+		select {
+		case in.Hurry <- struct{}{}:
+		default:
+		}
 		time.Sleep(pause)
 		queue, err = in.Bus.Queue(ctx)
 	}
