@@ -115,12 +115,10 @@ func closeAfterUnreadBody(c *fiber.Ctx) error {
 
 // asRefusal gives any error a status. One that is not the user's doing is logged.
 func (s *server) asRefusal(c *fiber.Ctx, err error) *api.Error {
-	var refusal *api.Error
-	var routing *fiber.Error
-	switch {
-	case errors.As(err, &refusal):
+	if refusal, ok := api.AsError(err); ok {
 		return refusal
-	case errors.As(err, &routing):
+	}
+	if routing, ok := errors.AsType[*fiber.Error](err); ok {
 		return &api.Error{Status: routing.Code, Message: routing.Message}
 	}
 	s.Log.LogAttrs(c.UserContext(), slog.LevelError, "request failed",

@@ -45,20 +45,6 @@ const (
 // MaxAttachmentBytes holds a 4K screenshot as a bitmap.
 const MaxAttachmentBytes = 32 << 20
 
-// Attachment is a screenshot or a ProfileGPU dump that belongs to a run.
-type Attachment struct {
-	ID  string `json:"id"`
-	Run string `json:"run"`
-	// Zone is empty if it belongs to the whole run.
-	Zone string `json:"zone"`
-	Name string `json:"name"`
-	Kind string `json:"kind"`
-	// MediaType follows from the content: that of an image, or plain text.
-	MediaType string    `json:"media_type"`
-	Size      uint64    `json:"size"`
-	Added     time.Time `json:"added"`
-}
-
 // AttachRequest names an attachment. It replaces any with the same zone and name.
 type AttachRequest struct {
 	Name string `json:"name"`

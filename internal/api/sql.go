@@ -12,9 +12,3 @@ type SQLResult struct {
 	Columns []SQLColumn `json:"columns"`
 	Rows    [][]any     `json:"rows"`
 }
-
-// SQLColumn is a column's name and ClickHouse type.
-type SQLColumn struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
-}

@@ -119,29 +119,10 @@ type FrameStat struct {
 	Normal *float64 `json:"normal"`
 }
 
-// EventFilter selects a run's events, oldest first. Limit 0 means 1,000.
-type EventFilter struct {
-	Kind      []string `json:"kind,omitempty"`
-	Name      []string `json:"name,omitempty"`
-	Entity    uint64   `json:"entity,omitempty"`
-	FromFrame uint64   `json:"from_frame,omitempty"`
-	ToFrame   uint64   `json:"to_frame,omitempty"`
-	Limit     int      `json:"limit,omitempty"`
-	Offset    int      `json:"offset,omitempty"`
-}
-
 // Event is an event, placed on its run's own clock.
 type Event struct {
 	telemetry.Event
 	TimeMS float64 `json:"time_ms"`
-}
-
-// Agent is an entity that changed tier, and how often it did.
-type Agent struct {
-	// Entity is text, since a browser would round a large number.
-	Entity  string `json:"entity"`
-	System  string `json:"system"`
-	Changes int    `json:"changes"`
 }
 
 // TierStay is a stretch that an agent spent in one tier.

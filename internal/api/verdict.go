@@ -50,68 +50,6 @@ type Verdict struct {
 	Notes    []string        `json:"notes"`
 }
 
-// Shift is one change with one cause, however many metrics show it.
-type Shift struct {
-	Kind     string `json:"kind"`
-	Series   string `json:"series"`
-	Device   string `json:"device"`
-	Scenario string `json:"scenario"`
-	Config   string `json:"config"`
-	// Zone is empty unless the change is confined to it. Zones lists them
-	// when it is confined to several.
-	Zone  string   `json:"zone"`
-	Zones []string `json:"zones,omitempty"`
-	Title string   `json:"title"`
-	// Unconfirmed means that it takes more runs to tell it from noise.
-	Unconfirmed bool `json:"unconfirmed,omitempty"`
-	// The figure that shows it best. Against a limit, Before is the limit.
-	Figure
-	// MeasuredIn is the zone of the figure and the causes, or empty for the whole run.
-	MeasuredIn string `json:"measured_in"`
-	// Low and High bound After - Before, with 95% confidence.
-	Low  float64 `json:"low"`
-	High float64 `json:"high"`
-
-	LastGood *BuildRef `json:"last_good,omitempty"`
-	FirstBad *BuildRef `json:"first_bad,omitempty"`
-	// Bound is the thread whose added milliseconds the causes split.
-	Bound         string           `json:"bound,omitempty"`
-	Causes        []analysis.Cause `json:"causes"`
-	UnexplainedMS float64          `json:"unexplained_ms"`
-	// Also lists the other figures that moved with it.
-	Also []Figure `json:"also,omitempty"`
-	// Breaks names the budgets, and the Deck verdict, that it takes the build past.
-	Breaks []string `json:"breaks,omitempty"`
-	// Differences are the settings, machines and drivers that changed with it.
-	Differences []Difference `json:"differences,omitempty"`
-	// Environment means that the machine or its driver changed at the same build.
-	Environment bool `json:"environment,omitempty"`
-	// Finding is the stored finding to mark expected, once there is one.
-	Finding string `json:"finding,omitempty"`
-	// Run is a typical run that shows it.
-	Run string `json:"run,omitempty"`
-	// History is the figure over the builds that were read, oldest first.
-	History []TrendPoint `json:"history,omitempty"`
-}
-
-// Figure is a metric on both sides. Metric is a stat's name, for its mean, or
-// frame_ms.p50, frame_ms.p95, frame_ms.p99 or hitches_per_minute.
-type Figure struct {
-	Metric string  `json:"metric"`
-	Unit   string  `json:"unit"`
-	Before float64 `json:"before"`
-	After  float64 `json:"after"`
-}
-
-// Difference is a setting or a field of the run that is not the same on both
-// sides. Kind is setting, run or environment; an empty value is unset.
-type Difference struct {
-	Kind   string `json:"kind"`
-	Name   string `json:"name"`
-	Before string `json:"before"`
-	After  string `json:"after"`
-}
-
 // Gap is something that keeps a build from being judged in full.
 type Gap struct {
 	Kind    string `json:"kind"`

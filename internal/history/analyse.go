@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -63,11 +64,11 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, sur
 
 // linkTwins ties each new regression to one that the same build made, with the
 // same cause, on another device or config, so that one change alerts once.
-func linkTwins(shifts []tracked, stored []store.ShiftRecord) {
+func linkTwins(shifts []tracked, stored []model.ShiftRecord) {
 	known := slices.Clone(stored)
 	for i := range shifts {
 		t := &shifts[i]
-		if slices.ContainsFunc(stored, func(r store.ShiftRecord) bool { return r.Shift.Finding == t.Shift.Finding }) {
+		if slices.ContainsFunc(stored, func(r model.ShiftRecord) bool { return r.Shift.Finding == t.Shift.Finding }) {
 			continue
 		}
 		for _, r := range known {
@@ -99,7 +100,7 @@ func evidenceOf(runs []*Run) string {
 }
 
 // saveShifts writes only what changed, so that nothing downstream hears of a shift twice.
-func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []tracked, stored []store.ShiftRecord, started map[string]time.Time) error {
+func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []tracked, stored []model.ShiftRecord, started map[string]time.Time) error {
 	if len(shifts) == 0 {
 		return nil
 	}
@@ -111,10 +112,10 @@ func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []tracke
 	if err != nil {
 		return err
 	}
-	var records []store.ShiftRecord
+	var records []model.ShiftRecord
 	var findings []api.Finding
 	for _, t := range shifts {
-		if !slices.ContainsFunc(stored, func(r store.ShiftRecord) bool {
+		if !slices.ContainsFunc(stored, func(r model.ShiftRecord) bool {
 			return r.Shift.Finding == t.Shift.Finding && sameJSON(r, t.ShiftRecord)
 		}) {
 			records = append(records, t.ShiftRecord)

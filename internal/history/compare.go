@@ -39,9 +39,9 @@ func pair(a, b Side) []*pairing {
 			return *fields(&run.Record.Run)[field] != *fields(&side.Runs[0].Record.Run)[field]
 		})
 	}
-	model := b.Runs[0].Record.Run
+	sample := b.Runs[0].Record.Run
 	var compared []int
-	for field := range fields(&model) {
+	for field := range fields(&sample) {
 		if uniform(a, field) && uniform(b, field) {
 			compared = append(compared, field)
 		}
@@ -52,7 +52,7 @@ func pair(a, b Side) []*pairing {
 			run := &side.Runs[r]
 			like := run.Record.Run
 			for _, field := range compared {
-				*fields(&like)[field] = *fields(&model)[field]
+				*fields(&like)[field] = *fields(&sample)[field]
 			}
 			series := seriesOf(like)
 			at := slices.IndexFunc(pairs, func(p *pairing) bool { return p.series.ID == series.ID })

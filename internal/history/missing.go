@@ -6,7 +6,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // habitBuilds is the span in which something must have run every other build
@@ -28,7 +28,7 @@ func habit(builds int, had func(build int) bool) (last int, usual bool) {
 
 // isRetired reports whether a series or its zone, last seen in a build, may be absent.
 func (b bench) isRetired(series, zone string, lastSeen api.BuildRef) bool {
-	return slices.ContainsFunc(b.retired, func(r store.Retirement) bool {
+	return slices.ContainsFunc(b.retired, func(r model.Retirement) bool {
 		return r.Series == series && r.Zone == zone && !lastSeen.Time.After(r.Through)
 	})
 }

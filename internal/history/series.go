@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -80,9 +81,9 @@ func (s *Service) Retire(ctx context.Context, req api.Retirement) ([]api.SeriesS
 	if len(lines) == 0 {
 		return nil, api.NotFound("no series matches; `telemd series --game %.64s` lists them", req.Game)
 	}
-	retirements := make([]store.Retirement, len(lines))
+	retirements := make([]model.Retirement, len(lines))
 	for i, l := range lines {
-		retirements[i] = store.Retirement{Game: req.Game, Series: l.series.ID, Zone: req.Zone, Through: l.last().ref.Time}
+		retirements[i] = model.Retirement{Game: req.Game, Series: l.series.ID, Zone: req.Zone, Through: l.last().ref.Time}
 	}
 	if err := s.opts.Store.PutRetirements(ctx, retirements, req.Undo); err != nil {
 		return nil, err

@@ -67,10 +67,10 @@ func (s *studio) check(err error) {
 }
 
 // play adds runs to the builds from one night up to another, and returns the last run's id.
-func (s *studio) play(from, to, runs int, g game, model like) (id string) {
+func (s *studio) play(from, to, runs int, g game, sample like) (id string) {
 	for night := from; night < to; night++ {
 		for range runs {
-			run := model
+			run := sample
 			id = fmt.Sprintf("r%d", len(s.records))
 			run.ID, run.Game, run.Commit = id, "keep", fmt.Sprintf("c%d", night)
 			run.Build, run.Branch = cmp.Or(run.Build, fmt.Sprintf("n%d", night)), cmp.Or(run.Branch, "main")

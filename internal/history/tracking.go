@@ -10,7 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 
 // tracked is a shift with its finding's identity.
 type tracked struct {
-	store.ShiftRecord
+	model.ShiftRecord
 	// fixedIn is the build that undid it, if that is known.
 	fixedIn  string
 	moreRuns int
@@ -35,7 +35,7 @@ type tracked struct {
 func (b bench) track(h *hearing) []tracked {
 	var found []tracked
 	for _, s := range h.result.Shifts {
-		t := tracked{moreRuns: s.MoreRuns, ShiftRecord: store.ShiftRecord{
+		t := tracked{moreRuns: s.MoreRuns, ShiftRecord: model.ShiftRecord{
 			Series: h.series, Shift: h.describe(s), Reached: h.nights[s.Reached].ref, Worse: s.Worse, State: analysis.StateOpen,
 		}}
 		if s.Undone > 0 {
@@ -46,10 +46,10 @@ func (b bench) track(h *hearing) []tracked {
 		}
 		found = append(found, t)
 	}
-	stored := slices.DeleteFunc(slices.Clone(b.stored), func(r store.ShiftRecord) bool { return r.Series.ID != h.series.ID })
+	stored := slices.DeleteFunc(slices.Clone(b.stored), func(r model.ShiftRecord) bool { return r.Series.ID != h.series.ID })
 	if h.opts.Baseline != gate.History {
 		// Only the build's own shift, already found against its history, can have a finding.
-		h.match(found, slices.DeleteFunc(stored, func(r store.ShiftRecord) bool { return r.Shift.FirstBad.Build != h.onTrial().ref.Build }))
+		h.match(found, slices.DeleteFunc(stored, func(r model.ShiftRecord) bool { return r.Shift.FirstBad.Build != h.onTrial().ref.Build }))
 		return found
 	}
 	rest := h.match(found, stored)
@@ -80,7 +80,7 @@ func (h *hearing) position(ref api.BuildRef) int {
 }
 
 // match gives found shifts the ids of stored ones, the best pairs first, and returns the stored ones left over.
-func (h *hearing) match(found []tracked, stored []store.ShiftRecord) []store.ShiftRecord {
+func (h *hearing) match(found []tracked, stored []model.ShiftRecord) []model.ShiftRecord {
 	type pair struct{ found, stored, misfit int }
 	var pairs []pair
 	for f := range found {
@@ -97,11 +97,11 @@ func (h *hearing) match(found []tracked, stored []store.ShiftRecord) []store.Shi
 			t.Shift.Finding, t.Problem, t.Twin, taken[old.Shift.Finding] = old.Shift.Finding, old.Problem, old.Twin, true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(stored), func(r store.ShiftRecord) bool { return taken[r.Shift.Finding] })
+	return slices.DeleteFunc(slices.Clone(stored), func(r model.ShiftRecord) bool { return taken[r.Shift.Finding] })
 }
 
 // misfit says how unlike a stored shift a found one is, if they can be the same at all.
-func (h *hearing) misfit(found, stored store.ShiftRecord) (misfit int, ok bool) {
+func (h *hearing) misfit(found, stored model.ShiftRecord) (misfit int, ok bool) {
 	first, reached := h.position(*found.Shift.FirstBad), h.position(found.Reached)
 	// A late build may have come between the stored last good and first bad.
 	oldFirst, oldReached := h.position(*stored.Shift.FirstBad), h.position(stored.Reached)
@@ -129,7 +129,7 @@ func (h *hearing) isFull() bool { return len(h.nights) >= window*2/3 }
 
 // carry decides what becomes of a stored shift that was not found. One that
 // has slid out of the window stands for as long as its figure stays high.
-func (b bench) carry(h *hearing, record store.ShiftRecord) tracked {
+func (b bench) carry(h *hearing, record model.ShiftRecord) tracked {
 	t, s := tracked{ShiftRecord: record}, record.Shift
 	switch {
 	case !h.isFull() || h.position(*s.FirstBad) >= edgeBuilds:
@@ -151,7 +151,7 @@ func (b bench) carry(h *hearing, record store.ShiftRecord) tracked {
 
 // identify names a new shift after its series and first build, which every
 // daemon agrees on before any has stored it.
-func (t *tracked) identify(taken []store.ShiftRecord) {
+func (t *tracked) identify(taken []model.ShiftRecord) {
 	f := analysis.Finding{Rule: regressionRule, Game: t.Series.Game, Device: t.Series.Device, Subject: subjectOf(t.Shift), Zone: t.Shift.Zone}
 	if !t.Worse {
 		f.Subject += " improved"
@@ -160,7 +160,7 @@ func (t *tracked) identify(taken []store.ShiftRecord) {
 	t.Problem = f.Problem
 	for attempt := 0; t.Shift.Finding == ""; attempt++ {
 		id := "f-" + digest(t.Series.ID, t.Shift.FirstBad.Build, strconv.FormatBool(t.Worse), strconv.Itoa(attempt))
-		if !slices.ContainsFunc(taken, func(r store.ShiftRecord) bool { return r.Shift.Finding == id }) {
+		if !slices.ContainsFunc(taken, func(r model.ShiftRecord) bool { return r.Shift.Finding == id }) {
 			t.Shift.Finding = id
 		}
 	}

@@ -9,15 +9,15 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // bench is what every trial in a game goes by, besides the runs.
 type bench struct {
 	config  Config
 	rules   *rules.Config
-	stored  []store.ShiftRecord
-	retired []store.Retirement
+	stored  []model.ShiftRecord
+	retired []model.Retirement
 	// expected holds the ids of the findings that are marked so.
 	expected map[string]bool
 }

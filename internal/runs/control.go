@@ -36,7 +36,7 @@ func (m *Manager) Obey(tenure context.Context, conn *nats.Conn, partition int) e
 		var answer reply
 		if err := m.execute(ctx, c); err != nil {
 			answer = reply{Error: err.Error(), Status: http.StatusServiceUnavailable}
-			if known := new(api.Error); errors.As(err, &known) {
+			if known, ok := api.AsError(err); ok {
 				answer.Status = known.Status
 			}
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // TroubleQuery selects the findings that an alert route cares about. An empty list matches all.
@@ -29,7 +29,7 @@ type Trouble struct {
 // over, symptoms of a finding that the query also matches, and findings that
 // analysis raised over a day after their run was played and stored.
 func (s *Store) Troubles(ctx context.Context, q TroubleQuery) ([]Trouble, error) {
-	matching := findingsWhere(api.FindingFilter{Game: q.Game, Device: q.Device, Rule: q.Rule, Severity: q.Severity})
+	matching := findingsWhere(model.FindingFilter{Game: q.Game, Device: q.Device, Rule: q.Rule, Severity: q.Severity})
 	var changed, kind where
 	changed.compare("updated", ">", q.Since)
 	kind.in("kind", q.Kind)

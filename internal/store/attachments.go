@@ -5,37 +5,37 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const attachmentColumns = "run_id, attachment_id, zone, name, kind, media_type, size, added"
 
 // PutAttachment stores an attachment, replacing any older one with its run and id.
-func (s *Store) PutAttachment(ctx context.Context, a api.Attachment, content []byte) error {
+func (s *Store) PutAttachment(ctx context.Context, a model.Attachment, content []byte) error {
 	return s.insert(ctx, "attachment_rows", attachmentColumns+", content",
 		[][]any{{a.Run, a.ID, a.Zone, a.Name, a.Kind, a.MediaType, a.Size, a.Added, content}})
 }
 
 // Attachments lists a run's attachments by zone and name.
-func (s *Store) Attachments(ctx context.Context, run string) ([]api.Attachment, error) {
-	return collect(ctx, s, func(rows driver.Rows) (a api.Attachment, err error) {
+func (s *Store) Attachments(ctx context.Context, run string) ([]model.Attachment, error) {
+	return collect(ctx, s, func(rows driver.Rows) (a model.Attachment, err error) {
 		err = rows.Scan(&a.Run, &a.ID, &a.Zone, &a.Name, &a.Kind, &a.MediaType, &a.Size, &a.Added)
 		return a, err
 	}, "SELECT "+attachmentColumns+" FROM attachment_rows FINAL WHERE run_id = ? ORDER BY zone, name", run)
 }
 
 // Attachment returns one attachment with its content.
-func (s *Store) Attachment(ctx context.Context, run, id string) (api.Attachment, []byte, error) {
+func (s *Store) Attachment(ctx context.Context, run, id string) (model.Attachment, []byte, error) {
 	var content []byte
-	found, err := collect(ctx, s, func(rows driver.Rows) (a api.Attachment, err error) {
+	found, err := collect(ctx, s, func(rows driver.Rows) (a model.Attachment, err error) {
 		err = rows.Scan(&a.Run, &a.ID, &a.Zone, &a.Name, &a.Kind, &a.MediaType, &a.Size, &a.Added, &content)
 		return a, err
 	}, "SELECT "+attachmentColumns+", content FROM attachment_rows FINAL WHERE run_id = ? AND attachment_id = ?", run, id)
 	switch {
 	case err != nil:
-		return api.Attachment{}, nil, err
+		return model.Attachment{}, nil, err
 	case len(found) == 0:
-		return api.Attachment{}, nil, api.NotFound("run %.80q has no attachment %.80q", run, id)
+		return model.Attachment{}, nil, model.Errorf(model.NotFound, "run %.80q has no attachment %.80q", run, id)
 	}
 	return found[0], content, nil
 }

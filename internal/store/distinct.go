@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // namedRuns is how many of the newest runs are asked for their zones and stats.
@@ -16,7 +16,7 @@ var distinctColumns = []string{
 }
 
 // Distinct lists the values of a field, as api.ValuesRequest describes.
-func (s *Store) Distinct(ctx context.Context, field string, f api.RunFilter) ([]string, error) {
+func (s *Store) Distinct(ctx context.Context, field string, f model.RunFilter) ([]string, error) {
 	runs := " FROM run_records FINAL WHERE " + runsWhere(f).String()
 	newest := runs + " ORDER BY started DESC " + page(namedRuns, 0)
 	var query string
@@ -36,11 +36,11 @@ func (s *Store) Distinct(ctx context.Context, field string, f api.RunFilter) ([]
 			") WHERE name != '' ORDER BY name"
 	case field == "rule":
 		query = "SELECT DISTINCT CAST(rule, 'String') AS name FROM finding_rows WHERE " +
-			findingsWhere(api.FindingFilter{Game: f.Game, Build: f.Build, Device: f.Device, Run: f.ID}).String() + " ORDER BY name"
+			findingsWhere(model.FindingFilter{Game: f.Game, Build: f.Build, Device: f.Device, Run: f.ID}).String() + " ORDER BY name"
 	case slices.Contains(distinctColumns, field):
 		query = "SELECT DISTINCT CAST(" + field + ", 'String') AS name" + runs + " AND name != '' ORDER BY name"
 	default:
-		return nil, api.Invalid("there is no field %.40q; use run, zone, stat, rule, %s", field, strings.Join(distinctColumns, ", "))
+		return nil, model.Errorf(model.Invalid, "there is no field %.40q; use run, zone, stat, rule, %s", field, strings.Join(distinctColumns, ", "))
 	}
 	return collect(ctx, s, scanOne[string], query+" "+page(f.Limit, f.Offset))
 }

@@ -7,13 +7,13 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // eventsOf is the FROM and WHERE of a run's events, each counted once. Unlike
 // the events view, it keeps their order within a frame and reads no frame times.
-func eventsOf(run string, f api.EventFilter) string {
+func eventsOf(run string, f model.EventFilter) string {
 	batches := where{"run_id = " + quote(run)}
 	events := where{"frame >= first_frame + repeated", fmt.Sprintf("frame >= %d", f.FromFrame)}
 	if f.FromFrame > 0 {
@@ -42,7 +42,7 @@ func eventsOf(run string, f api.EventFilter) string {
 }
 
 // Events lists a run's events, oldest first.
-func (s *Store) Events(ctx context.Context, run string, f api.EventFilter) ([]telemetry.Event, error) {
+func (s *Store) Events(ctx context.Context, run string, f model.EventFilter) ([]telemetry.Event, error) {
 	return collect(ctx, s, func(rows driver.Rows) (e telemetry.Event, err error) {
 		err = rows.Scan(&e.Frame, &e.Kind, &e.Name, &e.Entity, &e.Attrs)
 		return e, err
@@ -50,12 +50,12 @@ func (s *Store) Events(ctx context.Context, run string, f api.EventFilter) ([]te
 }
 
 // Agents lists the entities of a run that changed tier, the most restless first.
-func (s *Store) Agents(ctx context.Context, run string, limit int) ([]api.Agent, error) {
-	from := eventsOf(run, api.EventFilter{Kind: []string{telemetry.EventTier}})
-	return collect(ctx, s, func(rows driver.Rows) (api.Agent, error) {
+func (s *Store) Agents(ctx context.Context, run string, limit int) ([]model.Agent, error) {
+	from := eventsOf(run, model.EventFilter{Kind: []string{telemetry.EventTier}})
+	return collect(ctx, s, func(rows driver.Rows) (model.Agent, error) {
 		var entity, changes uint64
 		var system string
 		err := rows.Scan(&entity, &system, &changes)
-		return api.Agent{Entity: strconv.FormatUint(entity, 10), System: system, Changes: int(changes)}, err
+		return model.Agent{Entity: strconv.FormatUint(entity, 10), System: system, Changes: int(changes)}, err
 	}, "SELECT entity, name, count() AS changes"+from+" AND entity > 0 GROUP BY entity, name ORDER BY changes DESC, entity, name "+page(limit, 0))
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // PutFindings stores findings, each replacing the one with its id.
-func (s *Store) PutFindings(ctx context.Context, findings []api.Finding) error {
+func (s *Store) PutFindings(ctx context.Context, findings []model.Finding) error {
 	rows := make([][]any, len(findings))
 	for i, f := range findings {
 		body, err := json.Marshal(f.Finding)
@@ -30,7 +30,7 @@ func (s *Store) PutFindings(ctx context.Context, findings []api.Finding) error {
 }
 
 // findingsWhere is the condition on finding_rows that a filter stands for.
-func findingsWhere(f api.FindingFilter) where {
+func findingsWhere(f model.FindingFilter) where {
 	var w where
 	w.in("finding_id", f.ID)
 	w.in("problem_id", f.Problem)
@@ -51,27 +51,27 @@ func findingsWhere(f api.FindingFilter) where {
 }
 
 // Findings lists findings, newest first.
-func (s *Store) Findings(ctx context.Context, f api.FindingFilter) ([]api.Finding, error) {
+func (s *Store) Findings(ctx context.Context, f model.FindingFilter) ([]model.Finding, error) {
 	return s.findings(ctx, findingsWhere(f), "time DESC, finding_id", page(f.Limit, f.Offset))
 }
 
 // FindingsUpdated lists the findings, withdrawn ones too, that changed at or
 // after since, oldest change first. Writers stamp a change before it is
 // stored, so a reader that follows along must look back some way.
-func (s *Store) FindingsUpdated(ctx context.Context, since time.Time) ([]api.Finding, error) {
+func (s *Store) FindingsUpdated(ctx context.Context, since time.Time) ([]model.Finding, error) {
 	var w where
 	w.compare("updated", ">=", since)
 	return s.findings(ctx, w, "updated, finding_id", "")
 }
 
-func (s *Store) findings(ctx context.Context, w where, order, limit string) ([]api.Finding, error) {
+func (s *Store) findings(ctx context.Context, w where, order, limit string) ([]model.Finding, error) {
 	// Choosing the ids first spares reading every finding's body.
 	return collect(ctx, s, scanFinding, fmt.Sprintf(`SELECT time, end_time, updated, body FROM finding_rows FINAL
 		WHERE finding_id IN (SELECT finding_id FROM finding_rows FINAL WHERE %[1]s ORDER BY %[2]s %[3]s) ORDER BY %[2]s`, w, order, limit))
 }
 
-func scanFinding(rows driver.Rows) (api.Finding, error) {
-	var f api.Finding
+func scanFinding(rows driver.Rows) (model.Finding, error) {
+	var f model.Finding
 	var body string
 	if err := rows.Scan(&f.Time, &f.EndTime, &f.Updated, &body); err != nil {
 		return f, err
@@ -95,6 +95,6 @@ func (s *Store) CountFindings(ctx context.Context, runs []string) (map[string]in
 		err := rows.Scan(&run, &count)
 		counts[run] = int(count)
 		return struct{}{}, err
-	}, "SELECT run_id, count() FROM finding_rows FINAL WHERE "+findingsWhere(api.FindingFilter{Run: runs}).String()+" GROUP BY run_id")
+	}, "SELECT run_id, count() FROM finding_rows FINAL WHERE "+findingsWhere(model.FindingFilter{Run: runs}).String()+" GROUP BY run_id")
 	return counts, err
 }

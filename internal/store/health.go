@@ -6,11 +6,11 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // PutRefusals records why batches were not stored.
-func (s *Store) PutRefusals(ctx context.Context, refusals []api.Refusal) error {
+func (s *Store) PutRefusals(ctx context.Context, refusals []model.Refusal) error {
 	rows := make([][]any, len(refusals))
 	for i, r := range refusals {
 		rows[i] = []any{r.Subject, r.Time, r.Reason, r.Count}
@@ -19,8 +19,8 @@ func (s *Store) PutRefusals(ctx context.Context, refusals []api.Refusal) error {
 }
 
 // Refusals returns the count of refused batches, and the newest refusals with like ones added together.
-func (s *Store) Refusals(ctx context.Context, limit int) (total uint64, newest []api.Refusal, err error) {
-	newest, err = collect(ctx, s, func(rows driver.Rows) (r api.Refusal, err error) {
+func (s *Store) Refusals(ctx context.Context, limit int) (total uint64, newest []model.Refusal, err error) {
+	newest, err = collect(ctx, s, func(rows driver.Rows) (r model.Refusal, err error) {
 		err = rows.Scan(&r.Time, &r.Subject, &r.Reason, &r.Count, &total)
 		return r, err
 	}, `SELECT max(time) AS newest, subject, reason, sum(count) AS batches, sum(batches) OVER ()
@@ -56,7 +56,7 @@ func (s *Store) IngestRates(ctx context.Context, since time.Time) (batches, fram
 }
 
 // Disk returns the database's size and the room left for it, over every node.
-func (s *Store) Disk(ctx context.Context) (disk api.DiskStatus, err error) {
+func (s *Store) Disk(ctx context.Context) (disk model.DiskStatus, err error) {
 	parts, disks := "system.parts", "system.disks"
 	if s.cluster != "" {
 		parts, disks = "cluster("+quote(s.cluster)+", "+parts+")", "cluster("+quote(s.cluster)+", "+disks+")"

@@ -8,12 +8,12 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // HistoryFilter selects the newest builds of each of some series.
 type HistoryFilter struct {
-	Runs api.RunFilter
+	Runs model.RunFilter
 	// Until leaves out later builds, if set.
 	Until time.Time
 	// Builds is how many builds of each series to give.
@@ -22,13 +22,13 @@ type HistoryFilter struct {
 
 // History lists runs that have a build, with only what places them: their
 // series, state, start and update, and the commit and time of their build.
-func (s *Store) History(ctx context.Context, f HistoryFilter) ([]api.Run, error) {
+func (s *Store) History(ctx context.Context, f HistoryFilter) ([]model.Run, error) {
 	const series = "game, branch, build_config, kind, role, source, device, scenario, config"
 	// A build's time comes from all its runs, whichever series are asked for.
-	ofBuilds := append(runsWhere(api.RunFilter{Game: f.Runs.Game, Branch: f.Runs.Branch, Kind: f.Runs.Kind, Build: f.Runs.Build}), "build != ''")
-	wanted := runsWhere(api.RunFilter{Device: f.Runs.Device, Scenario: f.Runs.Scenario, Config: f.Runs.Config})
+	ofBuilds := append(runsWhere(model.RunFilter{Game: f.Runs.Game, Branch: f.Runs.Branch, Kind: f.Runs.Kind, Build: f.Runs.Build}), "build != ''")
+	wanted := runsWhere(model.RunFilter{Device: f.Runs.Device, Scenario: f.Runs.Scenario, Config: f.Runs.Config})
 	wanted.compare("time", "<=", f.Until)
-	return collect(ctx, s, func(rows driver.Rows) (r api.Run, err error) {
+	return collect(ctx, s, func(rows driver.Rows) (r model.Run, err error) {
 		err = rows.Scan(&r.Game, &r.Branch, &r.BuildConfig, &r.Kind, &r.Role, &r.Source, &r.Device, &r.Scenario, &r.Config,
 			&r.Build, &r.Commit, &r.BuildTime, &r.ID, &r.State, &r.Excluded, &r.Started, &r.Updated)
 		return r, err
@@ -61,23 +61,8 @@ func (s *Store) NightlyBranches(ctx context.Context) ([]Branch, error) {
 		) GROUP BY game, branch ORDER BY game, branch`)
 }
 
-// ShiftRecord ties a regression finding to its shift.
-type ShiftRecord struct {
-	Series api.Series `json:"series"`
-	// Shift.Finding is the finding's id.
-	Shift   api.Shift `json:"shift"`
-	Problem string    `json:"problem"`
-	// Reached is the first build on the new level.
-	Reached api.BuildRef `json:"reached"`
-	Worse   bool         `json:"worse"`
-	// Twin is the finding of the same change in another series, if that came first.
-	Twin string `json:"twin,omitempty"`
-	// State is the finding's.
-	State string `json:"state"`
-}
-
 // PutShifts stores records, each replacing that of its finding.
-func (s *Store) PutShifts(ctx context.Context, records []ShiftRecord) error {
+func (s *Store) PutShifts(ctx context.Context, records []model.ShiftRecord) error {
 	rows := make([][]any, len(records))
 	for i, record := range records {
 		body, err := json.Marshal(record)
@@ -90,8 +75,8 @@ func (s *Store) PutShifts(ctx context.Context, records []ShiftRecord) error {
 }
 
 // Shifts returns a game's records.
-func (s *Store) Shifts(ctx context.Context, game string) ([]ShiftRecord, error) {
-	return collect(ctx, s, func(rows driver.Rows) (record ShiftRecord, err error) {
+func (s *Store) Shifts(ctx context.Context, game string) ([]model.ShiftRecord, error) {
+	return collect(ctx, s, func(rows driver.Rows) (record model.ShiftRecord, err error) {
 		body, err := scanOne[string](rows)
 		if err != nil {
 			return record, err
@@ -103,7 +88,7 @@ func (s *Store) Shifts(ctx context.Context, game string) ([]ShiftRecord, error) 
 
 // BuildRecord is a stored verdict.
 type BuildRecord struct {
-	api.Build
+	model.Build
 	// Evidence is a hash of what the verdict rests on.
 	Evidence string
 }
@@ -120,7 +105,7 @@ func (s *Store) PutBuilds(ctx context.Context, records []BuildRecord) error {
 }
 
 // Builds lists stored verdicts, newest first.
-func (s *Store) Builds(ctx context.Context, f api.BuildFilter) ([]BuildRecord, error) {
+func (s *Store) Builds(ctx context.Context, f model.BuildFilter) ([]BuildRecord, error) {
 	w := where{"runs > 0"}
 	w.in("game", f.Game)
 	w.in("branch", f.Branch)
@@ -134,15 +119,8 @@ func (s *Store) Builds(ctx context.Context, f api.BuildFilter) ([]BuildRecord, e
 	}, "SELECT "+buildColumns+" FROM build_rows FINAL WHERE "+w.String()+" ORDER BY time DESC, length(build) DESC, build DESC "+page(f.Limit, 0))
 }
 
-// Retirement lets builds lack a series, or one zone of it, unless it reports
-// again in a build after Through.
-type Retirement struct {
-	Game, Series, Zone string
-	Through            time.Time
-}
-
 // PutRetirements makes retirements, or undoes them.
-func (s *Store) PutRetirements(ctx context.Context, retirements []Retirement, undo bool) error {
+func (s *Store) PutRetirements(ctx context.Context, retirements []model.Retirement, undo bool) error {
 	rows := make([][]any, len(retirements))
 	for i, r := range retirements {
 		rows[i] = []any{r.Game, r.Series, r.Zone, r.Through, !undo}
@@ -151,8 +129,8 @@ func (s *Store) PutRetirements(ctx context.Context, retirements []Retirement, un
 }
 
 // Retirements lists those in force.
-func (s *Store) Retirements(ctx context.Context) ([]Retirement, error) {
-	return collect(ctx, s, func(rows driver.Rows) (r Retirement, err error) {
+func (s *Store) Retirements(ctx context.Context) ([]model.Retirement, error) {
+	return collect(ctx, s, func(rows driver.Rows) (r model.Retirement, err error) {
 		err = rows.Scan(&r.Game, &r.Series, &r.Zone, &r.Through)
 		return r, err
 	}, "SELECT game, series_id, zone, through FROM retirement_rows FINAL WHERE retired ORDER BY game, series_id, zone")

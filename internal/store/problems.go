@@ -6,12 +6,12 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // ProblemRecord is what the findings say of a problem. Triage fills in the rest.
 type ProblemRecord struct {
-	api.Problem
+	model.Problem
 	// LastBuildAt places LastBuild in the order of builds.
 	LastBuildAt time.Time
 	// LastUnnamed is the start of the newest run with no build that shows it.
@@ -36,11 +36,11 @@ const placedRuns = `SELECT run_id, started, build_at,
 
 // Problems groups findings into problems, last seen first. It applies only the
 // parts of the filter that findings can answer: not status, owner, severity or paging.
-func (s *Store) Problems(ctx context.Context, f api.ProblemFilter) ([]ProblemRecord, error) {
-	w := findingsWhere(api.FindingFilter{Problem: f.ID, Game: f.Game, Rule: f.Rule, Device: f.Device, Zone: f.Zone})
+func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemRecord, error) {
+	w := findingsWhere(model.FindingFilter{Problem: f.ID, Game: f.Game, Rule: f.Rule, Device: f.Device, Zone: f.Zone})
 	if len(f.Build) > 0 || len(f.Run) > 0 {
 		w = append(w, "problem_id IN (SELECT problem_id FROM finding_rows FINAL WHERE "+
-			findingsWhere(api.FindingFilter{Build: f.Build, Run: f.Run}).String()+")")
+			findingsWhere(model.FindingFilter{Build: f.Build, Run: f.Run}).String()+")")
 	}
 	// A regression that stands is shown by every build since. An improvement
 	// shares its rule, but must not count as the trouble showing again.

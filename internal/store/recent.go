@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // recentFrames keeps the timelines of the last few final runs that were read.
@@ -28,8 +28,8 @@ type recentKey struct {
 
 const recentRuns, recentMostFrames = 4, 1 << 20
 
-func (r *recentFrames) get(run api.Run, read func() (*Frames, error)) (*Frames, error) {
-	if run.State == api.RunLive || run.Frames > recentMostFrames {
+func (r *recentFrames) get(run model.Run, read func() (*Frames, error)) (*Frames, error) {
+	if run.State == model.RunLive || run.Frames > recentMostFrames {
 		return read()
 	}
 	key := recentKey{run.ID, run.Updated.UTC()}

@@ -8,13 +8,13 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // RunRecord is all that is stored about a run besides its frames and figures.
 type RunRecord struct {
-	Run api.Run
+	Run model.Run
 	// Ended is the wall-clock time of its newest frame.
 	Ended time.Time
 	// LastArrived is when new frames last came; retention counts from it.
@@ -68,9 +68,9 @@ func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
 }
 
 // scanRun reads runColumns, and then any further columns into rest.
-func scanRun(rows driver.Rows, rest ...any) (api.Run, error) {
+func scanRun(rows driver.Rows, rest ...any) (model.Run, error) {
 	var (
-		r         api.Run
+		r         model.Run
 		buildTime *time.Time
 		hardware  map[string]string
 		frameMS   string
@@ -117,7 +117,7 @@ func scanRecord(rows driver.Rows) (record RunRecord, err error) {
 }
 
 // runsWhere is the condition on run_records that a filter stands for.
-func runsWhere(f api.RunFilter) where {
+func runsWhere(f model.RunFilter) where {
 	var w where
 	w.in("run_id", f.ID)
 	w.in("game", f.Game)
@@ -140,14 +140,14 @@ func runsWhere(f api.RunFilter) where {
 
 // Runs lists runs as stored, newest first. A live run's frame count may lag
 // by some seconds, and it has no FrameMS yet; Findings is not counted.
-func (s *Store) Runs(ctx context.Context, f api.RunFilter) ([]api.Run, error) {
+func (s *Store) Runs(ctx context.Context, f model.RunFilter) ([]model.Run, error) {
 	const order = " ORDER BY started DESC, run_id "
 	condition := runsWhere(f).String()
 	if f.Limit > 0 || f.Offset > 0 {
 		// Choosing the page first spares reading every run's settings.
 		condition = "run_id IN (SELECT run_id FROM run_records FINAL WHERE " + condition + order + page(f.Limit, f.Offset) + ")"
 	}
-	return collect(ctx, s, func(rows driver.Rows) (api.Run, error) { return scanRun(rows) },
+	return collect(ctx, s, func(rows driver.Rows) (model.Run, error) { return scanRun(rows) },
 		"SELECT "+runColumns+" FROM run_records FINAL WHERE "+condition+order)
 }
 
@@ -159,14 +159,14 @@ func (s *Store) RunRecords(ctx context.Context, ids []string) ([]RunRecord, erro
 	return s.records(ctx, "run_id IN "+quoteList(ids))
 }
 
-// RunRecord returns one run's record, or an api.NotFound.
+// RunRecord returns one run's record, or a model.NotFound error.
 func (s *Store) RunRecord(ctx context.Context, id string) (RunRecord, error) {
 	records, err := s.RunRecords(ctx, []string{id})
 	if err != nil {
 		return RunRecord{}, err
 	}
 	if len(records) == 0 {
-		return RunRecord{}, api.NotFound("there is no run %.80q; `telemd runs` lists them", id)
+		return RunRecord{}, model.Errorf(model.NotFound, "there is no run %.80q; `telemd runs` lists them", id)
 	}
 	return records[0], nil
 }

@@ -5,16 +5,16 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Schema describes the views that are meant for users.
-func (s *Store) Schema(ctx context.Context) ([]api.SQLView, error) {
-	return collect(ctx, s, func(rows driver.Rows) (view api.SQLView, err error) {
+func (s *Store) Schema(ctx context.Context) ([]model.SQLView, error) {
+	return collect(ctx, s, func(rows driver.Rows) (view model.SQLView, err error) {
 		var names, types []string
 		err = rows.Scan(&view.Name, &names, &types)
 		for i, name := range names {
-			view.Columns = append(view.Columns, api.SQLColumn{Name: name, Type: types[i]})
+			view.Columns = append(view.Columns, model.SQLColumn{Name: name, Type: types[i]})
 		}
 		return view, err
 	}, `SELECT table, groupArray(name), groupArray(type) FROM (

@@ -2,12 +2,11 @@ package store
 
 import (
 	"context"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // A reader's login is held back by its grants. Without one, users' SQL runs
@@ -46,7 +45,7 @@ func (s *Store) screen(ctx context.Context, query string) error {
 		return err
 	}
 	if reach := around.reach(printed); reach != "" {
-		return api.Errorf(http.StatusForbidden, "SQL here can only read telemd's data, so it cannot use %s; "+
+		return model.Errorf(model.Forbidden, "SQL here can only read telemd's data, so it cannot use %s; "+
 			"if that is only a name of yours, choose another, or start the daemon with --clickhouse-reader", reach)
 	}
 	return nil

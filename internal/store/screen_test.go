@@ -2,13 +2,12 @@ package store_test
 
 import (
 	"errors"
-	"net/http"
 	"reflect"
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -16,8 +15,8 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type ignoredRows struct{}
 
-func (ignoredRows) Begin([]api.SQLColumn, []reflect.Type) error { return nil }
-func (ignoredRows) Row([]any) error                             { return nil }
+func (ignoredRows) Begin([]model.SQLColumn, []reflect.Type) error { return nil }
+func (ignoredRows) Row([]any) error                               { return nil }
 
 func TestSQLWithoutAReadersLoginStaysInside(t *testing.T) {
 	dsn := testenv.ClickHouse(t)
@@ -67,7 +66,7 @@ func TestSQLWithoutAReadersLoginStaysInside(t *testing.T) {
 		"SELECT * FROM default.`users.xml`",
 		"SELECT * FROM system.processes",
 	} {
-		if refusal, ok := errors.AsType[*api.Error](query(sql)); !ok || refusal.Status != http.StatusForbidden {
+		if refusal, ok := errors.AsType[*model.Error](query(sql)); !ok || refusal.Kind != model.Forbidden {
 			t.Errorf("%s: %v, want a refusal", sql, query(sql))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 )
 
 // AppendTriage adds entries to the log.
-func (s *Store) AppendTriage(ctx context.Context, entries []api.TriageEntry) error {
+func (s *Store) AppendTriage(ctx context.Context, entries []model.TriageEntry) error {
 	rows := make([][]any, len(entries))
 	for i, e := range entries {
 		rows[i] = []any{e.Problem, e.Time, e.Shifts, e.Status, e.Owner, e.Note, e.FixedIn, e.LastBuild, e.By}
@@ -24,19 +24,19 @@ func (s *Store) AppendTriage(ctx context.Context, entries []api.TriageEntry) err
 }
 
 // TriageLog returns the entries of the given problems, or of all, oldest first.
-func (s *Store) TriageLog(ctx context.Context, problems []string) ([]api.TriageEntry, error) {
+func (s *Store) TriageLog(ctx context.Context, problems []string) ([]model.TriageEntry, error) {
 	var w where
 	w.in("problem_id", problems)
-	return collect(ctx, s, func(rows driver.Rows) (e api.TriageEntry, err error) {
+	return collect(ctx, s, func(rows driver.Rows) (e model.TriageEntry, err error) {
 		err = rows.Scan(&e.Problem, &e.Time, &e.Shifts, &e.Status, &e.Owner, &e.Note, &e.FixedIn, &e.LastBuild, &e.By)
 		return e, err
 	}, "SELECT "+triageColumns+" FROM triage_rows WHERE "+w.String()+" ORDER BY time")
 }
 
 // Expected returns the problems and shifts whose latest status is expected.
-func (s *Store) Expected(ctx context.Context) (api.Expectations, error) {
+func (s *Store) Expected(ctx context.Context) (model.Expectations, error) {
 	var ids []string
-	expected := api.Expectations{IDs: map[string]bool{}}
+	expected := model.Expectations{IDs: map[string]bool{}}
 	err := s.conn.QueryRow(ctx, `SELECT groupArrayIf(id, latest = 'expected'), max(changed) FROM (
 		SELECT id, argMax(status, time) AS latest, max(time) AS changed
 		FROM triage_rows ARRAY JOIN if(empty(shifts), [problem_id], shifts) AS id
@@ -48,16 +48,16 @@ func (s *Store) Expected(ctx context.Context) (api.Expectations, error) {
 }
 
 // PutSilence stores a silence, replacing the one with its id.
-func (s *Store) PutSilence(ctx context.Context, x api.Silence) error {
+func (s *Store) PutSilence(ctx context.Context, x model.Silence) error {
 	return s.insert(ctx, "silence_rows", silenceColumns,
 		[][]any{{x.ID, x.Problem, x.Game, x.Rule, x.Device, x.Zone, x.Created, x.Until, x.Note, x.By}})
 }
 
 // Silences lists the silences that last beyond a time, or all if it is zero, newest first.
-func (s *Store) Silences(ctx context.Context, beyond time.Time) ([]api.Silence, error) {
+func (s *Store) Silences(ctx context.Context, beyond time.Time) ([]model.Silence, error) {
 	var w where
 	w.compare("until", ">", beyond)
-	return collect(ctx, s, func(rows driver.Rows) (x api.Silence, err error) {
+	return collect(ctx, s, func(rows driver.Rows) (x model.Silence, err error) {
 		err = rows.Scan(&x.ID, &x.Problem, &x.Game, &x.Rule, &x.Device, &x.Zone, &x.Created, &x.Until, &x.Note, &x.By)
 		return x, err
 	}, "SELECT "+silenceColumns+" FROM silence_rows FINAL WHERE "+w.String()+" ORDER BY created DESC, silence_id")

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"net/http"
 	"reflect"
 	"regexp"
 	"strings"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // QueryLimits bound one of a user's queries.
@@ -23,7 +22,7 @@ type QueryLimits struct {
 
 // RowWriter receives a query's result. A row's values are valid during the call.
 type RowWriter interface {
-	Begin(columns []api.SQLColumn, types []reflect.Type) error
+	Begin(columns []model.SQLColumn, types []reflect.Type) error
 	Row(values []any) error
 }
 
@@ -32,14 +31,14 @@ type RowWriter interface {
 var ownLimit = regexp.MustCompile(`(?is)\bSETTINGS\b.*\b(max_memory_usage|max_execution_time)\W*=`)
 
 // Query runs a user's SQL, read-only and within limits. What is wrong with the
-// query itself comes back as an *api.Error.
+// query itself comes back as a *model.Error.
 func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out RowWriter) error {
 	query = strings.TrimRight(strings.TrimSpace(query), "; \t\r\n")
 	if query == "" {
-		return api.Invalid("the query is empty; try SELECT * FROM runs LIMIT 10")
+		return model.Errorf(model.Invalid, "the query is empty; try SELECT * FROM runs LIMIT 10")
 	}
 	if setting := ownLimit.FindStringSubmatch(query); setting != nil {
-		return api.Errorf(http.StatusForbidden, "a query cannot set %s; raise limits.query_time or limits.query_memory_mb instead", setting[1])
+		return model.Errorf(model.Forbidden, "a query cannot set %s; raise limits.query_time or limits.query_memory_mb instead", setting[1])
 	}
 	if s.sharedLogin {
 		if err := s.screen(ctx, query); err != nil {
@@ -66,10 +65,10 @@ func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out
 	}()
 
 	described := rows.ColumnTypes()
-	columns, types := make([]api.SQLColumn, len(described)), make([]reflect.Type, len(described))
+	columns, types := make([]model.SQLColumn, len(described)), make([]reflect.Type, len(described))
 	targets, values := make([]any, len(described)), make([]any, len(described))
 	for i, column := range described {
-		columns[i], types[i] = api.SQLColumn{Name: column.Name(), Type: column.DatabaseTypeName()}, column.ScanType()
+		columns[i], types[i] = model.SQLColumn{Name: column.Name(), Type: column.DatabaseTypeName()}, column.ScanType()
 		if types[i] == nil {
 			types[i] = reflect.TypeFor[any]()
 		}
@@ -86,7 +85,7 @@ func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out
 			reflect.ValueOf(target).Elem().SetZero()
 		}
 		if err := rows.Scan(targets...); err != nil {
-			return api.Invalid("cannot read the result (%v); wrap that column in toString()", err)
+			return model.Errorf(model.Invalid, "cannot read the result (%v); wrap that column in toString()", err)
 		}
 		for i, target := range targets {
 			values[i] = reflect.ValueOf(target).Elem().Interface()
@@ -110,7 +109,7 @@ const (
 var longSyntaxHint = regexp.MustCompile(`(?s)\. Expected one of: .{200,}$`)
 
 func tooManyRows(limits QueryLimits) error {
-	return api.Errorf(http.StatusUnprocessableEntity, "the result has over %d rows; add a LIMIT, aggregate, or raise limits.query_rows", limits.Rows)
+	return model.Errorf(model.OverLimit, "the result has over %d rows; add a LIMIT, aggregate, or raise limits.query_rows", limits.Rows)
 }
 
 func explainQuery(err error, limits QueryLimits) error {
@@ -120,20 +119,20 @@ func explainQuery(err error, limits QueryLimits) error {
 		refused = &clickhouse.Exception{Code: codeTimeout}
 	} else if !errors.As(err, &refused) {
 		if err != nil && strings.Contains(err.Error(), "unsupported column type") {
-			return api.Invalid("cannot read the result (%v); wrap that column in toString()", err)
+			return model.Errorf(model.Invalid, "cannot read the result (%v); wrap that column in toString()", err)
 		}
 		return err
 	}
 	const narrow = "filter by run_id, or use the summaries view"
 	switch refused.Code {
 	case codeTimeout:
-		return api.Errorf(http.StatusUnprocessableEntity, "the query ran for over %v; %s, or raise limits.query_time", limits.Time, narrow)
+		return model.Errorf(model.OverLimit, "the query ran for over %v; %s, or raise limits.query_time", limits.Time, narrow)
 	case codeMemoryLimit:
-		return api.Errorf(http.StatusUnprocessableEntity, "the query needs over %d MB of memory; %s, or raise limits.query_memory_mb", limits.MemoryBytes>>20, narrow)
+		return model.Errorf(model.OverLimit, "the query needs over %d MB of memory; %s, or raise limits.query_memory_mb", limits.MemoryBytes>>20, narrow)
 	case codeTooManyRows:
 		return tooManyRows(limits)
 	case codeReadOnly, codeAccessDenied:
-		return api.Errorf(http.StatusForbidden, "SQL here can only read telemd's data: %s", refused.Message)
+		return model.Errorf(model.Forbidden, "SQL here can only read telemd's data: %s", refused.Message)
 	}
-	return api.Invalid("%s", longSyntaxHint.ReplaceAllString(refused.Message, ""))
+	return model.Errorf(model.Invalid, "%s", longSyntaxHint.ReplaceAllString(refused.Message, ""))
 }

@@ -61,7 +61,7 @@ func (s *schemas) name(t reflect.Type) string {
 		return name
 	}
 	name := t.Name()
-	if pkg := path.Base(t.PkgPath()); pkg != "api" {
+	if pkg := path.Base(t.PkgPath()); pkg != "api" && pkg != "model" {
 		name = pkg + "." + name
 	}
 	s.names[t] = name

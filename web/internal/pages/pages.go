@@ -4,7 +4,6 @@ package pages
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -143,7 +142,7 @@ func (s Site) fieldFilters(all reads, r Request, among api.RunFilter, fields ...
 // userError returns the message of an error that is the request's own doing,
 // for showing on a page that can do without the answer; any other is passed on.
 func userError(err error) (message string, other error) {
-	if refusal := new(api.Error); errors.As(err, &refusal) && refusal.Status < http.StatusInternalServerError {
+	if refusal, ok := api.AsError(err); ok && refusal.Status < http.StatusInternalServerError {
 		return refusal.Message, nil
 	}
 	return "", err
