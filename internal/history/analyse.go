@@ -39,7 +39,7 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, sur
 		for _, run := range runs {
 			started[run.Record.ID] = run.Record.Started
 		}
-		if current[l.series.ID] = digest(evidenceOf(runs), fmt.Sprint(b.retired)); current[l.series.ID] != surveyed[l.series.ID] {
+		if current[l.series.ID] = model.Digest(evidenceOf(runs), fmt.Sprint(b.retired)); current[l.series.ID] != surveyed[l.series.ID] {
 			if err := s.withSummaries(ctx, runs, func() { shifts = append(shifts, b.survey(l, lines)...) }); err != nil {
 				return err
 			}
@@ -96,7 +96,7 @@ func evidenceOf(runs []*Run) string {
 			parts = append(parts, fmt.Sprint(run.Record.Updated.UnixMicro()))
 		}
 	}
-	return digest(parts...)
+	return model.Digest(parts...)
 }
 
 // saveShifts writes only what changed, so that nothing downstream hears of a shift twice.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -85,7 +86,7 @@ func (b bench) record(key branchKey, lines []*line, ref api.BuildRef, settings s
 			parts = append(parts, fmt.Sprint(r.Series, r.Zone, r.Through.UnixMilli()))
 		}
 	}
-	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: digest(parts...)}
+	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: model.Digest(parts...)}
 }
 
 func (s *Service) judgeChunk(ctx context.Context, b bench, lines []*line, records []store.BuildRecord) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
-	"github.com/telemd/telemd/telemetry"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Side is one side of a comparison.
@@ -31,30 +31,25 @@ func Compare(a, b Side, config Config) api.Verdict { return comparePairs(a, b, p
 // pair matches runs by series, apart from the fields in which the two sides
 // differ as wholes, which are what is being compared.
 func pair(a, b Side) []*pairing {
-	fields := func(run *telemetry.Run) []*string {
-		return []*string{&run.Game, &run.Branch, &run.BuildConfig, &run.Kind, &run.Role, &run.Source, &run.Device, &run.Scenario, &run.Config}
-	}
+	fields := func(run Run) []*string { return new(model.SeriesKeyOf(run.Record.Run)).Fields() }
 	uniform := func(side Side, field int) bool {
-		return !slices.ContainsFunc(side.Runs, func(run Run) bool {
-			return *fields(&run.Record.Run)[field] != *fields(&side.Runs[0].Record.Run)[field]
-		})
+		return !slices.ContainsFunc(side.Runs, func(run Run) bool { return *fields(run)[field] != *fields(side.Runs[0])[field] })
 	}
-	sample := b.Runs[0].Record.Run
-	var compared []int
-	for field := range fields(&sample) {
+	compared := map[int]string{}
+	for field, value := range fields(b.Runs[0]) {
 		if uniform(a, field) && uniform(b, field) {
-			compared = append(compared, field)
+			compared[field] = *value
 		}
 	}
 	var pairs []*pairing
 	for i, side := range []Side{a, b} {
 		for r := range side.Runs {
 			run := &side.Runs[r]
-			like := run.Record.Run
-			for _, field := range compared {
-				*fields(&like)[field] = *fields(&sample)[field]
+			key := model.SeriesKeyOf(run.Record.Run)
+			for field, value := range compared {
+				*key.Fields()[field] = value
 			}
-			series := seriesOf(like)
+			series := key.Series()
 			at := slices.IndexFunc(pairs, func(p *pairing) bool { return p.series.ID == series.ID })
 			if at < 0 {
 				at, pairs = len(pairs), append(pairs, &pairing{series: series})

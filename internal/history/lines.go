@@ -4,9 +4,6 @@ package history
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +11,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/telemetry"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // window is how many builds of a series one judgement reads.
@@ -38,36 +35,6 @@ type line struct {
 	nights []night
 }
 
-func seriesOf(run telemetry.Run) api.Series {
-	s := api.Series{
-		Game: run.Game, Branch: run.Branch, BuildConfig: run.BuildConfig, Kind: cmp.Or(run.Kind, telemetry.KindPlaytest),
-		Role: cmp.Or(run.Role, telemetry.RoleClient), Source: run.Source, Device: run.Device, Scenario: run.Scenario, Config: run.Config,
-	}
-	s.ID = "s-" + digest(s.Game, s.Branch, s.BuildConfig, s.Kind, s.Role, s.Source, s.Device, s.Scenario, s.Config)
-	parts := []string{s.Device, s.Scenario, s.Config, s.BuildConfig}
-	if s.Role != telemetry.RoleClient {
-		parts = append(parts, s.Role)
-	}
-	s.Name = cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == "default" }), " / "), "all runs")
-	return s
-}
-
-// onBranch is the id of the same series on another branch.
-func onBranch(s api.Series, branch string) string {
-	return seriesOf(telemetry.Run{
-		Game: s.Game, Branch: branch, BuildConfig: s.BuildConfig, Kind: s.Kind, Role: s.Role,
-		Source: s.Source, Device: s.Device, Scenario: s.Scenario, Config: s.Config,
-	}).ID
-}
-
-func digest(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
-}
-
 // arrange sorts runs into series and builds. Excluded runs have no place.
 func arrange(runs []Run) []*line {
 	type buildKey struct{ game, branch, build string }
@@ -87,7 +54,7 @@ func arrange(runs []Run) []*line {
 			if run.Record.Excluded {
 				continue
 			}
-			series := seriesOf(run.Record.Run)
+			series := model.SeriesKeyOf(run.Record.Run).Series()
 			l := cmp.Or(lines[series.ID], &line{series: series})
 			if lines[series.ID] = l; len(l.nights) == 0 || l.last().ref != ref {
 				l.nights = append(l.nights, night{ref: ref})

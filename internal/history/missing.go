@@ -44,7 +44,7 @@ func (t *trial) missingSeries() []api.Gap {
 	builds = builds[max(len(builds)-window, 0):]
 	var gaps []api.Gap
 	for _, l := range t.others {
-		id := onBranch(l.series, t.own[0].series.Branch)
+		id := l.series.OnBranch(t.own[0].series.Branch).ID
 		if slices.ContainsFunc(t.own, func(own *line) bool { return own.series.ID == id && own.find(t.build.Build) != nil }) {
 			continue
 		}
@@ -85,7 +85,7 @@ func (t *trial) missingZones(h *hearing) []api.Gap {
 	var gaps []api.Gap
 	for _, zone := range (night{runs: runsOf(earlier)}).zones() {
 		last, usual := habit(len(earlier), func(i int) bool { return slices.Contains(zonesOf[i], zone) })
-		id := onBranch(h.series, t.others[0].series.Branch)
+		id := h.series.OnBranch(t.others[0].series.Branch).ID
 		if slices.Contains(has, zone) || !usual || t.isRetired(id, zone, earlier[last].ref) {
 			continue
 		}

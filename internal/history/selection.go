@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -43,7 +44,7 @@ func (s *Service) noiseHistory(ctx context.Context, p *pairing) ([]night, error)
 	if len(p.before.runs) == 0 || p.before.runs[0].Record.Kind == telemetry.KindPlaytest {
 		return nil, nil
 	}
-	series := seriesOf(p.before.runs[0].Record.Run)
+	series := model.SeriesKeyOf(p.before.runs[0].Record.Run).Series()
 	lines, err := s.lines(ctx, store.HistoryFilter{Until: p.before.ref.Time, Builds: builds, Runs: api.RunFilter{
 		Game: []string{series.Game}, Branch: []string{series.Branch}, Kind: []string{series.Kind},
 		Device: []string{series.Device}, Scenario: []string{series.Scenario}, Config: []string{series.Config},

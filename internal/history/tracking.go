@@ -159,7 +159,7 @@ func (t *tracked) identify(taken []model.ShiftRecord) {
 	f.Identify()
 	t.Problem = f.Problem
 	for attempt := 0; t.Shift.Finding == ""; attempt++ {
-		id := "f-" + digest(t.Series.ID, t.Shift.FirstBad.Build, strconv.FormatBool(t.Worse), strconv.Itoa(attempt))
+		id := "f-" + model.Digest(t.Series.ID, t.Shift.FirstBad.Build, strconv.FormatBool(t.Worse), strconv.Itoa(attempt))
 		if !slices.ContainsFunc(taken, func(r model.ShiftRecord) bool { return r.Shift.Finding == id }) {
 			t.Shift.Finding = id
 		}

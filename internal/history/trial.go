@@ -72,7 +72,7 @@ func (t *trial) earlier(l *line) []night {
 	if len(t.others) == 0 {
 		return nil
 	}
-	id := onBranch(l.series, t.others[0].series.Branch)
+	id := l.series.OnBranch(t.others[0].series.Branch).ID
 	i := slices.IndexFunc(t.others, func(other *line) bool { return other.series.ID == id })
 	if i < 0 {
 		return nil

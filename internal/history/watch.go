@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+
+	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -67,7 +69,7 @@ func (w watcher) poll(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	triage := digest(append(slices.Sorted(maps.Keys(expected.IDs)), fmt.Sprint(retired))...)
+	triage := model.Digest(append(slices.Sorted(maps.Keys(expected.IDs)), fmt.Sprint(retired))...)
 	var failures error
 	for _, branch := range branches {
 		key, state := branchKey{branch.Game, branch.Branch}, fmt.Sprint(branch.Hash, triage)

@@ -1,10 +1,19 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-// Series is the unit of like-for-like. ID hashes the other fields.
-type Series struct {
-	ID          string `json:"id"`
+	"github.com/telemd/telemd/telemetry"
+)
+
+// SeriesKey is what runs must share to be like for like.
+type SeriesKey struct {
 	Game        string `json:"game"`
 	Branch      string `json:"branch"`
 	BuildConfig string `json:"build_config"`
@@ -14,8 +23,57 @@ type Series struct {
 	Device      string `json:"device"`
 	Scenario    string `json:"scenario"`
 	Config      string `json:"config"`
+}
+
+// SeriesKeyOf returns a run's key.
+func SeriesKeyOf(run telemetry.Run) SeriesKey {
+	return SeriesKey{
+		Game: run.Game, Branch: run.Branch, BuildConfig: run.BuildConfig, Kind: cmp.Or(run.Kind, telemetry.KindPlaytest),
+		Role: cmp.Or(run.Role, telemetry.RoleClient), Source: run.Source, Device: run.Device, Scenario: run.Scenario, Config: run.Config,
+	}
+}
+
+// Fields points to each field. Stored ids depend on their order.
+func (k *SeriesKey) Fields() []*string {
+	return []*string{&k.Game, &k.Branch, &k.BuildConfig, &k.Kind, &k.Role, &k.Source, &k.Device, &k.Scenario, &k.Config}
+}
+
+// Series is a key with its id and its label.
+type Series struct {
+	// ID hashes the key.
+	ID string `json:"id"`
+	SeriesKey
 	// Name is a short label, such as "deck / dungeon / low-water".
 	Name string `json:"name"`
+}
+
+// Series names the key.
+func (k SeriesKey) Series() Series {
+	var values []string
+	for _, field := range k.Fields() {
+		values = append(values, *field)
+	}
+	parts := []string{k.Device, k.Scenario, k.Config, k.BuildConfig}
+	if k.Role != telemetry.RoleClient {
+		parts = append(parts, k.Role)
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == "default" })
+	return Series{ID: "s-" + Digest(values...), SeriesKey: k, Name: cmp.Or(strings.Join(parts, " / "), "all runs")}
+}
+
+// OnBranch is the same series on another branch.
+func (k SeriesKey) OnBranch(branch string) Series {
+	k.Branch = branch
+	return k.Series()
+}
+
+// Digest is a short hash of some strings. Stored ids are made with it, so it never changes.
+func Digest(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
 // Retirement lets builds lack a series, or one zone of it, unless it reports

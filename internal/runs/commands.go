@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -78,8 +79,8 @@ func (r *run) edit(edit api.RunEdit) error {
 		return api.Errorf(http.StatusConflict, "the frames of run %s have already expired; its summary and findings are kept for good without a pin", out.ID)
 	}
 	if edit.Relabel != nil {
-		relabel := overlay(r.Relabel, *edit.Relabel, everyField)
-		if err := overlay(telemetry.Run{ID: out.ID, Game: out.Game}, relabel, everyField).Validate(); err != nil {
+		relabel := model.Overlay(r.Relabel, *edit.Relabel)
+		if err := model.Overlay(telemetry.Run{ID: out.ID, Game: out.Game}, relabel).Validate(); err != nil {
 			return api.Invalid("%v", err)
 		}
 		before := *out

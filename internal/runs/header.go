@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -20,11 +21,11 @@ type header struct {
 
 // merged returns the header after a batch, and whether any field changed.
 func (h header) merged(said telemetry.Run, firstFrame uint64) (header, bool) {
-	if firstFrame >= h.Newest && sameRun(said, h.Run) {
+	if firstFrame >= h.Newest && model.SameRun(said, h.Run) {
 		return header{Run: h.Run, Newest: firstFrame}, false
 	}
 	setAt := map[string]uint64{}
-	run := overlay(telemetry.Run{ID: said.ID, Game: said.Game}, h.Run, func(field string) bool {
+	run := model.OverlayIf(telemetry.Run{ID: said.ID, Game: said.Game}, h.Run, func(field string) bool {
 		frame, older := h.Older[field]
 		if !older {
 			frame = h.Newest
@@ -32,7 +33,7 @@ func (h header) merged(said telemetry.Run, firstFrame uint64) (header, bool) {
 		setAt[field] = frame
 		return true
 	})
-	run = overlay(run, said, func(field string) bool {
+	run = model.OverlayIf(run, said, func(field string) bool {
 		if setAt[field] > firstFrame {
 			return false
 		}
@@ -41,71 +42,7 @@ func (h header) merged(said telemetry.Run, firstFrame uint64) (header, bool) {
 	})
 	newest := max(h.Newest, firstFrame)
 	maps.DeleteFunc(setAt, func(_ string, frame uint64) bool { return frame == newest })
-	return header{Run: run, Newest: newest, Older: setAt}, !sameRun(run, h.Run)
-}
-
-// overlay returns base with each field that top sets and take accepts. It
-// keeps base's id and game, and changes neither's maps.
-func overlay(base, top telemetry.Run, take func(field string) bool) telemetry.Run {
-	into := textFields(&base)
-	for i, from := range textFields(&top) {
-		set(into[i].value, *from.value, from.name, take)
-	}
-	set(&base.BuildTime, top.BuildTime, "build_time", take)
-	set(&base.Started, top.Started, "started", take)
-	set(&base.TargetFPS, top.TargetFPS, "target_fps", take)
-	set(&base.Sampled, top.Sampled, "sampled", take)
-	base.Labels = overlayMap(base.Labels, top.Labels, "labels.", take)
-	base.Settings = overlayMap(base.Settings, top.Settings, "settings.", take)
-	return base
-}
-
-func everyField(string) bool { return true }
-
-func set[T comparable](into *T, value T, field string, take func(string) bool) {
-	var unset T
-	if value != unset && take(field) {
-		*into = value
-	}
-}
-
-func overlayMap(base, top map[string]string, prefix string, take func(string) bool) map[string]string {
-	if len(top) == 0 {
-		return base
-	}
-	merged := make(map[string]string, max(len(base), len(top)))
-	maps.Copy(merged, base)
-	for key, value := range top {
-		if take(prefix + key) {
-			merged[key] = value
-		}
-	}
-	return merged
-}
-
-type textField struct {
-	name  string
-	value *string
-}
-
-func textFields(r *telemetry.Run) [16]textField {
-	return [...]textField{
-		{"build", &r.Build}, {"branch", &r.Branch}, {"commit", &r.Commit}, {"build_config", &r.BuildConfig},
-		{"kind", &r.Kind}, {"device", &r.Device}, {"machine", &r.Machine}, {"scenario", &r.Scenario},
-		{"config", &r.Config}, {"match", &r.Match}, {"role", &r.Role}, {"source", &r.Source},
-		{"cpu", &r.Hardware.CPU}, {"gpu", &r.Hardware.GPU}, {"driver", &r.Hardware.Driver}, {"os", &r.Hardware.OS},
-	}
-}
-
-func sameRun(a, b telemetry.Run) bool {
-	others := textFields(&b)
-	for i, field := range textFields(&a) {
-		if *field.value != *others[i].value {
-			return false
-		}
-	}
-	return a.ID == b.ID && a.Game == b.Game && a.BuildTime.Equal(b.BuildTime) && a.Started.Equal(b.Started) &&
-		a.TargetFPS == b.TargetFPS && a.Sampled == b.Sampled && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Settings, b.Settings)
+	return header{Run: run, Newest: newest, Older: setAt}, !model.SameRun(run, h.Run)
 }
 
 // withDefaults fills in what the wire leaves optional.

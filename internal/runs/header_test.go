@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -22,7 +23,7 @@ func TestTheHighestFrameThatSetsAFieldWinsInAnyOrder(t *testing.T) {
 			if key := maybe(); key != "" {
 				said[i].Settings = map[string]string{key: maybe()}
 			}
-			want = overlay(want, said[i], everyField)
+			want = model.Overlay(want, said[i])
 		}
 		var h header
 		for _, i := range append(random.Perm(len(said)), random.Perm(len(said))...) {
@@ -40,7 +41,7 @@ func TestEveryFieldOfARunIsMerged(t *testing.T) {
 	var run telemetry.Run
 	check := func(name string) {
 		bare := telemetry.Run{ID: run.ID, Game: run.Game}
-		if got := overlay(bare, run, everyField); !cmp.Equal(got, run) || sameRun(run, telemetry.Run{}) {
+		if got := model.Overlay(bare, run); !cmp.Equal(got, run) || model.SameRun(run, telemetry.Run{}) {
 			t.Errorf("%s is not merged or not compared", name)
 		}
 		run = telemetry.Run{}

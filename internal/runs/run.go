@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -108,8 +109,8 @@ func (r *run) reopen() {
 
 // describe works out the run's fields from its header and its relabelling.
 func (r *run) describe() {
-	described := withDefaults(overlay(r.Header.Run, r.Relabel, everyField), r.record.Run.Arrived)
-	if r.unsaved = saveFirst; !sameRun(described, r.record.Run.Run) {
+	described := withDefaults(model.Overlay(r.Header.Run, r.Relabel), r.record.Run.Arrived)
+	if r.unsaved = saveFirst; !model.SameRun(described, r.record.Run.Run) {
 		r.record.Run.Run = described
 		r.reopen()
 		r.misled()
