@@ -12,11 +12,6 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-const (
-	deckP95MS            = (1 + analysis.BudgetMargin) * 1000 / 30
-	deckHitchesPerMinute = 1
-)
-
 // limit is a budget on a stat, or the Deck verdict.
 type limit struct{ kind, name, stat string }
 
@@ -32,31 +27,20 @@ func (b breach) excess() float64 {
 	return math.Abs(b.figure.After-b.figure.Before) / max(math.Abs(b.figure.Before), 1e-9)
 }
 
-// judgedZones are a run's named zones or, if it has none, the whole run.
-func judgedZones(run *Run) []analysis.ZoneSummary {
-	zones := slices.DeleteFunc(slices.Clone(run.Summary.Zones), func(z analysis.ZoneSummary) bool { return z.FrameMS.Count == 0 })
-	if len(zones) > 1 {
-		return zones[1:]
-	}
-	return zones
-}
-
-func isDeckClient(run *Run) bool {
-	return analysis.IsDeck(run.Record.Run) && run.Record.Role != telemetry.RoleServer
-}
-
 func deckBreaches(_ *Run, zone analysis.ZoneSummary) []breach {
-	if (analysis.Summary{Zones: []analysis.ZoneSummary{zone}}).DeckVerdict().Verdict != analysis.DeckFail {
+	all := zone.DeckBreaches()
+	if len(all) == 0 {
 		return nil
 	}
-	figure := api.Figure{Metric: telemetry.FrameStat + ".p95", Unit: "ms", Before: deckP95MS, After: zone.FrameMS.P95}
-	if pacing := zone.Metrics.Pacing; pacing != nil && figure.After <= figure.Before {
-		figure = api.Figure{Metric: hitchesMetric, Before: deckHitchesPerMinute, After: pacing.HitchesPerMinute}
-	}
+	figure := api.Figure{Metric: all[0].Metric, Unit: all[0].Unit, Before: all[0].Limit, After: all[0].Value}
 	return []breach{{limit: limit{api.ShiftDeck, "the Deck verdict", figure.Metric}, figure: figure}}
 }
 
 func (b bench) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breach {
+	if zone.Zone == "" && len(run.Summary.JudgedZones()) > 1 {
+		// Its zones may each have a budget of their own.
+		return nil
+	}
 	var breaches []breach
 	frames, _ := zone.Stat(telemetry.FrameStat)
 	for _, stat := range append([]analysis.StatSummary{frames}, zone.Stats...) {
@@ -84,14 +68,17 @@ func unanimous(runs []*Run, find func(*Run, analysis.ZoneSummary) []breach) []br
 	var all []breach
 	visits := map[string]int{}
 	for _, run := range runs {
-		for _, zone := range judgedZones(run) {
+		for _, zone := range run.Summary.JudgedZones() {
 			visits[zone.Zone]++
 			for _, found := range find(run, zone) {
 				found.zone, found.runs = zone.Zone, 1
 				i := slices.IndexFunc(all, func(b breach) bool { return b.name == found.name && b.zone == found.zone })
 				if i < 0 {
 					all = append(all, found)
-				} else if all[i].runs++; found.excess() < all[i].excess() {
+					continue
+				}
+				all[i].runs++
+				if found.excess() < all[i].excess() {
 					all[i].figure = found.figure
 				}
 			}
@@ -105,7 +92,7 @@ func unanimous(runs []*Run, find func(*Run, analysis.ZoneSummary) []breach) []br
 // deckVerdict is a night's, or empty if it was not played on a Deck.
 func deckVerdict(n night) string {
 	switch {
-	case !isDeckClient(n.runs[0]):
+	case !analysis.IsDeckClient(n.runs[0].Record.Run):
 		return ""
 	case len(unanimous(n.runs, deckBreaches)) > 0:
 		return analysis.DeckFail
@@ -120,7 +107,7 @@ func (t *trial) countLimits(h *hearing) {
 	tonight := h.onTrial()
 	find := t.budgetBreaches
 	// Valve judges a game's default settings, so other configs are only reported.
-	if isDefault := h.series.Config == "" || strings.EqualFold(h.series.Config, "default"); isDefault && isDeckClient(tonight.runs[0]) && t.config.Deck != deckReports {
+	if isDefault := h.series.Config == "" || strings.EqualFold(h.series.Config, "default"); isDefault && analysis.IsDeckClient(tonight.runs[0].Record.Run) && t.config.Deck != deckReports {
 		find = func(run *Run, zone analysis.ZoneSummary) []breach {
 			return append(t.budgetBreaches(run, zone), deckBreaches(run, zone)...)
 		}
@@ -137,7 +124,8 @@ func (t *trial) countLimits(h *hearing) {
 		confirmed := false
 		for _, b := range slices.Concat(breaches, twoNights) {
 			if b.name == worst.name {
-				if confirmed = confirmed || b.runs > 1; !slices.Contains(zones, b.zone) {
+				confirmed = confirmed || b.runs > 1
+				if b.zone != "" && !slices.Contains(zones, b.zone) {
 					zones = append(zones, b.zone)
 				}
 			}

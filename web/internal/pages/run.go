@@ -76,7 +76,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 
 	slices.Reverse(data.Findings)
 	data.Whole, _ = data.Summary.Zone("")
-	if analysis.IsDeck(data.Run.Run) && data.Run.Role != telemetry.RoleServer {
+	if analysis.IsDeckClient(data.Run.Run) {
 		data.Deck = new(data.Summary.DeckVerdict())
 	}
 	data.Agents.arrange(data.Run)
