@@ -74,7 +74,7 @@ func linkTwins(shifts []tracked, stored []model.ShiftRecord) {
 		for _, r := range known {
 			// Either series may lack some builds, so it is enough that the suspects overlap.
 			sameBuild := r.Series.Branch == t.Series.Branch &&
-				compareBuilds(*r.Shift.LastGood, *t.Shift.FirstBad) < 0 && compareBuilds(*t.Shift.LastGood, *r.Shift.FirstBad) < 0
+				model.CompareBuilds(*r.Shift.LastGood, *t.Shift.FirstBad) < 0 && model.CompareBuilds(*t.Shift.LastGood, *r.Shift.FirstBad) < 0
 			if t.Worse && r.Worse && r.State == t.State && r.Twin == "" && sameBuild && r.Series.ID != t.Series.ID && shareCause(r.Shift, t.Shift) {
 				t.Twin = r.Shift.Finding
 			}

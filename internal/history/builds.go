@@ -28,7 +28,7 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b bench, lines
 
 	records, stale := make([]store.BuildRecord, len(builds)), make([]bool, len(builds))
 	spoil := func(ref api.BuildRef) {
-		from, _ := slices.BinarySearchFunc(builds, ref, compareBuilds)
+		from, _ := slices.BinarySearchFunc(builds, ref, model.CompareBuilds)
 		for i := from; i < min(from+window, len(builds)); i++ {
 			stale[i] = true
 		}
@@ -41,7 +41,7 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b bench, lines
 	}
 	var writes []store.BuildRecord
 	for _, old := range stored {
-		if truncated && compareBuilds(old.BuildRef, builds[0]) < 0 {
+		if truncated && model.CompareBuilds(old.BuildRef, builds[0]) < 0 {
 			continue
 		}
 		i := slices.IndexFunc(builds, func(ref api.BuildRef) bool { return ref.Build == old.Build.Build })

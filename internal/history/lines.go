@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
@@ -64,7 +63,7 @@ func arrange(runs []Run) []*line {
 	}
 	sorted, named := make([]*line, 0, len(lines)), map[string]int{}
 	for _, l := range lines {
-		slices.SortFunc(l.nights, func(a, b night) int { return compareBuilds(a.ref, b.ref) })
+		slices.SortFunc(l.nights, func(a, b night) int { return model.CompareBuilds(a.ref, b.ref) })
 		sorted = append(sorted, l)
 		named[l.series.Game+l.series.Branch+l.series.Name]++
 	}
@@ -79,30 +78,16 @@ func arrange(runs []Run) []*line {
 	return sorted
 }
 
-// refOf places a build by its build time or, without one, by its first run's start.
+// refOf names the build of some runs.
 func refOf(runs []*Run) api.BuildRef {
-	var built, started time.Time
 	ref := api.BuildRef{Build: runs[0].Record.Build}
+	var dates model.BuildDates
 	for _, run := range runs {
-		built, started = earlier(built, run.Record.BuildTime), earlier(started, run.Record.Started)
+		dates.Add(run.Record.BuildTime, run.Record.Started)
 		ref.Commit = cmp.Or(ref.Commit, run.Record.Commit)
 	}
-	if ref.Time = built.UTC(); built.IsZero() {
-		ref.Time = started.UTC()
-	}
+	ref.Time = dates.Time()
 	return ref
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
-// compareBuilds breaks a tie in time by name, putting cl-9 before cl-10.
-func compareBuilds(a, b api.BuildRef) int {
-	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(len(a.Build), len(b.Build)), strings.Compare(a.Build, b.Build))
 }
 
 func (l *line) last() *night { return &l.nights[len(l.nights)-1] }
@@ -117,7 +102,7 @@ func (l *line) find(build string) *night {
 
 // before returns the nights that precede a build, as many as leave room for it in the window.
 func (l *line) before(ref api.BuildRef) []night {
-	end, _ := slices.BinarySearchFunc(l.nights, ref, func(n night, ref api.BuildRef) int { return compareBuilds(n.ref, ref) })
+	end, _ := slices.BinarySearchFunc(l.nights, ref, func(n night, ref api.BuildRef) int { return model.CompareBuilds(n.ref, ref) })
 	return l.nights[max(end-window+1, 0):end:end]
 }
 
@@ -129,7 +114,7 @@ func buildsOf(lines []*line) []api.BuildRef {
 			builds = append(builds, n.ref)
 		}
 	}
-	slices.SortFunc(builds, compareBuilds)
+	slices.SortFunc(builds, model.CompareBuilds)
 	return slices.Compact(builds)
 }
 

@@ -39,7 +39,7 @@ func (t *trial) missingSeries() []api.Gap {
 		if t.pinned != "" {
 			return ref.Build != t.pinned
 		}
-		return compareBuilds(ref, t.build) >= 0
+		return model.CompareBuilds(ref, t.build) >= 0
 	})
 	builds = builds[max(len(builds)-window, 0):]
 	var gaps []api.Gap

@@ -75,7 +75,7 @@ func (h *hearing) position(ref api.BuildRef) int {
 	if i := slices.IndexFunc(h.nights, func(n night) bool { return n.ref.Build == ref.Build }); i >= 0 {
 		return i
 	}
-	i, _ := slices.BinarySearchFunc(h.nights, ref, func(n night, ref api.BuildRef) int { return compareBuilds(n.ref, ref) })
+	i, _ := slices.BinarySearchFunc(h.nights, ref, func(n night, ref api.BuildRef) int { return model.CompareBuilds(n.ref, ref) })
 	return i
 }
 

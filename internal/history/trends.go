@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -67,7 +68,7 @@ func newest(lines []*line, most int) []*line {
 	if len(lines) <= most {
 		return lines
 	}
-	kept := slices.SortedStableFunc(slices.Values(lines), func(a, b *line) int { return compareBuilds(b.last().ref, a.last().ref) })[:most]
+	kept := slices.SortedStableFunc(slices.Values(lines), func(a, b *line) int { return model.CompareBuilds(b.last().ref, a.last().ref) })[:most]
 	return slices.DeleteFunc(lines, func(l *line) bool { return !slices.Contains(kept, l) })
 }
 

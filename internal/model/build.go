@@ -2,7 +2,7 @@ package model
 
 import "time"
 
-// BuildRef names a build. Time is its build time, or its first run's start.
+// BuildRef names a build. Time is its place in the BuildOrder.
 type BuildRef struct {
 	Build  string    `json:"build"`
 	Commit string    `json:"commit"`

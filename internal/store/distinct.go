@@ -24,7 +24,7 @@ func (s *Store) Distinct(ctx context.Context, field string, f model.RunFilter) (
 	case field == "id" || field == "run":
 		query = "SELECT run_id" + runs + " ORDER BY started DESC, run_id"
 	case field == "build":
-		query = "SELECT build" + runs + " AND build != '' GROUP BY build ORDER BY coalesce(min(build_time), min(started)) DESC, build DESC"
+		return s.newestBuilds(ctx, f)
 	case field == "stat":
 		query = "SELECT max(name) FROM (SELECT stat_names" + newest + ") ARRAY JOIN arrayPushBack(stat_names, 'frame_ms') AS name" +
 			" GROUP BY lowerUTF8(name) ORDER BY lowerUTF8(name)"

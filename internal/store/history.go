@@ -11,6 +11,9 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
+// seriesColumns are the fields of a model.SeriesKey.
+const seriesColumns = "game, branch, build_config, kind, role, source, device, scenario, config"
+
 // HistoryFilter selects the newest builds of each of some series.
 type HistoryFilter struct {
 	Runs model.RunFilter
@@ -23,11 +26,13 @@ type HistoryFilter struct {
 // History lists runs that have a build, with only what places them: their
 // series, state, start and update, and the commit and time of their build.
 func (s *Store) History(ctx context.Context, f HistoryFilter) ([]model.Run, error) {
-	const series = "game, branch, build_config, kind, role, source, device, scenario, config"
-	// A build's time comes from all its runs, whichever series are asked for.
-	ofBuilds := append(runsWhere(model.RunFilter{Game: f.Runs.Game, Branch: f.Runs.Branch, Kind: f.Runs.Kind, Build: f.Runs.Build}), "build != ''")
-	wanted := runsWhere(model.RunFilter{Device: f.Runs.Device, Scenario: f.Runs.Scenario, Config: f.Runs.Config})
-	wanted.compare("time", "<=", f.Until)
+	order, err := s.OrderBuilds(ctx, f.Runs.Game)
+	if err != nil {
+		return nil, err
+	}
+	// A build whose first run has only just arrived has no place yet.
+	placed := where{"toUnixTimestamp64Milli(time) != -1"}
+	placed.compare("time", "<=", f.Until)
 	return collect(ctx, s, func(rows driver.Rows) (r model.Run, err error) {
 		err = rows.Scan(&r.Game, &r.Branch, &r.BuildConfig, &r.Kind, &r.Role, &r.Source, &r.Device, &r.Scenario, &r.Config,
 			&r.Build, &r.Commit, &r.BuildTime, &r.ID, &r.State, &r.Excluded, &r.Started, &r.Updated)
@@ -35,11 +40,10 @@ func (s *Store) History(ctx context.Context, f HistoryFilter) ([]model.Run, erro
 	}, fmt.Sprintf(`SELECT %[1]s, build, last_commit, time, run.1, run.2, run.3, run.4, run.5 FROM (
 		SELECT * FROM (
 			SELECT %[1]s, build, max(commit) AS last_commit, groupArray((run_id, toString(state), excluded, started, updated)) AS members,
-				coalesce(min(min(build_time)) OVER same_build, min(min(started)) OVER same_build) AS time
-			FROM run_records FINAL WHERE %[2]s GROUP BY %[1]s, build
-			WINDOW same_build AS (PARTITION BY game, branch, build)
-		) WHERE %[3]s ORDER BY time DESC, build DESC LIMIT %[4]d BY %[1]s
-	) ARRAY JOIN members AS run`, series, ofBuilds, wanted, f.Builds))
+				any(%[5]s) AS time
+			FROM run_records FINAL WHERE %[2]s AND build != '' GROUP BY %[1]s, build
+		) WHERE %[3]s ORDER BY time DESC, %[6]s LIMIT %[4]d BY %[1]s
+	) ARRAY JOIN members AS run`, seriesColumns, runsWhere(f.Runs), placed, f.Builds, buildTimeSQL(order), laterName))
 }
 
 // Branch is a game's branch, with a hash that changes when any of its nightly runs does.
@@ -116,7 +120,7 @@ func (s *Store) Builds(ctx context.Context, f model.BuildFilter) ([]BuildRecord,
 		err = rows.Scan(&b.Game, &b.Branch, &b.Build.Build, &b.Commit, &b.Time, &runs, &b.Verdict, &b.Headline, &b.Deck, &regressions, &b.Evidence)
 		b.Runs, b.Regressions = int(runs), int(regressions)
 		return b, err
-	}, "SELECT "+buildColumns+" FROM build_rows FINAL WHERE "+w.String()+" ORDER BY time DESC, length(build) DESC, build DESC "+page(f.Limit, 0))
+	}, "SELECT "+buildColumns+" FROM build_rows FINAL WHERE "+w.String()+" ORDER BY time DESC, "+laterName+" "+page(f.Limit, 0))
 }
 
 // PutRetirements makes retirements, or undoes them.

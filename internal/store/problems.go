@@ -20,19 +20,16 @@ type ProblemRecord struct {
 	Shifts, Standing []string
 }
 
-// GameBuild names a build.
-type GameBuild struct{ Game, Build string }
-
 // placedRuns gives each run its build's place in the order of builds, and the
 // newest finished build of its series.
-const placedRuns = `SELECT run_id, started, build_at,
+func placedRuns(order model.BuildOrder) string {
+	return `SELECT run_id, started, build_at,
 		argMaxIf(build, build_at, state != 'live') OVER (PARTITION BY series) AS newest_build,
 		maxIf(build_at, state != 'live') OVER (PARTITION BY series) AS newest_build_at
 	FROM (
-		SELECT run_id, build, state, started,
-			cityHash64(game, branch, build_config, kind, role, source, device, scenario, config) AS series,
-			coalesce(max(build_time) OVER builds, min(started) OVER builds) AS build_at
-		FROM run_records FINAL WINDOW builds AS (PARTITION BY game, build))`
+		SELECT run_id, build, state, started, cityHash64(` + seriesColumns + `) AS series, ` + buildTimeSQL(order) + ` AS build_at
+		FROM run_records FINAL)`
+}
 
 // Problems groups findings into problems, last seen first. It applies only the
 // parts of the filter that findings can answer: not status, owner, severity or paging.
@@ -41,6 +38,10 @@ func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemR
 	if len(f.Build) > 0 || len(f.Run) > 0 {
 		w = append(w, "problem_id IN (SELECT problem_id FROM finding_rows FINAL WHERE "+
 			findingsWhere(model.FindingFilter{Build: f.Build, Run: f.Run}).String()+")")
+	}
+	order, err := s.OrderBuilds(ctx, f.Game)
+	if err != nil {
+		return nil, err
 	}
 	// A regression that stands is shown by every build since. An improvement
 	// shares its rule, but must not count as the trouble showing again.
@@ -63,7 +64,7 @@ func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemR
 			FROM (
 				SELECT finding_id, problem_id, run_id, game, build, device, rule, subject, zone, severity, state, title, time, end_time
 				FROM finding_rows FINAL WHERE `+w.String()+`) AS f
-			LEFT JOIN (`+placedRuns+`) AS r ON f.run_id = r.run_id)
+			LEFT JOIN (`+placedRuns(order)+`) AS r ON f.run_id = r.run_id)
 		GROUP BY problem_id ORDER BY last_seen DESC, problem_id`)
 }
 
@@ -74,20 +75,4 @@ func scanProblem(rows driver.Rows) (p ProblemRecord, err error) {
 		&p.LastBuildAt, &p.LastUnnamed, &p.Shifts, &p.Standing)
 	p.Findings, p.Open, p.Runs = int(findings), int(open), int(runs)
 	return p, err
-}
-
-// BuildOrder places those of the named builds that have runs: by their
-// build_time, or else by their first run's start.
-func (s *Store) BuildOrder(ctx context.Context, builds []string) (map[GameBuild]time.Time, error) {
-	order := map[GameBuild]time.Time{}
-	if len(builds) == 0 {
-		return order, nil
-	}
-	_, err := collect(ctx, s, func(rows driver.Rows) (build GameBuild, err error) {
-		var at time.Time
-		err = rows.Scan(&build.Game, &build.Build, &at)
-		order[build] = at
-		return build, err
-	}, "SELECT game, build, coalesce(max(build_time), min(started)) FROM run_records FINAL WHERE build IN "+quoteList(builds)+" GROUP BY game, build")
-	return order, err
 }
