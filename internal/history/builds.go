@@ -13,30 +13,30 @@ import (
 
 // judgeBuilds stores a new verdict for each build whose runs, triage or
 // config changed, and for the builds that have it in their history.
-func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b bench, lines []*line) error {
+func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b GateContext, histories []*SeriesHistory) error {
 	stored, err := s.opts.Store.Builds(ctx, api.BuildFilter{Game: []string{key.game}, Branch: []string{key.branch}, Limit: 2 * judgedBuilds})
 	if err != nil {
 		return err
 	}
-	settings, err := json.Marshal([]any{b.config, b.rules})
+	settings, err := json.Marshal([]any{b.Config, b.Rules})
 	if err != nil {
 		return err
 	}
-	builds := buildsOf(lines)
+	builds := BuildsOf(histories)
 	truncated := len(builds) > judgedBuilds
 	builds = builds[max(len(builds)-judgedBuilds, 0):]
 
 	records, stale := make([]store.BuildRecord, len(builds)), make([]bool, len(builds))
-	spoil := func(ref api.BuildRef) {
+	markStale := func(ref api.BuildRef) {
 		from, _ := slices.BinarySearchFunc(builds, ref, model.CompareBuilds)
-		for i := from; i < min(from+window, len(builds)); i++ {
+		for i := from; i < min(from+Window, len(builds)); i++ {
 			stale[i] = true
 		}
 	}
 	for i, ref := range builds {
-		records[i] = b.record(key, lines, ref, string(settings))
+		records[i] = buildRecord(b, key, histories, ref, string(settings))
 		if !slices.ContainsFunc(stored, func(r store.BuildRecord) bool { return r.Evidence == records[i].Evidence }) {
-			spoil(ref)
+			markStale(ref)
 		}
 	}
 	var writes []store.BuildRecord
@@ -46,9 +46,10 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b bench, lines
 		}
 		i := slices.IndexFunc(builds, func(ref api.BuildRef) bool { return ref.Build == old.Build.Build })
 		if i < 0 || !builds[i].Time.Equal(old.Time) {
-			spoil(old.BuildRef)
+			markStale(old.BuildRef)
 		}
-		if old.Runs = 0; i < 0 {
+		old.Runs = 0
+		if i < 0 {
 			writes = append(writes, old)
 		}
 	}
@@ -59,29 +60,29 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b bench, lines
 		}
 	}
 	// Newest first, so that a change is marked as dealt with only after the builds that follow it are.
-	for chunk := range slices.Chunk(due, window) {
-		if err := s.judgeChunk(ctx, b, lines, chunk); err != nil {
+	for chunk := range slices.Chunk(due, Window) {
+		if err := s.judgeChunk(ctx, b, histories, chunk); err != nil {
 			return err
 		}
 	}
 	return s.opts.Store.PutBuilds(ctx, writes)
 }
 
-// record is a build's row, without its verdict.
-func (b bench) record(key branchKey, lines []*line, ref api.BuildRef, settings string) store.BuildRecord {
+// buildRecord is a build's row, without its verdict.
+func buildRecord(b GateContext, key branchKey, histories []*SeriesHistory, ref api.BuildRef, settings string) store.BuildRecord {
 	var runs []*Run
-	for _, l := range lines {
-		if n := l.find(ref.Build); n != nil {
-			runs = append(runs, n.runs...)
+	for _, l := range histories {
+		if n := l.Find(ref.Build); n != nil {
+			runs = append(runs, n.Runs...)
 		}
 	}
 	parts := []string{evidenceOf(runs), settings}
-	for _, r := range b.stored {
-		if b.expected[r.Shift.Finding] && r.Series.Branch == key.branch && !r.Shift.FirstBad.Time.After(ref.Time) {
+	for _, r := range b.Stored {
+		if b.Expected[r.Shift.Finding] && r.Series.Branch == key.branch && !r.Shift.FirstBad.Time.After(ref.Time) {
 			parts = append(parts, r.Shift.Finding)
 		}
 	}
-	for _, r := range b.retired {
+	for _, r := range b.Retired {
 		if r.Game == key.game && (r.Zone != "" || !r.Through.After(ref.Time)) {
 			parts = append(parts, fmt.Sprint(r.Series, r.Zone, r.Through.UnixMilli()))
 		}
@@ -89,33 +90,33 @@ func (b bench) record(key branchKey, lines []*line, ref api.BuildRef, settings s
 	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: model.Digest(parts...)}
 }
 
-func (s *Service) judgeChunk(ctx context.Context, b bench, lines []*line, records []store.BuildRecord) error {
-	trials := make([]*trial, len(records))
+func (s *Service) judgeChunk(ctx context.Context, b GateContext, histories []*SeriesHistory, records []store.BuildRecord) error {
+	checks := make([]*BuildCheck, len(records))
 	for i, record := range records {
-		trials[i] = newTrial(b, lines, record.BuildRef)
+		checks[i] = NewBuildCheck(b, histories, record.BuildRef)
 	}
-	for _, l := range lines {
+	for _, l := range histories {
 		var runs []*Run
 		wanted := map[*Run]bool{}
-		for _, t := range trials {
-			for _, run := range t.reads(l) {
+		for _, t := range checks {
+			for _, run := range t.Reads(l) {
 				if !wanted[run] {
 					runs, wanted[run] = append(runs, run), true
 				}
 			}
 		}
 		err := s.withSummaries(ctx, runs, func() {
-			for _, t := range trials {
-				t.try(l)
+			for _, t := range checks {
+				t.JudgeSeries(l)
 			}
 		})
 		if err != nil {
 			return err
 		}
 	}
-	for i, t := range trials {
-		v := t.finish()
-		records[i].Verdict, records[i].Headline, records[i].Deck, records[i].Regressions = v.Verdict, v.Headline, deckOf(v), len(v.Regressions)
+	for i, t := range checks {
+		v := t.Finish()
+		records[i].Verdict, records[i].Headline, records[i].Deck, records[i].Regressions = v.Verdict, v.Headline, DeckOf(v), len(v.Regressions)
 	}
 	return s.opts.Store.PutBuilds(ctx, records)
 }

@@ -17,20 +17,20 @@ type Side struct {
 	Runs []Run
 }
 
-// pairing is the runs of both sides that are like for like.
-type pairing struct {
+// Pairing is the runs of both sides that are like for like.
+type Pairing struct {
 	series        api.Series
-	before, after night
-	// earlier are builds of the first side's series, which teach its noise.
-	earlier []night
+	Before, After Night
+	// Earlier are builds of the first side's series, which teach its noise.
+	Earlier []Night
 }
 
 // Compare judges the second side against the first, with no history.
-func Compare(a, b Side, config Config) api.Verdict { return comparePairs(a, b, pair(a, b), config) }
+func Compare(a, b Side, config Config) api.Verdict { return ComparePairs(a, b, Pair(a, b), config) }
 
-// pair matches runs by series, apart from the fields in which the two sides
+// Pair matches runs by series, apart from the fields in which the two sides
 // differ as wholes, which are what is being compared.
-func pair(a, b Side) []*pairing {
+func Pair(a, b Side) []*Pairing {
 	fields := func(run Run) []*string { return new(model.SeriesKeyOf(run.Record.Run)).Fields() }
 	uniform := func(side Side, field int) bool {
 		return !slices.ContainsFunc(side.Runs, func(run Run) bool { return *fields(run)[field] != *fields(side.Runs[0])[field] })
@@ -41,7 +41,7 @@ func pair(a, b Side) []*pairing {
 			compared[field] = *value
 		}
 	}
-	var pairs []*pairing
+	var pairs []*Pairing
 	for i, side := range []Side{a, b} {
 		for r := range side.Runs {
 			run := &side.Runs[r]
@@ -50,33 +50,35 @@ func pair(a, b Side) []*pairing {
 				*key.Fields()[field] = value
 			}
 			series := key.Series()
-			at := slices.IndexFunc(pairs, func(p *pairing) bool { return p.series.ID == series.ID })
+			at := slices.IndexFunc(pairs, func(p *Pairing) bool { return p.series.ID == series.ID })
 			if at < 0 {
-				at, pairs = len(pairs), append(pairs, &pairing{series: series})
+				at, pairs = len(pairs), append(pairs, &Pairing{series: series})
 			}
-			n := []*night{&pairs[at].before, &pairs[at].after}[i]
-			n.runs = append(n.runs, run)
-			if n.ref = refOf(n.runs); n.ref.Build != side.Name {
-				n.ref = api.BuildRef{Build: side.Name, Time: n.ref.Time}
+			n := []*Night{&pairs[at].Before, &pairs[at].After}[i]
+			n.Runs = append(n.Runs, run)
+			n.Ref = refOf(n.Runs)
+			if n.Ref.Build != side.Name {
+				n.Ref = api.BuildRef{Build: side.Name, Time: n.Ref.Time}
 			}
 		}
 	}
-	slices.SortFunc(pairs, func(a, b *pairing) int { return cmp.Compare(a.series.Name+a.series.ID, b.series.Name+b.series.ID) })
+	slices.SortFunc(pairs, func(a, b *Pairing) int { return cmp.Compare(a.series.Name+a.series.ID, b.series.Name+b.series.ID) })
 	return pairs
 }
 
-func comparePairs(a, b Side, pairs []*pairing, config Config) api.Verdict {
+// ComparePairs is Compare for runs that are already paired.
+func ComparePairs(a, b Side, pairs []*Pairing, config Config) api.Verdict {
 	v := newVerdict(b.Runs[0].Record.Game, a.Name, b.Name)
 	for _, p := range pairs {
-		for _, run := range p.after.runs {
+		for _, run := range p.After.Runs {
 			if gap, ok := stateGap(p.series, run.Record); ok {
 				v.Gaps = append(v.Gaps, gap)
 			}
 		}
-		switch nights := played(p.before, p.after); {
+		switch nights := Played(p.Before, p.After); {
 		case len(nights) == 2:
-			comparePair(&v, p, nights, config.options(gate.Previous, len(pairs)))
-		case len(played(p.after)) == 0:
+			comparePair(&v, p, nights, config.Options(gate.Previous, len(pairs)))
+		case len(Played(p.After)) == 0:
 			v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapMissing, Series: p.series.ID, Message: p.series.Name + ": " + b.Name + " has no finished run of it"})
 		default:
 			v.Notes = append(v.Notes, p.series.Name+": "+a.Name+" has no finished run of it")
@@ -95,10 +97,10 @@ func comparePairs(a, b Side, pairs []*pairing, config Config) api.Verdict {
 	return v
 }
 
-func comparePair(v *api.Verdict, p *pairing, nights []night, opts gate.Options) {
+func comparePair(v *api.Verdict, p *Pairing, nights []Night, opts gate.Options) {
 	lacking := max(2-repeats(nights[0]), 0) + max(2-repeats(nights[1]), 0)
 	opts.Lenient = lacking > 0
-	h := hear(p.series, append(played(p.earlier...), nights...), opts)
+	h := judgeSeries(p.series, append(Played(p.Earlier...), nights...), opts)
 	v.Series = append(v.Series, h.overview(true))
 	if lacking > 0 {
 		addRerun(v, api.Gap{Kind: api.GapRerun, Series: p.series.ID, Message: fmt.Sprintf(
@@ -111,23 +113,23 @@ func comparePair(v *api.Verdict, p *pairing, nights []night, opts gate.Options) 
 			v.Improvements = append(v.Improvements, h.describe(s))
 		}
 	}
-	for _, zone := range nights[0].zones() {
-		if !slices.Contains(nights[1].zones(), zone) {
+	for _, zone := range nights[0].Zones() {
+		if !slices.Contains(nights[1].Zones(), zone) {
 			v.Gaps = append(v.Gaps, api.Gap{
 				Kind: api.GapMissing, Series: p.series.ID, Zone: zone, Message: fmt.Sprintf("%s: no run of %s reached %s", p.series.Name, v.After, zone),
 			})
 		}
 	}
-	if was, is := nights[0].runs[0].Record.Source, nights[1].runs[0].Record.Source; was != is {
+	if was, is := nights[0].Runs[0].Record.Source, nights[1].Runs[0].Record.Source; was != is {
 		v.Notes = append(v.Notes, fmt.Sprintf("%s: the sides were recorded as %s and as %s, which need not measure the same", p.series.Name, was, is))
 	}
 }
 
 // repeats is how many runs a night has of its best covered zone. Runs of
 // different rooms are not repeats.
-func repeats(n night) (most int) {
+func repeats(n Night) (most int) {
 	visits := map[string]int{}
-	for _, run := range n.runs {
+	for _, run := range n.Runs {
 		for _, zone := range run.Summary.Zones {
 			if zone.Zone != "" || len(run.Summary.Zones) == 1 {
 				visits[zone.Zone]++

@@ -35,6 +35,7 @@ func (c Config) Validate() error {
 	return nil
 }
 
-func (c Config) options(baseline gate.Baseline, series int) gate.Options {
+// Options is the config for one of a build's series.
+func (c Config) Options(baseline gate.Baseline, series int) gate.Options {
 	return gate.Options{Baseline: baseline, Series: series, MinPercent: c.MinPercent, MinMS: c.MinMS}
 }

@@ -59,13 +59,13 @@ func valuesOf(runs []*Run) map[fact][]string {
 // What changes with most runs anyway, such as a seed or a rented machine's
 // name, explains nothing; usual shows which those are.
 func differences(before, after, usual []*Run) []api.Difference {
-	was, is, restless := valuesOf(before), valuesOf(after), valuesOf(usual)
+	was, is, varying := valuesOf(before), valuesOf(after), valuesOf(usual)
 	all := maps.Clone(was)
 	maps.Copy(all, is)
 	found := []api.Difference{}
 	for f := range all {
 		shared := slices.ContainsFunc(was[f], func(value string) bool { return slices.Contains(is[f], value) })
-		if distinct := len(restless[f]); !shared && (distinct <= 2 || distinct <= len(usual)/2) {
+		if distinct := len(varying[f]); !shared && (distinct <= 2 || distinct <= len(usual)/2) {
 			found = append(found, api.Difference{Kind: f.kind, Name: f.name, Before: listValues(was[f]), After: listValues(is[f])})
 		}
 	}

@@ -19,36 +19,37 @@ const criticalPercent = 10
 // for runs of one game and branch held in memory.
 func Findings(runs []Run) []analysis.Finding {
 	var findings []analysis.Finding
-	lines := arrange(runs)
-	for _, l := range lines {
-		for _, t := range (bench{}).survey(l, lines) {
-			findings = append(findings, t.finding())
+	histories := Arrange(runs)
+	for _, l := range histories {
+		for _, t := range (GateContext{}).Shifts(l, histories) {
+			findings = append(findings, t.Finding())
 		}
 	}
 	return findings
 }
 
-// recent is the nights that survey reads.
-func (l *line) recent() []night { return append(l.before(l.last().ref), *l.last()) }
+// Recent is the nights that Shifts reads.
+func (l *SeriesHistory) Recent() []Night { return append(l.before(l.Last().Ref), *l.Last()) }
 
-// survey returns a series' confirmed shifts as of its newest build.
-func (b bench) survey(l *line, all []*line) []tracked {
-	nights := played(l.recent()...)
+// Shifts returns a series' confirmed shifts as of its newest build.
+func (b GateContext) Shifts(l *SeriesHistory, all []*SeriesHistory) []TrackedShift {
+	nights := Played(l.Recent()...)
 	if len(nights) == 0 {
 		return nil
 	}
-	newest := nights[len(nights)-1].ref
-	shifts := b.track(hear(l.series, nights, b.config.options(gate.History, newTrial(b, all, newest).seriesCount())))
-	shifts = slices.DeleteFunc(shifts, func(t tracked) bool { return t.Shift.Finding == "" })
+	newest := nights[len(nights)-1].Ref
+	shifts := b.track(judgeSeries(l.Series, nights, b.Config.Options(gate.History, NewBuildCheck(b, all, newest).seriesCount())))
+	shifts = slices.DeleteFunc(shifts, func(t TrackedShift) bool { return t.Shift.Finding == "" })
 	for i := range shifts {
-		if shifts[i].State == analysis.StateOpen && b.isRetired(l.series.ID, "", newest) {
+		if shifts[i].State == analysis.StateOpen && b.isRetired(l.Series.ID, "", newest) {
 			shifts[i].State = analysis.StateClosed
 		}
 	}
 	return shifts
 }
 
-func (t tracked) finding() analysis.Finding {
+// Finding words the shift as a finding.
+func (t TrackedShift) Finding() analysis.Finding {
 	s := t.Shift
 	f := analysis.Finding{
 		ID: s.Finding, Problem: t.Problem, Rule: regressionRule, Subject: subjectOf(s), Severity: analysis.SeverityWarning, State: t.State,
@@ -59,7 +60,7 @@ func (t tracked) finding() analysis.Finding {
 	switch {
 	case !t.Worse:
 		f.Severity, f.Title = analysis.SeverityInfo, "Improved: "+f.Title
-	case math.Abs(percent) >= criticalPercent && (s.Metric == telemetry.FrameStat || slices.Contains(threads(), s.Metric)):
+	case math.Abs(percent) >= criticalPercent && (s.Metric == telemetry.FrameStat || slices.Contains(Threads(), s.Metric)):
 		f.Severity = analysis.SeverityCritical
 	}
 	if stat, _, _ := strings.Cut(s.Metric, ".p"); stat == telemetry.FrameStat || s.Metric == hitchesMetric {
@@ -75,7 +76,7 @@ func (t tracked) finding() analysis.Finding {
 	return f
 }
 
-func (t tracked) detail() string {
+func (t TrackedShift) detail() string {
 	s := t.Shift
 	sides := map[bool]string{true: "Last good build %s, first bad %s.", false: "Last build before %s, first after %s."}[t.Worse]
 	sentences := []string{
@@ -98,7 +99,7 @@ func (t tracked) detail() string {
 	return strings.Join(sentences, " ")
 }
 
-func (t tracked) advice() string {
+func (t TrackedShift) advice() string {
 	s := t.Shift
 	const accept = " If the cost is intended, mark this finding as expected, which makes it the new baseline."
 	switch {

@@ -100,7 +100,8 @@ func TestDriftKeepsItsID(t *testing.T) {
 	s.play(0, 10, 3, game{}, like{})
 	ids := map[string]bool{}
 	for night := 10; night < 30; night++ {
-		if s.play(night, night+1, 3, game{Slower: 0.004 * float64(night-9)}, like{}); night%2 == 0 {
+		s.play(night, night+1, 3, game{Slower: 0.004 * float64(night-9)}, like{})
+		if night%2 == 0 {
 			continue
 		}
 		s.save()
@@ -123,11 +124,11 @@ func TestShiftOutlastsTheWindow(t *testing.T) {
 	room.Add = shadows.Add
 	s.play(5, 7, 2, room, like{})
 	s.findings("open n5")
-	s.play(7, window+10, 2, room, like{})
+	s.play(7, Window+10, 2, room, like{})
 	s.findings("open n5")
-	s.gate(build(window+9), regressed, "at n5")
-	s.play(window+10, window+11, 2, game{Zones: room.Zones}, like{})
-	s.gate(build(window+10), pass)
+	s.gate(build(Window+9), regressed, "at n5")
+	s.play(Window+10, Window+11, 2, game{Zones: room.Zones}, like{})
+	s.gate(build(Window+10), pass)
 }
 
 func TestNeverAPass(t *testing.T) {
@@ -216,7 +217,7 @@ func TestLimits(t *testing.T) {
 	if r := s.gate(build(4), regressed, "the Deck verdict").Regressions[0]; r.Zone != "crypt" || r.Kind != api.ShiftDeck {
 		t.Errorf("regression = %+v", r)
 	}
-	s.opts.Config.Deck = deckReports
+	s.opts.Config.Deck = "report"
 	s.gate(build(4), pass)
 
 	s.opts.Rules = &rules.Config{Settings: rules.Settings{Budgets: []rules.Budget{{Stat: "gpu/shadow*", Max: new(4.5)}}}}

@@ -36,7 +36,7 @@ func deckBreaches(_ *Run, zone analysis.ZoneSummary) []breach {
 	return []breach{{limit: limit{api.ShiftDeck, "the Deck verdict", figure.Metric}, figure: figure}}
 }
 
-func (b bench) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breach {
+func (b GateContext) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breach {
 	if zone.Zone == "" && len(run.Summary.JudgedZones()) > 1 {
 		// Its zones may each have a budget of their own.
 		return nil
@@ -44,7 +44,7 @@ func (b bench) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breach {
 	var breaches []breach
 	frames, _ := zone.Stat(telemetry.FrameStat)
 	for _, stat := range append([]analysis.StatSummary{frames}, zone.Stats...) {
-		for _, budget := range b.rules.BudgetsFor(run.Record.Run, zone.Zone, stat.Name) {
+		for _, budget := range b.Rules.BudgetsFor(run.Record.Run, zone.Zone, stat.Name) {
 			value, broken := budget.Check(stat.Distribution)
 			if !broken {
 				continue
@@ -53,7 +53,8 @@ func (b bench) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breach {
 			if budget.Max != nil && value > *budget.Max {
 				bound = budget.Max
 			}
-			if figure.Before = *bound; budget.Of != "mean" {
+			figure.Before = *bound
+			if budget.Of != "mean" {
 				figure.Metric += "." + budget.Of
 			}
 			breaches = append(breaches, breach{limit: limit{api.ShiftBudget, "the budget on " + figure.Metric, stat.Name}, figure: figure})
@@ -63,7 +64,7 @@ func (b bench) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breach {
 }
 
 // unanimous returns the breaches that every run to visit their zone shows,
-// each at its mildest, the worst first. A wild run cannot make one.
+// each at its mildest, the worst first. An outlier cannot make one.
 func unanimous(runs []*Run, find func(*Run, analysis.ZoneSummary) []breach) []breach {
 	var all []breach
 	visits := map[string]int{}
@@ -90,34 +91,34 @@ func unanimous(runs []*Run, find func(*Run, analysis.ZoneSummary) []breach) []br
 }
 
 // deckVerdict is a night's, or empty if it was not played on a Deck.
-func deckVerdict(n night) string {
+func deckVerdict(n Night) string {
 	switch {
-	case !analysis.IsDeckClient(n.runs[0].Record.Run):
+	case !analysis.IsDeckClient(n.Runs[0].Record.Run):
 		return ""
-	case len(unanimous(n.runs, deckBreaches)) > 0:
+	case len(unanimous(n.Runs, deckBreaches)) > 0:
 		return analysis.DeckFail
-	case n.runs[0].Summary.DeckVerdict().Verdict == analysis.DeckInconclusive:
+	case n.Runs[0].Summary.DeckVerdict().Verdict == analysis.DeckInconclusive:
 		return analysis.DeckInconclusive
 	}
 	return analysis.DeckPass
 }
 
 // countLimits holds the build to the budgets and the Deck verdict.
-func (t *trial) countLimits(h *hearing) {
-	tonight := h.onTrial()
+func (t *BuildCheck) countLimits(h *seriesResult) {
+	current := h.latest()
 	find := t.budgetBreaches
 	// Valve judges a game's default settings, so other configs are only reported.
-	if isDefault := h.series.Config == "" || strings.EqualFold(h.series.Config, "default"); isDefault && analysis.IsDeckClient(tonight.runs[0].Record.Run) && t.config.Deck != deckReports {
+	if isDefault := h.series.Config == "" || strings.EqualFold(h.series.Config, "default"); isDefault && analysis.IsDeckClient(current.Runs[0].Record.Run) && t.Config.Deck != deckReports {
 		find = func(run *Run, zone analysis.ZoneSummary) []breach {
 			return append(t.budgetBreaches(run, zone), deckBreaches(run, zone)...)
 		}
 	}
-	breaches := unanimous(tonight.runs, find)
+	breaches := unanimous(current.Runs, find)
 	if len(breaches) == 0 {
 		return
 	}
 	// With one run a night, the night before is the second opinion.
-	twoNights := unanimous(runsOf(h.nights[max(len(h.nights)-2, 0):]), find)
+	twoNights := unanimous(RunsOf(h.nights[max(len(h.nights)-2, 0):]), find)
 	for len(breaches) > 0 {
 		worst := breaches[0]
 		var zones []string
@@ -131,7 +132,7 @@ func (t *trial) countLimits(h *hearing) {
 			}
 		}
 		breaches = slices.DeleteFunc(breaches, func(b breach) bool { return b.name == worst.name })
-		if len(zones) >= len(tonight.zones()) {
+		if len(zones) >= len(current.Zones()) {
 			zones = nil
 		}
 		t.countBreach(h, worst, zones, confirmed)
@@ -139,14 +140,14 @@ func (t *trial) countLimits(h *hearing) {
 }
 
 // countBreach adds a breach to the regression that it comes with or, failing that, as one of its own.
-func (t *trial) countBreach(h *hearing, b breach, zones []string, confirmed bool) {
+func (t *BuildCheck) countBreach(h *seriesResult, b breach, zones []string, confirmed bool) {
 	text := fmt.Sprintf("%s is %s against a limit of %s", b.figure.Metric, b.figure.Amount(b.figure.After), api.FigureNumber(b.figure.Before))
 	if b.zone != "" {
 		text += " in " + b.zone
 	}
-	lists := [][]api.Shift{t.verdict.Regressions}
+	lists := [][]api.Shift{t.Verdict.Regressions}
 	if !confirmed {
-		lists = append(lists, t.verdict.Unconfirmed)
+		lists = append(lists, t.Verdict.Unconfirmed)
 	}
 	for _, shifts := range lists {
 		if culprit := b.culprit(shifts, h.series.ID); culprit != nil {
@@ -158,7 +159,7 @@ func (t *trial) countBreach(h *hearing, b breach, zones []string, confirmed bool
 	s.Figure, s.MeasuredIn, s.Unconfirmed = b.figure, b.zone, !confirmed
 	s.Low, s.High = s.After-s.Before, s.After-s.Before
 	s.Run, s.Title = h.typicalRun(len(h.nights)-1, b.zone).Record.ID, fmt.Sprintf("%s breaks %s: %s", h.series.Name, b.name, text)
-	addWorse(&t.verdict, h.series, s, 1)
+	addWorse(&t.Verdict, h.series, s, 1)
 }
 
 // culprit is the shift that moved the breach's stat the furthest, if any did.

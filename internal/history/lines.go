@@ -13,8 +13,8 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
-// window is how many builds of a series one judgement reads.
-const window = 60
+// Window is how many builds of a series one judgement reads.
+const Window = 60
 
 // Run is a run with its summary.
 type Run struct {
@@ -22,20 +22,20 @@ type Run struct {
 	Summary analysis.Summary
 }
 
-// night is one build's runs in one series, by their start.
-type night struct {
-	ref  api.BuildRef
-	runs []*Run
+// Night is one build's runs in one series, by their start.
+type Night struct {
+	Ref  api.BuildRef
+	Runs []*Run
 }
 
-// line is a series with its builds, oldest first.
-type line struct {
-	series api.Series
-	nights []night
+// SeriesHistory is a series with its builds, oldest first.
+type SeriesHistory struct {
+	Series api.Series
+	Nights []Night
 }
 
-// arrange sorts runs into series and builds. Excluded runs have no place.
-func arrange(runs []Run) []*line {
+// Arrange sorts runs into series and builds. Excluded runs have no place.
+func Arrange(runs []Run) []*SeriesHistory {
 	type buildKey struct{ game, branch, build string }
 	ofBuild := map[buildKey][]*Run{}
 	for i := range runs {
@@ -43,7 +43,7 @@ func arrange(runs []Run) []*line {
 		key := buildKey{r.Game, r.Branch, r.Build}
 		ofBuild[key] = append(ofBuild[key], &runs[i])
 	}
-	lines := map[string]*line{}
+	histories := map[string]*SeriesHistory{}
 	for _, runs := range ofBuild {
 		slices.SortFunc(runs, func(a, b *Run) int {
 			return cmp.Or(a.Record.Started.Compare(b.Record.Started), strings.Compare(a.Record.ID, b.Record.ID))
@@ -54,26 +54,27 @@ func arrange(runs []Run) []*line {
 				continue
 			}
 			series := model.SeriesKeyOf(run.Record.Run).Series()
-			l := cmp.Or(lines[series.ID], &line{series: series})
-			if lines[series.ID] = l; len(l.nights) == 0 || l.last().ref != ref {
-				l.nights = append(l.nights, night{ref: ref})
+			l := cmp.Or(histories[series.ID], &SeriesHistory{Series: series})
+			histories[series.ID] = l
+			if len(l.Nights) == 0 || l.Last().Ref != ref {
+				l.Nights = append(l.Nights, Night{Ref: ref})
 			}
-			l.last().runs = append(l.last().runs, run)
+			l.Last().Runs = append(l.Last().Runs, run)
 		}
 	}
-	sorted, named := make([]*line, 0, len(lines)), map[string]int{}
-	for _, l := range lines {
-		slices.SortFunc(l.nights, func(a, b night) int { return model.CompareBuilds(a.ref, b.ref) })
+	sorted, named := make([]*SeriesHistory, 0, len(histories)), map[string]int{}
+	for _, l := range histories {
+		slices.SortFunc(l.Nights, func(a, b Night) int { return model.CompareBuilds(a.Ref, b.Ref) })
 		sorted = append(sorted, l)
-		named[l.series.Game+l.series.Branch+l.series.Name]++
+		named[l.Series.Game+l.Series.Branch+l.Series.Name]++
 	}
 	for _, l := range sorted {
-		if named[l.series.Game+l.series.Branch+l.series.Name] > 1 {
-			l.series.Name += " / " + l.series.Source
+		if named[l.Series.Game+l.Series.Branch+l.Series.Name] > 1 {
+			l.Series.Name += " / " + l.Series.Source
 		}
 	}
-	slices.SortFunc(sorted, func(a, b *line) int {
-		return cmp.Or(strings.Compare(a.series.Name, b.series.Name), strings.Compare(a.series.ID, b.series.ID))
+	slices.SortFunc(sorted, func(a, b *SeriesHistory) int {
+		return cmp.Or(strings.Compare(a.Series.Name, b.Series.Name), strings.Compare(a.Series.ID, b.Series.ID))
 	})
 	return sorted
 }
@@ -90,71 +91,73 @@ func refOf(runs []*Run) api.BuildRef {
 	return ref
 }
 
-func (l *line) last() *night { return &l.nights[len(l.nights)-1] }
+// Last is the newest night.
+func (l *SeriesHistory) Last() *Night { return &l.Nights[len(l.Nights)-1] }
 
-// find returns the line's night for a build, or nil.
-func (l *line) find(build string) *night {
-	if i := slices.IndexFunc(l.nights, func(n night) bool { return n.ref.Build == build }); i >= 0 {
-		return &l.nights[i]
+// Find returns the night for a build, or nil.
+func (l *SeriesHistory) Find(build string) *Night {
+	if i := slices.IndexFunc(l.Nights, func(n Night) bool { return n.Ref.Build == build }); i >= 0 {
+		return &l.Nights[i]
 	}
 	return nil
 }
 
 // before returns the nights that precede a build, as many as leave room for it in the window.
-func (l *line) before(ref api.BuildRef) []night {
-	end, _ := slices.BinarySearchFunc(l.nights, ref, func(n night, ref api.BuildRef) int { return model.CompareBuilds(n.ref, ref) })
-	return l.nights[max(end-window+1, 0):end:end]
+func (l *SeriesHistory) before(ref api.BuildRef) []Night {
+	end, _ := slices.BinarySearchFunc(l.Nights, ref, func(n Night, ref api.BuildRef) int { return model.CompareBuilds(n.Ref, ref) })
+	return l.Nights[max(end-Window+1, 0):end:end]
 }
 
-// buildsOf lists the builds of some lines of one branch, oldest first.
-func buildsOf(lines []*line) []api.BuildRef {
+// BuildsOf lists the builds of some histories of one branch, oldest first.
+func BuildsOf(histories []*SeriesHistory) []api.BuildRef {
 	var builds []api.BuildRef
-	for _, l := range lines {
-		for _, n := range l.nights {
-			builds = append(builds, n.ref)
+	for _, l := range histories {
+		for _, n := range l.Nights {
+			builds = append(builds, n.Ref)
 		}
 	}
 	slices.SortFunc(builds, model.CompareBuilds)
 	return slices.Compact(builds)
 }
 
-// played keeps the runs that ended and have frames of play, and the nights that have such runs.
-func played(nights ...night) []night {
-	var kept []night
+// Played keeps the runs that ended and have frames of play, and the nights that have such runs.
+func Played(nights ...Night) []Night {
+	var kept []Night
 	for _, n := range nights {
-		n.runs = slices.DeleteFunc(slices.Clone(n.runs), func(run *Run) bool {
+		n.Runs = slices.DeleteFunc(slices.Clone(n.Runs), func(run *Run) bool {
 			whole, _ := run.Summary.Zone("")
 			return run.Record.State != api.RunEnded || whole.FrameMS.Count == 0
 		})
-		if len(n.runs) > 0 {
+		if len(n.Runs) > 0 {
 			kept = append(kept, n)
 		}
 	}
 	return kept
 }
 
-func runsOf(nights []night) []*Run {
+// RunsOf lists the runs of some nights.
+func RunsOf(nights []Night) []*Run {
 	var runs []*Run
 	for _, n := range nights {
-		runs = append(runs, n.runs...)
+		runs = append(runs, n.Runs...)
 	}
 	return runs
 }
 
-func summariesOf(nights []night) []gate.Build {
+func summariesOf(nights []Night) []gate.Build {
 	builds := make([]gate.Build, len(nights))
 	for i, n := range nights {
-		for _, run := range n.runs {
+		for _, run := range n.Runs {
 			builds[i] = append(builds[i], run.Summary)
 		}
 	}
 	return builds
 }
 
-// zones lists the night's named zones, in order of first visit.
-func (n night) zones() []string {
+// Zones lists the night's named zones, in order of first visit.
+func (n Night) Zones() []string {
 	zones := []string{}
-	for _, run := range n.runs {
+	for _, run := range n.Runs {
 		for _, zone := range run.Summary.Zones {
 			if zone.Zone != "" && zone.FrameMS.Count > 0 && !slices.Contains(zones, zone.Zone) {
 				zones = append(zones, zone.Zone)

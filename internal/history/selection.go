@@ -26,34 +26,34 @@ func (s *Service) Compare(ctx context.Context, req api.CompareRequest) (api.Verd
 	if err != nil {
 		return api.Verdict{}, err
 	}
-	pairs := pair(a, b)
+	pairs := Pair(a, b)
 	for _, p := range pairs {
-		if p.earlier, err = s.noiseHistory(ctx, p); err != nil {
+		if p.Earlier, err = s.noiseHistory(ctx, p); err != nil {
 			return api.Verdict{}, err
 		}
-		if err := s.summarize(ctx, append(runsOf(p.earlier), runsOf([]night{p.before, p.after})...)); err != nil {
+		if err := s.summarize(ctx, append(RunsOf(p.Earlier), RunsOf([]Night{p.Before, p.After})...)); err != nil {
 			return api.Verdict{}, err
 		}
 	}
-	return comparePairs(a, b, pairs, s.opts.Config), nil
+	return ComparePairs(a, b, pairs, s.opts.Config), nil
 }
 
 // noiseHistory returns the builds before the first side's, in its series.
-func (s *Service) noiseHistory(ctx context.Context, p *pairing) ([]night, error) {
+func (s *Service) noiseHistory(ctx context.Context, p *Pairing) ([]Night, error) {
 	const builds = 20
-	if len(p.before.runs) == 0 || p.before.runs[0].Record.Kind == telemetry.KindPlaytest {
+	if len(p.Before.Runs) == 0 || p.Before.Runs[0].Record.Kind == telemetry.KindPlaytest {
 		return nil, nil
 	}
-	series := model.SeriesKeyOf(p.before.runs[0].Record.Run).Series()
-	lines, err := s.lines(ctx, store.HistoryFilter{Until: p.before.ref.Time, Builds: builds, Runs: api.RunFilter{
+	series := model.SeriesKeyOf(p.Before.Runs[0].Record.Run).Series()
+	histories, err := s.histories(ctx, store.HistoryFilter{Until: p.Before.Ref.Time, Builds: builds, Runs: api.RunFilter{
 		Game: []string{series.Game}, Branch: []string{series.Branch}, Kind: []string{series.Kind},
 		Device: []string{series.Device}, Scenario: []string{series.Scenario}, Config: []string{series.Config},
 	}})
-	compared := runsOf([]night{p.before, p.after})
-	for _, l := range lines {
-		if l.series.ID == series.ID {
-			return slices.DeleteFunc(l.nights, func(n night) bool {
-				return slices.ContainsFunc(compared, func(run *Run) bool { return run.Record.Build == n.ref.Build })
+	compared := RunsOf([]Night{p.Before, p.After})
+	for _, l := range histories {
+		if l.Series.ID == series.ID {
+			return slices.DeleteFunc(l.Nights, func(n Night) bool {
+				return slices.ContainsFunc(compared, func(run *Run) bool { return run.Record.Build == n.Ref.Build })
 			}), nil
 		}
 	}
@@ -67,7 +67,8 @@ func (s *Service) choose(ctx context.Context, name, game string) (Side, error) {
 		return Side{}, err
 	}
 	for _, f := range filters {
-		if f.Limit = mostCompared + 1; len(f.Game) == 0 {
+		f.Limit = mostCompared + 1
+		if len(f.Game) == 0 {
 			f.Game = optional(game)
 		}
 		runs, err := s.opts.Store.Runs(ctx, f)
@@ -89,7 +90,8 @@ func (s *Service) choose(ctx context.Context, name, game string) (Side, error) {
 		if len(f.ID)+len(f.Kind) == 0 && slices.ContainsFunc(runs, func(r api.Run) bool { return !isPlaytest(r) }) {
 			runs = slices.DeleteFunc(runs, isPlaytest)
 		}
-		if slices.Reverse(runs); len(runs) > 0 {
+		slices.Reverse(runs)
+		if len(runs) > 0 {
 			return Side{Name: name, Runs: withoutSummaries(runs)}, nil
 		}
 	}

@@ -60,13 +60,13 @@ func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, e
 	}
 	arrived := 0
 	for _, l := range own {
-		arrived += len(l.last().runs)
-		if err := s.withSummaries(ctx, t.reads(l), func() { t.try(l) }); err != nil {
+		arrived += len(l.Last().Runs)
+		if err := s.withSummaries(ctx, t.Reads(l), func() { t.JudgeSeries(l) }); err != nil {
 			return api.Verdict{}, err
 		}
 	}
-	awaitRuns(&t.verdict, arrived, req.ExpectRuns)
-	return t.finish(), nil
+	awaitRuns(&t.Verdict, arrived, req.ExpectRuns)
+	return t.Finish(), nil
 }
 
 func awaitRuns(v *api.Verdict, arrived, expected int) {
@@ -77,31 +77,31 @@ func awaitRuns(v *api.Verdict, arrived, expected int) {
 }
 
 // findBuild returns a build's series, each with that build alone.
-func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build string, branch []string) ([]*line, error) {
-	lines, err := s.lines(ctx, store.HistoryFilter{
+func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build string, branch []string) ([]*SeriesHistory, error) {
+	histories, err := s.histories(ctx, store.HistoryFilter{
 		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Build: []string{build}, Branch: branch}, Builds: 1,
 	})
-	for _, l := range lines {
-		if first := lines[0].series.Branch; l.series.Branch != first {
-			return nil, api.Invalid("build %.80q was run on the branches %q and %q; choose one with --branch, or for a baseline with --against", build, first, l.series.Branch)
+	for _, l := range histories {
+		if first := histories[0].Series.Branch; l.Series.Branch != first {
+			return nil, api.Invalid("build %.80q was run on the branches %q and %q; choose one with --branch, or for a baseline with --against", build, first, l.Series.Branch)
 		}
 	}
-	return lines, err
+	return histories, err
 }
 
 // prepare finds what a build is to be judged against.
-func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*line) (*trial, error) {
-	b, err := s.bench(ctx, req.Game)
+func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*SeriesHistory) (*BuildCheck, error) {
+	b, err := s.gateContext(ctx, req.Game)
 	if err != nil {
 		return nil, err
 	}
-	t := newTrial(b, own, own[0].last().ref)
-	t.charts, t.pinned = true, req.Baseline
-	branch := cmp.Or(req.Against, own[0].series.Branch)
-	if branch != own[0].series.Branch {
-		t.baseline, t.verdict.Before = gate.Level, branch
+	t := NewBuildCheck(b, own, own[0].Last().Ref)
+	t.Charts, t.Pinned = true, req.Baseline
+	branch := cmp.Or(req.Against, own[0].Series.Branch)
+	if branch != own[0].Series.Branch {
+		t.Baseline, t.Verdict.Before = gate.Level, branch
 	}
-	var pinned []*line
+	var pinned []*SeriesHistory
 	if req.Baseline != "" {
 		if pinned, err = s.findBuild(ctx, req, req.Baseline, []string{branch}); err == nil && len(pinned) == 0 && req.Against == "" {
 			pinned, err = s.findBuild(ctx, req, req.Baseline, nil)
@@ -112,25 +112,25 @@ func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*line)
 		if len(pinned) == 0 {
 			return nil, api.NotFound("the baseline build %.80q has no %s runs; `telemd builds --game %s` lists those that do", req.Baseline, req.Kind, req.Game)
 		}
-		t.baseline, t.verdict.Before, branch = gate.Previous, req.Baseline, pinned[0].series.Branch
+		t.Baseline, t.Verdict.Before, branch = gate.Previous, req.Baseline, pinned[0].Series.Branch
 	}
 	runs, err := s.opts.Store.History(ctx, store.HistoryFilter{
-		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.build.Time, Builds: window,
+		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.Build.Time, Builds: Window,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(runs) == 0 && t.baseline == gate.Level {
+	if len(runs) == 0 && t.Baseline == gate.Level {
 		return nil, api.NotFound("the branch %.80q has no %s runs from before build %s; `telemd builds --game %s` lists the builds", branch, req.Kind, req.Build, req.Game)
 	}
 	// The baseline may lie outside the window, or after the build.
 	runs = slices.DeleteFunc(runs, func(r api.Run) bool { return r.Build == req.Baseline })
 	for _, l := range pinned {
-		for _, run := range l.last().runs {
+		for _, run := range l.Last().Runs {
 			runs = append(runs, run.Record)
 		}
 	}
-	t.others = arrange(withoutSummaries(runs))
+	t.Others = Arrange(withoutSummaries(runs))
 	return t, nil
 }
 
@@ -147,27 +147,27 @@ func (s *Service) absent(ctx context.Context, req api.GateRequest) (api.Verdict,
 	default:
 		hint = " on the branch " + req.Branch
 	}
-	v := noRuns(req, hint)
+	v := NoRuns(req, hint)
 	awaitRuns(&v, 0, req.ExpectRuns)
 	return v, err
 }
 
-func (s *Service) bench(ctx context.Context, game string) (b bench, err error) {
-	b.config, b.rules = s.opts.Config, s.opts.Rules
-	if b.stored, err = s.opts.Store.Shifts(ctx, game); err != nil {
+func (s *Service) gateContext(ctx context.Context, game string) (b GateContext, err error) {
+	b.Config, b.Rules = s.opts.Config, s.opts.Rules
+	if b.Stored, err = s.opts.Store.Shifts(ctx, game); err != nil {
 		return b, err
 	}
-	if b.retired, err = s.opts.Store.Retirements(ctx); err != nil {
+	if b.Retired, err = s.opts.Store.Retirements(ctx); err != nil {
 		return b, err
 	}
 	expected, err := s.opts.Store.Expected(ctx)
-	b.expected = expected.IDs
+	b.Expected = expected.IDs
 	return b, err
 }
 
-func (s *Service) lines(ctx context.Context, f store.HistoryFilter) ([]*line, error) {
+func (s *Service) histories(ctx context.Context, f store.HistoryFilter) ([]*SeriesHistory, error) {
 	runs, err := s.opts.Store.History(ctx, f)
-	return arrange(withoutSummaries(runs)), err
+	return Arrange(withoutSummaries(runs)), err
 }
 
 func withoutSummaries(records []api.Run) []Run {

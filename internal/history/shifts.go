@@ -17,29 +17,29 @@ import (
 // nearBuilds is how many builds before a shift show which machines and settings were usual.
 const nearBuilds = 5
 
-// hearing is one series' builds, the last of them on trial, and what the method made of them.
-type hearing struct {
+// seriesResult is one series' builds, the last of them being judged, and what the method made of them.
+type seriesResult struct {
 	series api.Series
-	nights []night
+	nights []Night
 	opts   gate.Options
 	result gate.Result
 }
 
-func hear(series api.Series, nights []night, opts gate.Options) *hearing {
-	return &hearing{series, nights, opts, gate.Judge(summariesOf(nights), opts)}
+func judgeSeries(series api.Series, nights []Night, opts gate.Options) *seriesResult {
+	return &seriesResult{series, nights, opts, gate.Judge(summariesOf(nights), opts)}
 }
 
-func (h *hearing) onTrial() night { return h.nights[len(h.nights)-1] }
+func (h *seriesResult) latest() Night { return h.nights[len(h.nights)-1] }
 
 // describe puts a shift in terms of builds, runs and settings.
-func (h *hearing) describe(s gate.Shift) api.Shift {
+func (h *seriesResult) describe(s gate.Shift) api.Shift {
 	lastGood, firstBad := h.nights[s.Previous], h.nights[s.First]
 	shift := h.newShift(api.ShiftStep, s.Zones)
 	if s.Reached > s.First {
 		shift.Kind = api.ShiftDrift
 	}
 	shift.Figure, shift.MeasuredIn, shift.Low, shift.High = api.Figure(s.Figure), s.Zone, s.Low, s.High
-	shift.Unconfirmed, shift.LastGood, shift.FirstBad = !s.Confirmed, &lastGood.ref, &firstBad.ref
+	shift.Unconfirmed, shift.LastGood, shift.FirstBad = !s.Confirmed, &lastGood.Ref, &firstBad.Ref
 	shift.Run = h.typicalRun(s.First, s.Zone).Record.ID
 	shift.Bound, shift.Causes, shift.UnexplainedMS = s.Explanation.Stat, causesOf(s.Explanation, s.Worse), s.Explanation.AddedMS
 	for _, cause := range shift.Causes {
@@ -54,7 +54,7 @@ func (h *hearing) describe(s gate.Shift) api.Shift {
 	return shift
 }
 
-func (h *hearing) newShift(kind string, zones []string) api.Shift {
+func (h *seriesResult) newShift(kind string, zones []string) api.Shift {
 	shift := api.Shift{
 		Kind: kind, Series: h.series.ID, Device: h.series.Device, Scenario: h.series.Scenario, Config: h.series.Config,
 		Causes: []analysis.Cause{},
@@ -76,28 +76,28 @@ func causesOf(x analysis.Explanation, worse bool) []analysis.Cause {
 
 // differences lists what changed between two of the builds. A machine that
 // the builds just before were also run on is no change.
-func (h *hearing) differences(before, after int) []api.Difference {
-	near := runsOf(h.nights[max(before+1-nearBuilds, 0) : before+1])
+func (h *seriesResult) differences(before, after int) []api.Difference {
+	near := RunsOf(h.nights[max(before+1-nearBuilds, 0) : before+1])
 	if h.opts.Baseline == gate.Previous {
-		near = h.nights[before].runs
+		near = h.nights[before].Runs
 	}
-	usual, later := append(slices.Clone(near), h.nights[after].runs...), h.nights[after].runs
+	usual, later := append(slices.Clone(near), h.nights[after].Runs...), h.nights[after].Runs
 	isEnvironment := func(d api.Difference) bool { return d.Kind == kindEnvironment }
 	found := slices.DeleteFunc(differences(near, later, usual), func(d api.Difference) bool { return !isEnvironment(d) })
-	return append(found, slices.DeleteFunc(differences(h.nights[before].runs, later, usual), isEnvironment)...)
+	return append(found, slices.DeleteFunc(differences(h.nights[before].Runs, later, usual), isEnvironment)...)
 }
 
-// typicalRun is a build's first run that visited a zone and was not wild.
-func (h *hearing) typicalRun(build int, zone string) *Run {
-	for i, run := range h.nights[build].runs {
+// typicalRun is a build's first run that visited a zone and was no outlier.
+func (h *seriesResult) typicalRun(build int, zone string) *Run {
+	for i, run := range h.nights[build].Runs {
 		if _, ok := run.Summary.Zone(zone); ok && !slices.Contains(h.result.Wild, gate.RunIndex{Build: build, Run: i}) {
 			return run
 		}
 	}
-	return h.nights[build].runs[0]
+	return h.nights[build].Runs[0]
 }
 
-func (h *hearing) title(s api.Shift) string {
+func (h *seriesResult) title(s api.Shift) string {
 	verb := map[bool]string{true: "rose", false: "fell"}[s.After > s.Before]
 	when := "at " + s.FirstBad.Build
 	if s.Kind == api.ShiftDrift {
@@ -135,11 +135,11 @@ func placeOf(s api.Shift) string {
 }
 
 // history is a shift's figure over the builds that were read.
-func (h *hearing) history(s api.Shift) []api.TrendPoint {
+func (h *seriesResult) history(s api.Shift) []api.TrendPoint {
 	if h.opts.Baseline == gate.Previous {
 		return nil
 	}
-	return trendOf(h.series, h.nights, s.MeasuredIn, s.Metric, h.opts).Points
+	return TrendOf(h.series, h.nights, s.MeasuredIn, s.Metric, h.opts).Points
 }
 
 // sortShifts puts the largest first: by milliseconds, which the rest follow by share.
@@ -159,7 +159,7 @@ func sortShifts(shifts []api.Shift) {
 }
 
 // overview is the series' part of a verdict, before any shift is counted.
-func (h *hearing) overview(everyFigure bool) api.SeriesVerdict {
+func (h *seriesResult) overview(everyFigure bool) api.SeriesVerdict {
 	last := len(h.nights) - 1
 	v := api.SeriesVerdict{
 		Series: h.series, Verdict: api.VerdictPass, DetectablePct: h.result.DetectablePct,
@@ -186,18 +186,19 @@ func (h *hearing) overview(everyFigure bool) api.SeriesVerdict {
 }
 
 func isHeadline(metric string) bool {
-	return strings.HasPrefix(metric, telemetry.FrameStat) || metric == hitchesMetric || slices.Contains(threads(), strings.ToLower(metric))
+	return strings.HasPrefix(metric, telemetry.FrameStat) || metric == hitchesMetric || slices.Contains(Threads(), strings.ToLower(metric))
 }
 
 const hitchesMetric = "hitches_per_minute"
 
-func threads() []string { return []string{"game_ms", "render_ms", "gpu_ms"} }
+// Threads names the stats that can bound a frame.
+func Threads() []string { return []string{"game_ms", "render_ms", "gpu_ms"} }
 
-func (h *hearing) side(builds gate.Range) api.Side {
+func (h *seriesResult) side(builds gate.Range) api.Side {
 	side := api.Side{Builds: []string{}, Runs: []string{}, Histogram: []analysis.Bin{}}
 	for b := builds.From; b < builds.To; b++ {
-		side.Builds = append(side.Builds, h.nights[b].ref.Build)
-		for r, run := range h.nights[b].runs {
+		side.Builds = append(side.Builds, h.nights[b].Ref.Build)
+		for r, run := range h.nights[b].Runs {
 			side.Runs = append(side.Runs, run.Record.ID)
 			if slices.Contains(h.result.Wild, gate.RunIndex{Build: b, Run: r}) {
 				side.Wild = append(side.Wild, run.Record.ID)

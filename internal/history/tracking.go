@@ -22,8 +22,8 @@ const (
 	edgeBuilds = 10
 )
 
-// tracked is a shift with its finding's identity.
-type tracked struct {
+// TrackedShift is a shift with its finding's identity.
+type TrackedShift struct {
 	model.ShiftRecord
 	// fixedIn is the build that undid it, if that is known.
 	fixedIn  string
@@ -32,24 +32,24 @@ type tracked struct {
 
 // track returns a series' shifts: those found now, each under the id of the
 // stored one that it overlaps, and those stored ones that were not found.
-func (b bench) track(h *hearing) []tracked {
-	var found []tracked
+func (b GateContext) track(h *seriesResult) []TrackedShift {
+	var found []TrackedShift
 	for _, s := range h.result.Shifts {
-		t := tracked{moreRuns: s.MoreRuns, ShiftRecord: model.ShiftRecord{
-			Series: h.series, Shift: h.describe(s), Reached: h.nights[s.Reached].ref, Worse: s.Worse, State: analysis.StateOpen,
+		t := TrackedShift{moreRuns: s.MoreRuns, ShiftRecord: model.ShiftRecord{
+			Series: h.series, Shift: h.describe(s), Reached: h.nights[s.Reached].Ref, Worse: s.Worse, State: analysis.StateOpen,
 		}}
 		if s.Undone > 0 {
-			t.fixedIn = h.nights[s.Undone].ref.Build
+			t.fixedIn = h.nights[s.Undone].Ref.Build
 		}
 		if s.Undone > 0 || !s.Worse || b.isGone(h, t.Shift) {
 			t.State = analysis.StateClosed
 		}
 		found = append(found, t)
 	}
-	stored := slices.DeleteFunc(slices.Clone(b.stored), func(r model.ShiftRecord) bool { return r.Series.ID != h.series.ID })
+	stored := slices.DeleteFunc(slices.Clone(b.Stored), func(r model.ShiftRecord) bool { return r.Series.ID != h.series.ID })
 	if h.opts.Baseline != gate.History {
 		// Only the build's own shift, already found against its history, can have a finding.
-		h.match(found, slices.DeleteFunc(stored, func(r model.ShiftRecord) bool { return r.Shift.FirstBad.Build != h.onTrial().ref.Build }))
+		h.match(found, slices.DeleteFunc(stored, func(r model.ShiftRecord) bool { return r.Shift.FirstBad.Build != h.latest().Ref.Build }))
 		return found
 	}
 	rest := h.match(found, stored)
@@ -66,21 +66,21 @@ func (b bench) track(h *hearing) []tracked {
 }
 
 // isGone reports whether a shift lies in a zone that has been retired.
-func (b bench) isGone(h *hearing, s api.Shift) bool {
-	return s.Zone != "" && !slices.Contains(h.onTrial().zones(), s.Zone) && b.isRetired(h.series.ID, s.Zone, *s.FirstBad)
+func (b GateContext) isGone(h *seriesResult, s api.Shift) bool {
+	return s.Zone != "" && !slices.Contains(h.latest().Zones(), s.Zone) && b.isRetired(h.series.ID, s.Zone, *s.FirstBad)
 }
 
 // position is where a build stands, or would stand, among the nights.
-func (h *hearing) position(ref api.BuildRef) int {
-	if i := slices.IndexFunc(h.nights, func(n night) bool { return n.ref.Build == ref.Build }); i >= 0 {
+func (h *seriesResult) position(ref api.BuildRef) int {
+	if i := slices.IndexFunc(h.nights, func(n Night) bool { return n.Ref.Build == ref.Build }); i >= 0 {
 		return i
 	}
-	i, _ := slices.BinarySearchFunc(h.nights, ref, func(n night, ref api.BuildRef) int { return model.CompareBuilds(n.ref, ref) })
+	i, _ := slices.BinarySearchFunc(h.nights, ref, func(n Night, ref api.BuildRef) int { return model.CompareBuilds(n.Ref, ref) })
 	return i
 }
 
 // match gives found shifts the ids of stored ones, the best pairs first, and returns the stored ones left over.
-func (h *hearing) match(found []tracked, stored []model.ShiftRecord) []model.ShiftRecord {
+func (h *seriesResult) match(found []TrackedShift, stored []model.ShiftRecord) []model.ShiftRecord {
 	type pair struct{ found, stored, misfit int }
 	var pairs []pair
 	for f := range found {
@@ -101,7 +101,7 @@ func (h *hearing) match(found []tracked, stored []model.ShiftRecord) []model.Shi
 }
 
 // misfit says how unlike a stored shift a found one is, if they can be the same at all.
-func (h *hearing) misfit(found, stored model.ShiftRecord) (misfit int, ok bool) {
+func (h *seriesResult) misfit(found, stored model.ShiftRecord) (misfit int, ok bool) {
 	first, reached := h.position(*found.Shift.FirstBad), h.position(found.Reached)
 	// A late build may have come between the stored last good and first bad.
 	oldFirst, oldReached := h.position(*stored.Shift.FirstBad), h.position(stored.Reached)
@@ -114,23 +114,24 @@ func (h *hearing) misfit(found, stored model.ShiftRecord) (misfit int, ok bool) 
 		// One slow run must not raise a finding again.
 		return 0, false
 	}
-	if misfit = max(first-oldFirst, oldFirst-first); !alike {
-		misfit += window
+	misfit = max(first-oldFirst, oldFirst-first)
+	if !alike {
+		misfit += Window
 	}
 	if stored.State == analysis.StateWithdrawn {
-		misfit += window / 2
+		misfit += Window / 2
 	}
 	return misfit, true
 }
 
 // isFull reports whether there may be builds before the window. Builds whose
 // runs all crashed take up room in it, hence the margin.
-func (h *hearing) isFull() bool { return len(h.nights) >= window*2/3 }
+func (h *seriesResult) isFull() bool { return len(h.nights) >= Window*2/3 }
 
 // carry decides what becomes of a stored shift that was not found. One that
 // has slid out of the window stands for as long as its figure stays high.
-func (b bench) carry(h *hearing, record model.ShiftRecord) tracked {
-	t, s := tracked{ShiftRecord: record}, record.Shift
+func (b GateContext) carry(h *seriesResult, record model.ShiftRecord) TrackedShift {
+	t, s := TrackedShift{ShiftRecord: record}, record.Shift
 	switch {
 	case !h.isFull() || h.position(*s.FirstBad) >= edgeBuilds:
 		t.State = analysis.StateWithdrawn
@@ -138,11 +139,11 @@ func (b bench) carry(h *hearing, record model.ShiftRecord) tracked {
 	case b.isGone(h, s):
 		t.State = analysis.StateClosed
 	default:
-		for _, run := range h.onTrial().runs {
+		for _, run := range h.latest().Runs {
 			zone, visited := run.Summary.Zone(s.MeasuredIn)
 			value, ok := gate.Read(zone, s.Metric)
 			if visited && (!ok || (value-s.Before)/(s.After-s.Before) < 0.25) {
-				t.State, t.fixedIn = analysis.StateClosed, h.onTrial().ref.Build
+				t.State, t.fixedIn = analysis.StateClosed, h.latest().Ref.Build
 			}
 		}
 	}
@@ -151,7 +152,7 @@ func (b bench) carry(h *hearing, record model.ShiftRecord) tracked {
 
 // identify names a new shift after its series and first build, which every
 // daemon agrees on before any has stored it.
-func (t *tracked) identify(taken []model.ShiftRecord) {
+func (t *TrackedShift) identify(taken []model.ShiftRecord) {
 	f := analysis.Finding{Rule: regressionRule, Game: t.Series.Game, Device: t.Series.Device, Subject: subjectOf(t.Shift), Zone: t.Shift.Zone}
 	if !t.Worse {
 		f.Subject += " improved"
@@ -172,4 +173,30 @@ func subjectOf(s api.Shift) string {
 		return s.Causes[0].Name
 	}
 	return s.Metric
+}
+
+// LinkTwins ties each new regression to one that the same build made, with the
+// same cause, on another device or config, so that one change alerts once.
+func LinkTwins(shifts []TrackedShift, stored []model.ShiftRecord) {
+	known := slices.Clone(stored)
+	for i := range shifts {
+		t := &shifts[i]
+		if slices.ContainsFunc(stored, func(r model.ShiftRecord) bool { return r.Shift.Finding == t.Shift.Finding }) {
+			continue
+		}
+		for _, r := range known {
+			// Either series may lack some builds, so it is enough that the suspects overlap.
+			sameBuild := r.Series.Branch == t.Series.Branch &&
+				model.CompareBuilds(*r.Shift.LastGood, *t.Shift.FirstBad) < 0 && model.CompareBuilds(*t.Shift.LastGood, *r.Shift.FirstBad) < 0
+			if t.Worse && r.Worse && r.State == t.State && r.Twin == "" && sameBuild && r.Series.ID != t.Series.ID && shareCause(r.Shift, t.Shift) {
+				t.Twin = r.Shift.Finding
+			}
+		}
+		known = append(known, t.ShiftRecord)
+	}
+}
+
+// shareCause allows the two largest causes to swap places between devices.
+func shareCause(a, b api.Shift) bool {
+	return subjectOf(a) == subjectOf(b) || len(a.Causes) > 1 && a.Causes[1].Name == subjectOf(b)
 }

@@ -12,53 +12,55 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
-// bench is what every trial in a game goes by, besides the runs.
-type bench struct {
-	config  Config
-	rules   *rules.Config
-	stored  []model.ShiftRecord
-	retired []model.Retirement
-	// expected holds the ids of the findings that are marked so.
-	expected map[string]bool
+// GateContext is what every check in a game goes by, besides the runs.
+type GateContext struct {
+	Config  Config
+	Rules   *rules.Config
+	Stored  []model.ShiftRecord
+	Retired []model.Retirement
+	// Expected holds the ids of the findings that are marked so.
+	Expected map[string]bool
 }
 
-// trial judges one build, a series at a time, so that only one series'
+// BuildCheck judges one build, a series at a time, so that only one series'
 // summaries need be in memory.
-type trial struct {
-	bench
-	build api.BuildRef
-	// own are the series of the build's branch, and others those that it is judged against.
-	own, others []*line
-	baseline    gate.Baseline
-	// pinned is the baseline build, if there is one.
-	pinned string
-	// charts adds each shift's history.
-	charts bool
+type BuildCheck struct {
+	GateContext
+	Build api.BuildRef
+	// own are the series of the build's branch, and Others those that it is judged against.
+	own, Others []*SeriesHistory
+	Baseline    gate.Baseline
+	// Pinned is the baseline build, if there is one.
+	Pinned string
+	// Charts adds each shift's history.
+	Charts bool
 
-	verdict api.Verdict
+	Verdict api.Verdict
 }
 
 // Gate judges a build on runs held in memory, as a daemon with the default
 // config and no triage would. The runs must be of one game and branch.
 func Gate(runs []Run, build string) api.Verdict {
-	lines := arrange(runs)
-	builds := buildsOf(lines)
+	histories := Arrange(runs)
+	builds := BuildsOf(histories)
 	i := slices.IndexFunc(builds, func(ref api.BuildRef) bool { return ref.Build == build })
 	if i < 0 {
-		return noRuns(api.GateRequest{Build: build}, "")
+		return NoRuns(api.GateRequest{Build: build}, "")
 	}
-	t := newTrial(bench{}, lines, builds[i])
-	for _, l := range lines {
-		t.try(l)
+	t := NewBuildCheck(GateContext{}, histories, builds[i])
+	for _, l := range histories {
+		t.JudgeSeries(l)
 	}
-	return t.finish()
+	return t.Finish()
 }
 
-func newTrial(b bench, lines []*line, build api.BuildRef) *trial {
-	return &trial{bench: b, build: build, own: lines, others: lines, verdict: newVerdict(lines[0].series.Game, "its history", build.Build)}
+// NewBuildCheck starts to judge a build against its own history.
+func NewBuildCheck(b GateContext, histories []*SeriesHistory, build api.BuildRef) *BuildCheck {
+	return &BuildCheck{GateContext: b, Build: build, own: histories, Others: histories, Verdict: newVerdict(histories[0].Series.Game, "its history", build.Build)}
 }
 
-func noRuns(req api.GateRequest, hint string) api.Verdict {
+// NoRuns is the verdict on a build that has none. hint ends its message.
+func NoRuns(req api.GateRequest, hint string) api.Verdict {
 	v := newVerdict(req.Game, "its history", req.Build)
 	v.Gaps = append(v.Gaps, api.Gap{
 		Kind: api.GapMissing, Message: fmt.Sprintf("build %s has no %s runs%s", req.Build, cmp.Or(req.Kind, "nightly"), hint),
@@ -68,73 +70,73 @@ func noRuns(req api.GateRequest, hint string) api.Verdict {
 }
 
 // earlier returns the nights that a series is judged against.
-func (t *trial) earlier(l *line) []night {
-	if len(t.others) == 0 {
+func (t *BuildCheck) earlier(l *SeriesHistory) []Night {
+	if len(t.Others) == 0 {
 		return nil
 	}
-	id := l.series.OnBranch(t.others[0].series.Branch).ID
-	i := slices.IndexFunc(t.others, func(other *line) bool { return other.series.ID == id })
+	id := l.Series.OnBranch(t.Others[0].Series.Branch).ID
+	i := slices.IndexFunc(t.Others, func(other *SeriesHistory) bool { return other.Series.ID == id })
 	if i < 0 {
 		return nil
 	}
-	nights := t.others[i].before(t.build)
-	if t.pinned == "" {
+	nights := t.Others[i].before(t.Build)
+	if t.Pinned == "" {
 		return nights
 	}
-	pinned := t.others[i].find(t.pinned)
+	pinned := t.Others[i].Find(t.Pinned)
 	if pinned == nil {
 		return nil
 	}
-	return append(slices.DeleteFunc(slices.Clone(nights), func(n night) bool { return n.ref.Build == t.pinned }), *pinned)
+	return append(slices.DeleteFunc(slices.Clone(nights), func(n Night) bool { return n.Ref.Build == t.Pinned }), *pinned)
 }
 
-// reads returns the runs whose summaries try will need for a series.
-func (t *trial) reads(l *line) []*Run {
-	tonight := l.find(t.build.Build)
-	if tonight == nil {
+// Reads returns the runs whose summaries JudgeSeries will need for a series.
+func (t *BuildCheck) Reads(l *SeriesHistory) []*Run {
+	current := l.Find(t.Build.Build)
+	if current == nil {
 		return nil
 	}
-	return append(runsOf(t.earlier(l)), tonight.runs...)
+	return append(RunsOf(t.earlier(l)), current.Runs...)
 }
 
 // seriesCount is how many series share the build's chance of a false alarm.
-func (t *trial) seriesCount() (count int) {
+func (t *BuildCheck) seriesCount() (count int) {
 	for _, l := range t.own {
-		if l.find(t.build.Build) != nil {
+		if l.Find(t.Build.Build) != nil {
 			count++
 		}
 	}
 	return count + len(t.missingSeries())
 }
 
-// try judges the build's runs of one series, if it has any.
-func (t *trial) try(l *line) {
-	all := l.find(t.build.Build)
+// JudgeSeries judges the build's runs of one series, if it has any.
+func (t *BuildCheck) JudgeSeries(l *SeriesHistory) {
+	all := l.Find(t.Build.Build)
 	if all == nil {
 		return
 	}
-	v, gaps := &t.verdict, len(t.verdict.Gaps)
-	if !t.isRetired(l.series.ID, "", t.build) {
-		for _, run := range all.runs {
-			if gap, ok := stateGap(l.series, run.Record); ok {
+	v, gaps := &t.Verdict, len(t.Verdict.Gaps)
+	if !t.isRetired(l.Series.ID, "", t.Build) {
+		for _, run := range all.Runs {
+			if gap, ok := stateGap(l.Series, run.Record); ok {
 				v.Gaps = append(v.Gaps, gap)
 			}
 		}
 	}
-	tonight, earlier := played(*all), played(t.earlier(l)...)
-	if len(tonight) == 0 {
-		if len(v.Gaps) == gaps && !t.isRetired(l.series.ID, "", t.build) {
-			v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapMissing, Series: l.series.ID, Message: l.series.Name + ": its runs have no frames of play"})
+	current, earlier := Played(*all), Played(t.earlier(l)...)
+	if len(current) == 0 {
+		if len(v.Gaps) == gaps && !t.isRetired(l.Series.ID, "", t.Build) {
+			v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapMissing, Series: l.Series.ID, Message: l.Series.Name + ": its runs have no frames of play"})
 		}
 		return
 	}
-	if len(earlier) > 0 && t.pinned != "" && earlier[len(earlier)-1].ref.Build != t.pinned {
+	if len(earlier) > 0 && t.Pinned != "" && earlier[len(earlier)-1].Ref.Build != t.Pinned {
 		earlier = nil
 	}
-	h := hear(l.series, append(earlier, tonight[0]), t.config.options(t.baseline, t.seriesCount()))
+	h := judgeSeries(l.Series, append(earlier, current[0]), t.Config.Options(t.Baseline, t.seriesCount()))
 	overview := h.overview(false)
-	overview.Deck = deckVerdict(tonight[0])
-	if len(runsOf(earlier)) < 2 && t.pinned == "" || len(h.result.Zones) == 0 {
+	overview.Deck = deckVerdict(current[0])
+	if len(RunsOf(earlier)) < 2 && t.Pinned == "" || len(h.result.Zones) == 0 {
 		overview.Verdict = api.VerdictInconclusive
 	}
 	v.Series = append(v.Series, overview)
@@ -143,18 +145,18 @@ func (t *trial) try(l *line) {
 	t.countLimits(h)
 }
 
-func (t *trial) countShifts(h *hearing) {
-	v, last := &t.verdict, len(h.nights)-1
+func (t *BuildCheck) countShifts(h *seriesResult) {
+	v, last := &t.Verdict, len(h.nights)-1
 	for _, s := range t.track(h) {
 		switch {
-		case !s.Worse && s.Reached.Build == h.nights[last].ref.Build:
+		case !s.Worse && s.Reached.Build == h.nights[last].Ref.Build:
 			v.Improvements = append(v.Improvements, t.charted(h, s.Shift))
 		case !s.Worse || s.State == analysis.StateWithdrawn:
-		case s.fixedIn == t.build.Build:
+		case s.fixedIn == t.Build.Build:
 			v.Notes = append(v.Notes, "Fixed in this build: "+s.Shift.Title)
 		case s.State == analysis.StateClosed:
-		case t.expected[s.Shift.Finding]:
-			if s.Reached.Build == t.build.Build {
+		case t.Expected[s.Shift.Finding]:
+			if s.Reached.Build == t.Build.Build {
 				v.Notes = append(v.Notes, "Marked as expected: "+s.Shift.Title)
 			}
 		default:
@@ -163,15 +165,16 @@ func (t *trial) countShifts(h *hearing) {
 	}
 }
 
-func (t *trial) charted(h *hearing, s api.Shift) api.Shift {
-	if t.charts {
+func (t *BuildCheck) charted(h *seriesResult, s api.Shift) api.Shift {
+	if t.Charts {
 		s.History = h.history(s)
 	}
 	return s
 }
 
-func (t *trial) finish() api.Verdict {
-	v := &t.verdict
+// Finish draws the verdict, once every series has been judged.
+func (t *BuildCheck) Finish() api.Verdict {
+	v := &t.Verdict
 	v.Gaps = append(v.Gaps, t.missingSeries()...)
 	var young []string
 	for _, s := range v.Series {
@@ -183,8 +186,8 @@ func (t *trial) finish() api.Verdict {
 	case len(young) == 0:
 	case len(young) < len(v.Series):
 		v.Notes = append(v.Notes, "Too new to judge against history: "+listNames(young))
-	case t.pinned != "":
-		v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapNoHistory, Message: "build " + t.pinned + " has no runs like this build's to compare with"})
+	case t.Pinned != "":
+		v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapNoHistory, Message: "build " + t.Pinned + " has no runs like this build's to compare with"})
 	default:
 		v.Gaps = append(v.Gaps, api.Gap{
 			Kind: api.GapNoHistory, Message: "too little history: a series needs two runs of earlier builds; for a new branch, name another with --against",

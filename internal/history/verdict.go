@@ -79,8 +79,8 @@ func andMore(count int) string {
 	return fmt.Sprintf(" (and %d more)", count)
 }
 
-// deckOf is the worst Deck verdict among a verdict's series.
-func deckOf(v api.Verdict) string {
+// DeckOf is the worst Deck verdict among a verdict's series.
+func DeckOf(v api.Verdict) string {
 	worst := ""
 	for _, s := range v.Series {
 		if s.Deck == analysis.DeckFail {

@@ -16,7 +16,7 @@ const (
 	pollEvery = time.Second
 	// A branch is analysed once its runs have stopped changing for a poll,
 	// or after this long if they do not stop.
-	longestLull = 10 * time.Second
+	longestWait = 10 * time.Second
 	retryAfter  = 15 * time.Second
 )
 
@@ -28,8 +28,8 @@ type progress struct {
 	seen, analysed string
 	// due is when to analyse it even if it is still changing, and notBefore when a failure may be retried.
 	due, notBefore time.Time
-	// surveyed holds, for each series, a hash of what its findings rest on.
-	surveyed map[string]string
+	// upToDate holds, for each series, a hash of what its findings rest on.
+	upToDate map[string]string
 }
 
 // watcher follows the store rather than events, since runs end on any daemon
@@ -74,14 +74,15 @@ func (w watcher) poll(ctx context.Context, now time.Time) error {
 	for _, branch := range branches {
 		key, state := branchKey{branch.Game, branch.Branch}, fmt.Sprint(branch.Hash, triage)
 		if w.branches[key] == nil {
-			w.branches[key] = &progress{surveyed: map[string]string{}}
+			w.branches[key] = &progress{upToDate: map[string]string{}}
 		}
 		p := w.branches[key]
 		if p.seen == p.analysed {
-			p.due = now.Add(longestLull)
+			p.due = now.Add(longestWait)
 		}
 		settled := state == p.seen || now.After(p.due)
-		if p.seen = state; state == p.analysed || !settled || now.Before(p.notBefore) {
+		p.seen = state
+		if state == p.analysed || !settled || now.Before(p.notBefore) {
 			continue
 		}
 		if err := w.analyseGuarded(ctx, now, key, p); err != nil {
@@ -100,5 +101,5 @@ func (w watcher) analyseGuarded(ctx context.Context, now time.Time, key branchKe
 			err = fmt.Errorf("a bug in telemd: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return w.analyse(ctx, now, key, p.surveyed)
+	return w.analyse(ctx, now, key, p.upToDate)
 }
