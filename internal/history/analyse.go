@@ -11,18 +11,19 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // judgedBuilds is how far back a branch's stored verdicts are kept up to date.
-const judgedBuilds = 4 * Window
+const judgedBuilds = 4 * judge.Window
 
 // analyse brings a branch's findings, and then its verdicts, up to date.
 // upToDate says which series are so already.
 func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, upToDate map[string]string) error {
-	histories, err := s.histories(ctx, store.HistoryFilter{Builds: judgedBuilds + Window, Runs: api.RunFilter{
+	histories, err := s.histories(ctx, store.HistoryFilter{Builds: judgedBuilds + judge.Window, Runs: api.RunFilter{
 		Game: []string{key.game}, Branch: []string{key.branch}, Kind: []string{telemetry.KindNightly},
 	}})
 	if err != nil {
@@ -32,10 +33,10 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, upT
 	if err != nil {
 		return err
 	}
-	var shifts []TrackedShift
+	var shifts []judge.TrackedShift
 	current, started := map[string]string{}, map[string]time.Time{}
 	for _, l := range histories {
-		runs := RunsOf(l.Recent())
+		runs := judge.RunsOf(l.Recent())
 		for _, run := range runs {
 			started[run.Record.ID] = run.Record.Started
 		}
@@ -49,10 +50,10 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, upT
 	for _, record := range b.Stored {
 		if _, exists := current[record.Series.ID]; !exists && record.Series.Branch == key.branch {
 			record.State = analysis.StateWithdrawn
-			shifts = append(shifts, TrackedShift{ShiftRecord: record})
+			shifts = append(shifts, judge.TrackedShift{ShiftRecord: record})
 		}
 	}
-	LinkTwins(shifts, b.Stored)
+	judge.LinkTwins(shifts, b.Stored)
 	if err := s.saveShifts(ctx, now, shifts, b.Stored, started); err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, upT
 }
 
 // evidenceOf changes when any of some runs does, other than by a live one's progress.
-func evidenceOf(runs []*Run) string {
+func evidenceOf(runs []*judge.Run) string {
 	var parts []string
 	for _, run := range runs {
 		parts = append(parts, run.Record.ID, fmt.Sprint(run.Record.BuildTime.UnixMilli()))
@@ -76,7 +77,7 @@ func evidenceOf(runs []*Run) string {
 }
 
 // saveShifts writes only what changed, so that nothing downstream hears of a shift twice.
-func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []TrackedShift, stored []model.ShiftRecord, started map[string]time.Time) error {
+func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []judge.TrackedShift, stored []model.ShiftRecord, started map[string]time.Time) error {
 	if len(shifts) == 0 {
 		return nil
 	}

@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
 
 // judgeBuilds stores a new verdict for each build whose runs, triage or
 // config changed, and for the builds that have it in their history.
-func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b GateContext, histories []*SeriesHistory) error {
+func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b judge.GateContext, histories []*judge.SeriesHistory) error {
 	stored, err := s.opts.Store.Builds(ctx, api.BuildFilter{Game: []string{key.game}, Branch: []string{key.branch}, Limit: 2 * judgedBuilds})
 	if err != nil {
 		return err
@@ -22,14 +23,14 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b GateContext,
 	if err != nil {
 		return err
 	}
-	builds := BuildsOf(histories)
+	builds := judge.BuildsOf(histories)
 	truncated := len(builds) > judgedBuilds
 	builds = builds[max(len(builds)-judgedBuilds, 0):]
 
 	records, stale := make([]store.BuildRecord, len(builds)), make([]bool, len(builds))
 	markStale := func(ref api.BuildRef) {
 		from, _ := slices.BinarySearchFunc(builds, ref, model.CompareBuilds)
-		for i := from; i < min(from+Window, len(builds)); i++ {
+		for i := from; i < min(from+judge.Window, len(builds)); i++ {
 			stale[i] = true
 		}
 	}
@@ -60,7 +61,7 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b GateContext,
 		}
 	}
 	// Newest first, so that a change is marked as dealt with only after the builds that follow it are.
-	for chunk := range slices.Chunk(due, Window) {
+	for chunk := range slices.Chunk(due, judge.Window) {
 		if err := s.judgeChunk(ctx, b, histories, chunk); err != nil {
 			return err
 		}
@@ -69,8 +70,8 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b GateContext,
 }
 
 // buildRecord is a build's row, without its verdict.
-func buildRecord(b GateContext, key branchKey, histories []*SeriesHistory, ref api.BuildRef, settings string) store.BuildRecord {
-	var runs []*Run
+func buildRecord(b judge.GateContext, key branchKey, histories []*judge.SeriesHistory, ref api.BuildRef, settings string) store.BuildRecord {
+	var runs []*judge.Run
 	for _, l := range histories {
 		if n := l.Find(ref.Build); n != nil {
 			runs = append(runs, n.Runs...)
@@ -90,14 +91,14 @@ func buildRecord(b GateContext, key branchKey, histories []*SeriesHistory, ref a
 	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: model.Digest(parts...)}
 }
 
-func (s *Service) judgeChunk(ctx context.Context, b GateContext, histories []*SeriesHistory, records []store.BuildRecord) error {
-	checks := make([]*BuildCheck, len(records))
+func (s *Service) judgeChunk(ctx context.Context, b judge.GateContext, histories []*judge.SeriesHistory, records []store.BuildRecord) error {
+	checks := make([]*judge.BuildCheck, len(records))
 	for i, record := range records {
-		checks[i] = NewBuildCheck(b, histories, record.BuildRef)
+		checks[i] = judge.NewBuildCheck(b, histories, record.BuildRef)
 	}
 	for _, l := range histories {
-		var runs []*Run
-		wanted := map[*Run]bool{}
+		var runs []*judge.Run
+		wanted := map[*judge.Run]bool{}
 		for _, t := range checks {
 			for _, run := range t.Reads(l) {
 				if !wanted[run] {
@@ -116,7 +117,7 @@ func (s *Service) judgeChunk(ctx context.Context, b GateContext, histories []*Se
 	}
 	for i, t := range checks {
 		v := t.Finish()
-		records[i].Verdict, records[i].Headline, records[i].Deck, records[i].Regressions = v.Verdict, v.Headline, DeckOf(v), len(v.Regressions)
+		records[i].Verdict, records[i].Headline, records[i].Deck, records[i].Regressions = v.Verdict, v.Headline, judge.DeckOf(v), len(v.Regressions)
 	}
 	return s.opts.Store.PutBuilds(ctx, records)
 }

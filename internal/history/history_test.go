@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -124,11 +125,11 @@ func TestShiftOutlastsTheWindow(t *testing.T) {
 	room.Add = shadows.Add
 	s.play(5, 7, 2, room, like{})
 	s.findings("open n5")
-	s.play(7, Window+10, 2, room, like{})
+	s.play(7, judge.Window+10, 2, room, like{})
 	s.findings("open n5")
-	s.gate(build(Window+9), regressed, "at n5")
-	s.play(Window+10, Window+11, 2, game{Zones: room.Zones}, like{})
-	s.gate(build(Window+10), pass)
+	s.gate(build(judge.Window+9), regressed, "at n5")
+	s.play(judge.Window+10, judge.Window+11, 2, game{Zones: room.Zones}, like{})
+	s.gate(build(judge.Window+10), pass)
 }
 
 func TestNeverAPass(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -26,20 +27,20 @@ func (s *Service) Compare(ctx context.Context, req api.CompareRequest) (api.Verd
 	if err != nil {
 		return api.Verdict{}, err
 	}
-	pairs := Pair(a, b)
+	pairs := judge.Pair(a, b)
 	for _, p := range pairs {
 		if p.Earlier, err = s.noiseHistory(ctx, p); err != nil {
 			return api.Verdict{}, err
 		}
-		if err := s.summarize(ctx, append(RunsOf(p.Earlier), RunsOf([]Night{p.Before, p.After})...)); err != nil {
+		if err := s.summarize(ctx, append(judge.RunsOf(p.Earlier), judge.RunsOf([]judge.Night{p.Before, p.After})...)); err != nil {
 			return api.Verdict{}, err
 		}
 	}
-	return ComparePairs(a, b, pairs, s.opts.Config), nil
+	return judge.ComparePairs(a, b, pairs, s.opts.Config), nil
 }
 
 // noiseHistory returns the builds before the first side's, in its series.
-func (s *Service) noiseHistory(ctx context.Context, p *Pairing) ([]Night, error) {
+func (s *Service) noiseHistory(ctx context.Context, p *judge.Pairing) ([]judge.Night, error) {
 	const builds = 20
 	if len(p.Before.Runs) == 0 || p.Before.Runs[0].Record.Kind == telemetry.KindPlaytest {
 		return nil, nil
@@ -49,11 +50,11 @@ func (s *Service) noiseHistory(ctx context.Context, p *Pairing) ([]Night, error)
 		Game: []string{series.Game}, Branch: []string{series.Branch}, Kind: []string{series.Kind},
 		Device: []string{series.Device}, Scenario: []string{series.Scenario}, Config: []string{series.Config},
 	}})
-	compared := RunsOf([]Night{p.Before, p.After})
+	compared := judge.RunsOf([]judge.Night{p.Before, p.After})
 	for _, l := range histories {
 		if l.Series.ID == series.ID {
-			return slices.DeleteFunc(l.Nights, func(n Night) bool {
-				return slices.ContainsFunc(compared, func(run *Run) bool { return run.Record.Build == n.Ref.Build })
+			return slices.DeleteFunc(l.Nights, func(n judge.Night) bool {
+				return slices.ContainsFunc(compared, func(run *judge.Run) bool { return run.Record.Build == n.Ref.Build })
 			}), nil
 		}
 	}
@@ -61,10 +62,10 @@ func (s *Service) noiseHistory(ctx context.Context, p *Pairing) ([]Night, error)
 }
 
 // choose returns the runs that a run's id, a build or a selection names.
-func (s *Service) choose(ctx context.Context, name, game string) (Side, error) {
+func (s *Service) choose(ctx context.Context, name, game string) (judge.Side, error) {
 	filters, err := parseSelection(name)
 	if err != nil {
-		return Side{}, err
+		return judge.Side{}, err
 	}
 	for _, f := range filters {
 		f.Limit = mostCompared + 1
@@ -73,16 +74,16 @@ func (s *Service) choose(ctx context.Context, name, game string) (Side, error) {
 		}
 		runs, err := s.opts.Store.Runs(ctx, f)
 		if err != nil {
-			return Side{}, err
+			return judge.Side{}, err
 		}
 		if len(runs) > mostCompared {
-			return Side{}, api.Invalid("%.80q matches more than %d runs; narrow it, as in build=B,device=D", name, mostCompared)
+			return judge.Side{}, api.Invalid("%.80q matches more than %d runs; narrow it, as in build=B,device=D", name, mostCompared)
 		}
 		for i := range runs {
 			// A run that is asked for by name counts, whatever else it is left out of.
 			runs[i].Excluded = runs[i].Excluded && len(f.ID) == 0
 			if runs[i].Game != runs[0].Game {
-				return Side{}, api.Invalid("%.80q matches runs of the games %s and %s; choose one with --game", name, runs[0].Game, runs[i].Game)
+				return judge.Side{}, api.Invalid("%.80q matches runs of the games %s and %s; choose one with --game", name, runs[0].Game, runs[i].Game)
 			}
 		}
 		runs = slices.DeleteFunc(runs, func(r api.Run) bool { return r.Excluded })
@@ -92,10 +93,10 @@ func (s *Service) choose(ctx context.Context, name, game string) (Side, error) {
 		}
 		slices.Reverse(runs)
 		if len(runs) > 0 {
-			return Side{Name: name, Runs: withoutSummaries(runs)}, nil
+			return judge.Side{Name: name, Runs: withoutSummaries(runs)}, nil
 		}
 	}
-	return Side{}, api.NotFound("no run, build or selection matches %.80q; `telemd runs` lists the runs", name)
+	return judge.Side{}, api.NotFound("no run, build or selection matches %.80q; `telemd runs` lists the runs", name)
 }
 
 // parseSelection returns the filters that a name may stand for, the likeliest first.

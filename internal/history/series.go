@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -23,18 +24,18 @@ func (s *Service) Series(ctx context.Context, f api.SeriesFilter) ([]api.SeriesS
 	return s.statuses(ctx, newest(histories, mostSeries))
 }
 
-func (s *Service) statuses(ctx context.Context, histories []*SeriesHistory) ([]api.SeriesStatus, error) {
+func (s *Service) statuses(ctx context.Context, histories []*judge.SeriesHistory) ([]api.SeriesStatus, error) {
 	retired, err := s.opts.Store.Retirements(ctx)
 	if err != nil {
 		return nil, err
 	}
 	statuses := []api.SeriesStatus{}
 	for _, l := range histories {
-		if err := s.summarize(ctx, RunsOf(l.Nights)); err != nil {
+		if err := s.summarize(ctx, judge.RunsOf(l.Nights)); err != nil {
 			return nil, err
 		}
 		status := api.SeriesStatus{Series: l.Series, LastBuild: l.Last().Ref, Zones: []string{}, Metrics: []string{}, RetiredZones: []string{}}
-		if nights := Played(l.Nights...); len(nights) > 0 {
+		if nights := judge.Played(l.Nights...); len(nights) > 0 {
 			status.Zones, status.Metrics = nights[len(nights)-1].Zones(), nights[len(nights)-1].Metrics()
 		}
 		for _, r := range retired {
@@ -63,7 +64,7 @@ func (s *Service) Retire(ctx context.Context, req api.Retirement) ([]api.SeriesS
 	if err != nil {
 		return nil, err
 	}
-	histories = slices.DeleteFunc(histories, func(l *SeriesHistory) bool { return req.Series != "" && l.Series.ID != req.Series })
+	histories = slices.DeleteFunc(histories, func(l *judge.SeriesHistory) bool { return req.Series != "" && l.Series.ID != req.Series })
 	if len(histories) == 0 {
 		return nil, api.NotFound("no series matches; `telemd series --game %.64s` lists them", req.Game)
 	}

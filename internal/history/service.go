@@ -1,3 +1,5 @@
+// Package history gives judge the stored runs, and keeps regression findings
+// and the verdicts of builds up to date.
 package history
 
 import (
@@ -10,6 +12,7 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -18,7 +21,7 @@ import (
 // Options is what a Service works with.
 type Options struct {
 	Store  *store.Store
-	Config Config
+	Config judge.Config
 	// Rules holds the budgets. It may be nil.
 	Rules *rules.Config
 	Log   *slog.Logger
@@ -77,7 +80,7 @@ func awaitRuns(v *api.Verdict, arrived, expected int) {
 }
 
 // findBuild returns a build's series, each with that build alone.
-func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build string, branch []string) ([]*SeriesHistory, error) {
+func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build string, branch []string) ([]*judge.SeriesHistory, error) {
 	histories, err := s.histories(ctx, store.HistoryFilter{
 		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Build: []string{build}, Branch: branch}, Builds: 1,
 	})
@@ -90,18 +93,18 @@ func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build stri
 }
 
 // prepare finds what a build is to be judged against.
-func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*SeriesHistory) (*BuildCheck, error) {
+func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*judge.SeriesHistory) (*judge.BuildCheck, error) {
 	b, err := s.gateContext(ctx, req.Game)
 	if err != nil {
 		return nil, err
 	}
-	t := NewBuildCheck(b, own, own[0].Last().Ref)
+	t := judge.NewBuildCheck(b, own, own[0].Last().Ref)
 	t.Charts, t.Pinned = true, req.Baseline
 	branch := cmp.Or(req.Against, own[0].Series.Branch)
 	if branch != own[0].Series.Branch {
 		t.Baseline, t.Verdict.Before = gate.Level, branch
 	}
-	var pinned []*SeriesHistory
+	var pinned []*judge.SeriesHistory
 	if req.Baseline != "" {
 		if pinned, err = s.findBuild(ctx, req, req.Baseline, []string{branch}); err == nil && len(pinned) == 0 && req.Against == "" {
 			pinned, err = s.findBuild(ctx, req, req.Baseline, nil)
@@ -115,7 +118,7 @@ func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*Serie
 		t.Baseline, t.Verdict.Before, branch = gate.Previous, req.Baseline, pinned[0].Series.Branch
 	}
 	runs, err := s.opts.Store.History(ctx, store.HistoryFilter{
-		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.Build.Time, Builds: Window,
+		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.Build.Time, Builds: judge.Window,
 	})
 	if err != nil {
 		return nil, err
@@ -130,7 +133,7 @@ func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*Serie
 			runs = append(runs, run.Record)
 		}
 	}
-	t.Others = Arrange(withoutSummaries(runs))
+	t.Others = judge.Arrange(withoutSummaries(runs))
 	return t, nil
 }
 
@@ -147,12 +150,12 @@ func (s *Service) absent(ctx context.Context, req api.GateRequest) (api.Verdict,
 	default:
 		hint = " on the branch " + req.Branch
 	}
-	v := NoRuns(req, hint)
+	v := judge.NoRuns(req, hint)
 	awaitRuns(&v, 0, req.ExpectRuns)
 	return v, err
 }
 
-func (s *Service) gateContext(ctx context.Context, game string) (b GateContext, err error) {
+func (s *Service) gateContext(ctx context.Context, game string) (b judge.GateContext, err error) {
 	b.Config, b.Rules = s.opts.Config, s.opts.Rules
 	if b.Stored, err = s.opts.Store.Shifts(ctx, game); err != nil {
 		return b, err
@@ -165,13 +168,13 @@ func (s *Service) gateContext(ctx context.Context, game string) (b GateContext, 
 	return b, err
 }
 
-func (s *Service) histories(ctx context.Context, f store.HistoryFilter) ([]*SeriesHistory, error) {
+func (s *Service) histories(ctx context.Context, f store.HistoryFilter) ([]*judge.SeriesHistory, error) {
 	runs, err := s.opts.Store.History(ctx, f)
-	return Arrange(withoutSummaries(runs)), err
+	return judge.Arrange(withoutSummaries(runs)), err
 }
 
-func withoutSummaries(records []api.Run) []Run {
-	runs := make([]Run, len(records))
+func withoutSummaries(records []api.Run) []judge.Run {
+	runs := make([]judge.Run, len(records))
 	for i, record := range records {
 		runs[i].Record = record
 	}
@@ -179,7 +182,7 @@ func withoutSummaries(records []api.Run) []Run {
 }
 
 // withSummaries lends runs their summaries and full records for one use.
-func (s *Service) withSummaries(ctx context.Context, runs []*Run, use func()) error {
+func (s *Service) withSummaries(ctx context.Context, runs []*judge.Run, use func()) error {
 	if len(runs) == 0 {
 		use()
 		return nil
@@ -192,7 +195,7 @@ func (s *Service) withSummaries(ctx context.Context, runs []*Run, use func()) er
 	for _, record := range records {
 		byID[record.ID] = record
 	}
-	light := make([]Run, len(runs))
+	light := make([]judge.Run, len(runs))
 	for i, run := range runs {
 		light[i] = *run
 	}
@@ -213,7 +216,7 @@ func (s *Service) withSummaries(ctx context.Context, runs []*Run, use func()) er
 }
 
 // summarize gives runs their summaries, with only some stats if any are named.
-func (s *Service) summarize(ctx context.Context, runs []*Run, stats ...string) error {
+func (s *Service) summarize(ctx context.Context, runs []*judge.Run, stats ...string) error {
 	summaries, err := s.opts.Store.Summaries(ctx, idsOf(runs), stats...)
 	for _, run := range runs {
 		run.Summary = summaries[run.Record.ID]
@@ -221,7 +224,7 @@ func (s *Service) summarize(ctx context.Context, runs []*Run, stats ...string) e
 	return err
 }
 
-func idsOf(runs []*Run) []string {
+func idsOf(runs []*judge.Run) []string {
 	ids := make([]string, len(runs))
 	for i, run := range runs {
 		ids[i] = run.Record.ID

@@ -7,6 +7,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -21,7 +22,7 @@ const (
 // Builds lists builds with their stored verdicts, newest first.
 func (s *Service) Builds(ctx context.Context, f api.BuildFilter) ([]api.Build, error) {
 	if f.Limit <= 0 {
-		f.Limit = Window
+		f.Limit = judge.Window
 	}
 	records, err := s.opts.Store.Builds(ctx, f)
 	builds := make([]api.Build, len(records))
@@ -36,22 +37,22 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 	if req.Limit < 0 || req.Limit > mostTrendBuilds {
 		return nil, api.Invalid("a trend holds from 1 to %d builds", mostTrendBuilds)
 	}
-	metric, limit := cmp.Or(req.Metric, telemetry.FrameStat), cmp.Or(req.Limit, Window)
-	histories, err := s.histories(ctx, store.HistoryFilter{Until: req.To, Builds: max(limit, Window), Runs: api.RunFilter{
+	metric, limit := cmp.Or(req.Metric, telemetry.FrameStat), cmp.Or(req.Limit, judge.Window)
+	histories, err := s.histories(ctx, store.HistoryFilter{Until: req.To, Builds: max(limit, judge.Window), Runs: api.RunFilter{
 		Game: req.Game, Branch: req.Branch, Kind: []string{telemetry.KindNightly}, Device: req.Device, Scenario: req.Scenario, Config: req.Config,
 	}})
 	if err != nil {
 		return nil, err
 	}
-	histories = slices.DeleteFunc(histories, func(l *SeriesHistory) bool {
+	histories = slices.DeleteFunc(histories, func(l *judge.SeriesHistory) bool {
 		return len(req.Series) > 0 && !slices.Contains(req.Series, l.Series.ID) || l.Last().Ref.Time.Before(req.From)
 	})
 	trends := []api.Trend{}
 	for _, l := range newest(histories, mostTrends) {
-		if err := s.summarize(ctx, RunsOf(l.Nights), append(Threads(), metric)...); err != nil {
+		if err := s.summarize(ctx, judge.RunsOf(l.Nights), append(judge.Threads(), metric)...); err != nil {
 			return nil, err
 		}
-		trend := TrendOf(l.Series, Played(l.Nights...), req.Zone, metric, s.opts.Config.Options(gate.History, 1))
+		trend := judge.TrendOf(l.Series, judge.Played(l.Nights...), req.Zone, metric, s.opts.Config.Options(gate.History, 1))
 		// Builds that are not asked for have still taught the noise and the level.
 		trend.Points = slices.DeleteFunc(trend.Points[max(len(trend.Points)-limit, 0):], func(p api.TrendPoint) bool { return p.Time.Before(req.From) })
 		if len(trend.Points) > 0 {
@@ -63,10 +64,10 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 }
 
 // newest keeps the histories that ran most recently, in their order.
-func newest(histories []*SeriesHistory, most int) []*SeriesHistory {
+func newest(histories []*judge.SeriesHistory, most int) []*judge.SeriesHistory {
 	if len(histories) <= most {
 		return histories
 	}
-	kept := slices.SortedStableFunc(slices.Values(histories), func(a, b *SeriesHistory) int { return model.CompareBuilds(b.Last().Ref, a.Last().Ref) })[:most]
-	return slices.DeleteFunc(histories, func(l *SeriesHistory) bool { return !slices.Contains(kept, l) })
+	kept := slices.SortedStableFunc(slices.Values(histories), func(a, b *judge.SeriesHistory) int { return model.CompareBuilds(b.Last().Ref, a.Last().Ref) })[:most]
+	return slices.DeleteFunc(histories, func(l *judge.SeriesHistory) bool { return !slices.Contains(kept, l) })
 }

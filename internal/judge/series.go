@@ -1,6 +1,6 @@
-// Package history judges builds against the builds before them: the gate,
-// comparisons, trends, and the analysis that turns shifts into findings.
-package history
+// Package judge judges builds against the builds before them: the gate,
+// comparisons, trends, and the shifts that become findings. It reads no store.
+package judge
 
 import (
 	"cmp"
