@@ -2,6 +2,8 @@
 // its command line.
 package main
 
+//go:generate go test . -run TestReference -update
+
 import (
 	"context"
 	"errors"
