@@ -1,0 +1,51 @@
+// Package simcapture records simulated runs, and saves them as Unreal's CSV
+// profiler would, for trying the capture path with no engine.
+package simcapture
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/sim"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Play records one simulated run.
+func Play(ctx context.Context, opts sim.Options) (*analysis.Recording, error) {
+	var r recorder
+	return &r.Recording, sim.Run(ctx, opts, &r)
+}
+
+type recorder struct{ analysis.Recording }
+
+func (r *recorder) Send(b *telemetry.Batch) error {
+	r.Append(b)
+	return nil
+}
+
+// UnrealCSV is a capture of the threads and GPU passes of a recording's frames, from one index up to another.
+func UnrealCSV(r *analysis.Recording, from, to int) []byte {
+	header, columns := "EVENTS,FrameTime", [][]float32{r.FrameMS}
+	for _, stat := range r.Stats {
+		name := map[string]string{"game_ms": "GameThreadTime", "render_ms": "RenderThreadTime", "gpu_ms": "GPUTime"}[stat.Name]
+		if pass, ok := strings.CutPrefix(stat.Name, "gpu/"); ok {
+			name = "GPU/" + pass
+		}
+		if name != "" {
+			header, columns = header+","+name, append(columns, stat.Values)
+		}
+	}
+	text := bytes.NewBufferString(header)
+	for frame := from; frame < to; frame++ {
+		text.WriteByte('\n')
+		for _, column := range columns {
+			fmt.Fprintf(text, ",%.4f", column[frame])
+		}
+	}
+	// A capture that ended cleanly repeats its header, and then gives its metadata.
+	fmt.Fprintf(text, "\n%s\n[HasHeaderRowAtEnd],1\n", header)
+	return text.Bytes()
+}
