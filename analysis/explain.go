@@ -109,3 +109,36 @@ func Explain(before, after Means, opts ExplainOptions) Explanation {
 	}
 	return x
 }
+
+// ExplainFrame splits what one frame took beyond a usual one. Earlier is the
+// frame of play just before it, or the zero Means if there is none.
+func ExplainFrame(usual, frame, earlier Means) Explanation {
+	x := Explain(usual, frame, ExplainOptions{})
+	// A frame that was itself long has used up its own stats.
+	if x.UnexplainedMS <= x.AddedMS/2 || len(earlier.Stats) == 0 || earlier.FrameMS-usual.FrameMS > x.AddedMS/2 {
+		return x
+	}
+	// Unreal's CSV profiler writes a frame's time one row after its timers, and
+	// any pipelined renderer can present a long frame one frame late.
+	if late := Explain(usual, frame.orGreater(earlier), ExplainOptions{}); late.UnexplainedMS < late.AddedMS/2 {
+		return late
+	}
+	return x
+}
+
+// orGreater returns m with each stat at the greater of its own and the other's value.
+func (m Means) orGreater(other Means) Means {
+	index := make(map[string]int, len(m.Stats))
+	for i, stat := range m.Stats {
+		index[stat.Name] = i
+	}
+	m.Stats = slices.Clone(m.Stats)
+	for _, stat := range other.Stats {
+		if i, held := index[stat.Name]; !held {
+			m.Stats = append(m.Stats, stat)
+		} else if stat.Mean > m.Stats[i].Mean {
+			m.Stats[i] = stat
+		}
+	}
+	return m
+}

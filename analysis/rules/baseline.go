@@ -13,8 +13,8 @@ const standOutRatio = 1.2
 type thisFrame struct {
 	ms          float64
 	slow, hitch bool
-	// afterSlow says that the frame before was over budget too.
-	afterSlow bool
+	// earlierMS is the time of the frame before.
+	earlierMS float64
 	// cause is the first finding that accounts for the frame's length.
 	cause     *episode
 	explained *analysis.Explanation
@@ -110,30 +110,20 @@ func (e *Evaluator) explainFrame() analysis.Explanation {
 	if e.this.explained != nil {
 		return *e.this.explained
 	}
-	usual := e.usual()
-	x := analysis.Explain(usual, e.means(e.this.ms, e.value), analysis.ExplainOptions{})
-	// Unreal's CSV profiler writes a frame's time one row after its timers, and
-	// any pipelined renderer can present a long frame one frame late.
-	if x.UnexplainedMS > x.AddedMS/2 && e.now.startMS > e.resumedMS && !e.this.afterSlow && !e.run.Sampled {
-		late := analysis.Explain(usual, e.means(e.this.ms, e.valueOrEarlier), analysis.ExplainOptions{})
-		if late.UnexplainedMS < late.AddedMS/2 {
-			x = late
-		}
+	var earlier analysis.Means
+	if e.now.startMS > e.resumedMS && !e.run.Sampled {
+		earlier = e.means(e.this.earlierMS, e.earlierValue)
 	}
-	e.this.explained = &x
-	return x
+	e.this.explained = new(analysis.ExplainFrame(e.usual(), e.means(e.this.ms, e.value), earlier))
+	return *e.this.explained
 }
 
-// valueOrEarlier returns the greater of a stat's values in this frame and the one before.
-func (e *Evaluator) valueOrEarlier(col *column) float64 {
-	now, earlier := e.value(col), col.last
+// earlierValue returns a stat in the frame before the one in hand.
+func (e *Evaluator) earlierValue(col *column) float64 {
 	if e.columns.at > e.columns.from {
-		earlier = col.valueAt(e.columns.at - 1)
+		return col.valueAt(e.columns.at - 1)
 	}
-	if earlier > now || !present(now) {
-		return earlier
-	}
-	return now
+	return col.last
 }
 
 // explainGameThread is explainFrame for game code, whether or not it bounds the frame.

@@ -179,7 +179,7 @@ func (e *Evaluator) step(frame uint64, startMS, ms float64, events []telemetry.E
 	e.findings.closeExpired(startMS)
 
 	rule := hitch.Rule{MinMS: *e.settings.Hitch.MinMS, Ratio: *e.settings.Hitch.Ratio, QuietMS: *e.settings.Hitch.QuietMS}
-	e.this = thisFrame{ms: ms, slow: ms > e.slowMS, afterSlow: e.this.slow, hitch: e.hitches.Next(rule, startMS, ms) && !e.run.Sampled}
+	e.this = thisFrame{ms: ms, slow: ms > e.slowMS, earlierMS: e.this.ms, hitch: e.hitches.Next(rule, startMS, ms) && !e.run.Sampled}
 	if e.phase == telemetry.PhasePlay && !e.playing {
 		e.playing, e.resumedMS = true, startMS
 	}

@@ -81,10 +81,7 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 		frame.NormalMS, frame.NormalZone = pickAt(t.FrameMS, normal, 0).P50, t.SpanAt(normal[len(normal)/2]).Zone
 	}
 	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() (err error) {
-		frame.Stats, err = frameStats(ctx, frames, matchStats(record.Stats, []string{"*"}), index, normal)
-		return err
-	})
+	reads.Go(func() error { return explainFrame(ctx, &frame, record, frames, index, normal) })
 	reads.Go(func() error {
 		// A ToFrame of 0 means no end, so one frame more is asked for, and dropped.
 		events, err := s.Store.Events(ctx, run, api.EventFilter{FromFrame: number, ToFrame: number + 1})
@@ -94,7 +91,6 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 	if err := reads.Wait(); err != nil {
 		return api.Frame{}, err
 	}
-	explainFrame(&frame)
 	return frame, nil
 }
 
@@ -147,34 +143,42 @@ func pickAt(values []float32, indexes []int, offset int) analysis.Distribution {
 	return analysis.Distribute(picked)
 }
 
-func frameStats(ctx context.Context, frames *store.Frames, names []string, index int, normal []int) ([]api.FrameStat, error) {
-	// The normal frames are nearly always the frame's neighbours, so one read serves both.
+// explainFrame gives the frame its stats and its causes.
+func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord, frames *store.Frames, index int, normal []int) error {
+	usual, this := analysis.Means{FrameMS: frame.NormalMS}, analysis.Means{FrameMS: frame.FrameMS}
+	var earlier analysis.Means
 	from, to := index, index+1
+	followsPlay := index > 0 && frames.Frame[index-1]+1 == frame.Frame && frames.SpanAt(index-1).Phase == telemetry.PhasePlay && !record.Run.Sampled
+	if followsPlay {
+		from, earlier.FrameMS = index-1, float64(frames.FrameMS[index-1])
+	}
+	// The normal frames are nearly always the frame's neighbours, so one read serves both.
 	if len(normal) > 0 {
 		from, to = min(from, normal[0]), max(to, normal[len(normal)-1]+1)
 	}
-	stats := []api.FrameStat{}
-	err := frames.EachStatWithin(ctx, names, from, to, func(stat telemetry.Stat) {
-		if value := float64(stat.Values[index-from]); !math.IsNaN(value) && !math.IsInf(value, 0) {
-			shown := api.FrameStat{StatInfo: stat.Info(), Value: value}
-			if d := pickAt(stat.Values, normal, from); d.Count > 0 {
-				shown.Normal = &d.P50
+	frame.Stats = []api.FrameStat{}
+	err := frames.EachStatWithin(ctx, matchStats(record.Stats, []string{"*"}), from, to, func(stat telemetry.Stat) {
+		shown := api.FrameStat{StatInfo: stat.Info(), Value: float64(stat.Values[index-from])}
+		add := func(means *analysis.Means, value float64) bool {
+			finite := !math.IsNaN(value) && !math.IsInf(value, 0)
+			if finite {
+				means.Stats = append(means.Stats, analysis.StatMean{StatInfo: shown.StatInfo, Mean: value})
 			}
-			stats = append(stats, shown)
+			return finite
+		}
+		if d := pickAt(stat.Values, normal, from); d.Count > 0 {
+			shown.Normal = &d.P50
+			add(&usual, d.P50)
+		}
+		if followsPlay {
+			add(&earlier, float64(stat.Values[index-1-from]))
+		}
+		if add(&this, shown.Value) {
+			frame.Stats = append(frame.Stats, shown)
 		}
 	})
-	slices.SortFunc(stats, func(a, b api.FrameStat) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
-	return stats, err
-}
-
-func explainFrame(frame *api.Frame) {
-	before, after := analysis.Means{FrameMS: frame.NormalMS}, analysis.Means{FrameMS: frame.FrameMS}
-	for _, stat := range frame.Stats {
-		after.Stats = append(after.Stats, analysis.StatMean{StatInfo: stat.StatInfo, Mean: stat.Value})
-		if stat.Normal != nil {
-			before.Stats = append(before.Stats, analysis.StatMean{StatInfo: stat.StatInfo, Mean: *stat.Normal})
-		}
-	}
-	x := analysis.Explain(before, after, analysis.ExplainOptions{})
+	slices.SortFunc(frame.Stats, func(a, b api.FrameStat) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	x := analysis.ExplainFrame(usual, this, earlier)
 	frame.Bound, frame.Causes, frame.UnexplainedMS = x.Bound, append(x.Causes, x.Savings...), x.UnexplainedMS
+	return err
 }
