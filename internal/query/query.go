@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/store"
 )
 
 // Service reads from the store. It is safe for concurrent use.
 type Service struct {
-	Store  *store.Store
-	Config *config.Config
+	Store *store.Store
+	Rules *rules.Config
+	// SQLLimits bound each of a user's queries.
+	SQLLimits store.QueryLimits
 	// Now is the wall clock.
 	Now func() time.Time
 

@@ -6,32 +6,32 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // Runs lists runs, newest first. The figures of live ones come from their
 // frames, so ask the store itself where those are not needed.
 func (s *Service) Runs(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
-	runs, err := s.Store.Runs(ctx, filter)
+	found, err := s.Store.Runs(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	ids, live := make([]string, len(runs)), map[string]*api.Run{}
+	ids, live := make([]string, len(found)), map[string]*api.Run{}
 	var liveIDs []string
-	for i, run := range runs {
+	for i, run := range found {
 		if ids[i] = run.ID; run.State == api.RunLive {
-			live[run.ID], liveIDs = &runs[i], append(liveIDs, run.ID)
+			live[run.ID], liveIDs = &found[i], append(liveIDs, run.ID)
 		}
 	}
 	counts, err := s.Store.CountFindings(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	for i := range runs {
-		runs[i].Findings = counts[runs[i].ID]
+	for i := range found {
+		found[i].Findings = counts[found[i].ID]
 	}
-	return runs, s.Store.EachTimeline(ctx, liveIDs, func(id string, t *analysis.Timeline) { freshen(live[id], t) })
+	return found, s.Store.EachTimeline(ctx, liveIDs, func(id string, t *analysis.Timeline) { freshen(live[id], t) })
 }
 
 // freshen brings a live run's figures up to its stored frames.
@@ -48,7 +48,7 @@ func freshen(run *api.Run, t *analysis.Timeline) {
 	end := max(t.Frame[len(t.Frame)-1]+1, run.Frames+run.MissingFrames)
 	run.Frames, run.FrameMS = uint64(len(t.Frame)), analysis.Distribute(played)
 	run.MissingFrames = end - run.Frames
-	fromMS, toMS := store.Extent(t, run.Sampled)
+	fromMS, toMS := runs.Extent(t, run.Sampled)
 	run.DurationS = (toMS - fromMS) / 1000
 }
 
@@ -72,7 +72,7 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 		detail.Summary = summaries[id]
 		return detail, err
 	}
-	fresh, err := s.Store.Summarize(ctx, &s.Config.Rules, record)
+	fresh, err := runs.Summarize(ctx, s.Store, s.Rules, record)
 	if err != nil {
 		return detail, err
 	}
@@ -87,18 +87,18 @@ func (s *Service) Summaries(ctx context.Context, request api.SummariesRequest) (
 	if len(filter.State) == 0 {
 		filter.State = []string{api.RunEnded, api.RunLost}
 	}
-	runs, err := s.Store.Runs(ctx, filter)
+	found, err := s.Store.Runs(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	runs = slices.DeleteFunc(runs, func(run api.Run) bool { return run.State == api.RunLive })
-	ids := make([]string, len(runs))
-	for i, run := range runs {
+	found = slices.DeleteFunc(found, func(run api.Run) bool { return run.State == api.RunLive })
+	ids := make([]string, len(found))
+	for i, run := range found {
 		ids[i] = run.ID
 	}
 	summaries, err := s.Store.Summaries(ctx, ids, request.Stat...)
-	paired := make([]api.RunSummary, len(runs))
-	for i, run := range runs {
+	paired := make([]api.RunSummary, len(found))
+	for i, run := range found {
 		paired[i] = api.RunSummary{Run: run, Summary: summaries[run.ID]}
 	}
 	return paired, err

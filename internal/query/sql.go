@@ -3,11 +3,10 @@ package query
 import (
 	"bytes"
 	"context"
-	"net/http"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query/sqlformat"
-	"github.com/telemd/telemd/internal/store"
 )
 
 // maxResultBytes bounds a result, which is held whole so that a query that
@@ -21,9 +20,7 @@ func (s *Service) SQL(ctx context.Context, request api.SQLRequest) (result []byt
 	if err != nil {
 		return nil, "", err
 	}
-	limits := s.Config.Limits
-	err = s.Store.Query(ctx, request.Query,
-		store.QueryLimits{Time: limits.QueryTime, MemoryBytes: int64(limits.QueryMemoryMB) << 20, Rows: limits.QueryRows}, writer)
+	err = s.Store.Query(ctx, request.Query, s.SQLLimits, writer)
 	if err == nil {
 		err = writer.Close()
 	}
@@ -34,7 +31,7 @@ type boundedBuffer struct{ buffer bytes.Buffer }
 
 func (b *boundedBuffer) Write(data []byte) (int, error) {
 	if b.buffer.Len()+len(data) > maxResultBytes {
-		return 0, api.Errorf(http.StatusUnprocessableEntity,
+		return 0, model.Errorf(model.OverLimit,
 			"the result is over %d MB; select fewer rows or columns, or use the parquet format", maxResultBytes>>20)
 	}
 	return b.buffer.Write(data)

@@ -84,14 +84,14 @@ func summarize(ctx context.Context, opts *Options, jobs ...*job) error {
 	for i, j := range jobs {
 		records[i] = j.record
 	}
-	results, err := opts.Store.Summarize(ctx, opts.Rules, records...)
+	results, err := Summarize(ctx, opts.Store, opts.Rules, records...)
 	if err != nil {
 		return err
 	}
 	for _, j := range jobs {
 		result := results[j.record.Run.ID]
 		j.summary = result.Summary
-		j.fromMS, j.toMS = store.Extent(result.Timeline, j.record.Run.Sampled)
+		j.fromMS, j.toMS = Extent(result.Timeline, j.record.Run.Sampled)
 		for _, zone := range j.summary.Zones {
 			zone.Stats = nil
 			if err := checkEncodes(zone); err != nil {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -26,13 +25,13 @@ type place struct{ skipped, from, to int }
 // Frames reads a run's timeline, which callers may share and so must not change.
 func (s *Store) Frames(ctx context.Context, record RunRecord) (*Frames, error) {
 	return s.recent.get(record.Run, func() (*Frames, error) {
-		all, err := s.framesOf(ctx, []RunRecord{record})
+		all, err := s.FramesOf(ctx, []RunRecord{record})
 		return all[record.Run.ID], err
 	})
 }
 
-// framesOf reads the timelines of runs, by id, in one query.
-func (s *Store) framesOf(ctx context.Context, records []RunRecord) (map[string]*Frames, error) {
+// FramesOf reads the timelines of runs, by id, in one query.
+func (s *Store) FramesOf(ctx context.Context, records []RunRecord) (map[string]*Frames, error) {
 	all := make(map[string]*Frames, len(records))
 	for _, record := range records {
 		f := &Frames{store: s, record: record, places: map[uint64]place{}}
@@ -68,7 +67,7 @@ func (f *Frames) Stats(ctx context.Context, names []string) (stats []telemetry.S
 
 // copyStats yields one run's stats, whose values the caller may keep.
 func (f *Frames) copyStats(ctx context.Context, q batchQuery, names []string, each func(telemetry.Stat)) error {
-	return f.store.eachStat(ctx, map[string]*Frames{f.record.Run.ID: f}, q, names, func(_ *Frames, stat telemetry.Stat) {
+	return f.store.eachStat(ctx, map[string]*Frames{f.record.Run.ID: f}, q, names, func(_ string, stat telemetry.Stat) {
 		stat.Values = slices.Clone(stat.Values)
 		each(stat)
 	})
@@ -76,7 +75,7 @@ func (f *Frames) copyStats(ctx context.Context, q batchQuery, names []string, ea
 
 // eachStat yields the stats of runs in turn, each aligned to its run's
 // timeline. One buffer holds them all, so the values are valid during the call.
-func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQuery, names []string, each func(*Frames, telemetry.Stat)) error {
+func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQuery, names []string, each func(string, telemetry.Stat)) error {
 	var (
 		f        *Frames
 		declared func(string) telemetry.Stat
@@ -85,7 +84,7 @@ func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQu
 	)
 	yield := func() {
 		if stat.Name != "" {
-			each(f, stat)
+			each(f.record.Run.ID, stat)
 		}
 		stat.Name = ""
 	}
@@ -114,29 +113,10 @@ func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQu
 	return err
 }
 
-// Summarized is a run's timeline with the summary of what is stored.
-type Summarized struct {
-	Timeline *analysis.Timeline
-	Summary  analysis.Summary
-}
-
-// Summarize computes the summaries of runs, by id. It holds all of their
-// timelines and one stat at a time. Many runs cost far less together than apart.
-func (s *Store) Summarize(ctx context.Context, cfg *rules.Config, records ...RunRecord) (map[string]*Summarized, error) {
-	all, err := s.framesOf(ctx, records)
-	if err != nil {
-		return nil, err
-	}
-	results := make(map[string]*Summarized, len(all))
-	for id, f := range all {
-		run := f.record.Run.Run
-		results[id] = &Summarized{Timeline: &f.Timeline, Summary: analysis.Summarize(&f.Timeline, analysis.SummaryOptions{
-			Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) },
-		})}
-	}
-	return results, s.eachStat(ctx, all, batchQuery{runs: slices.Collect(maps.Keys(all))}, nil, func(f *Frames, stat telemetry.Stat) {
-		results[f.record.Run.ID].Summary.AddStat(&f.Timeline, stat)
-	})
+// EachStat yields every stat of runs whose frames have been read, from one
+// query. A stat's values are valid during the call.
+func (s *Store) EachStat(ctx context.Context, runs map[string]*Frames, each func(run string, stat telemetry.Stat)) error {
+	return s.eachStat(ctx, runs, batchQuery{runs: slices.Collect(maps.Keys(runs))}, nil, each)
 }
 
 // Recording reads a run's timeline with the named stats.
@@ -170,16 +150,4 @@ func (s *Store) EachTimeline(ctx context.Context, runs []string, each func(run s
 		each(run, timeline)
 	}
 	return err
-}
-
-// Extent is where a timeline starts and ends on its run's clock.
-func Extent(t *analysis.Timeline, sampled bool) (fromMS, toMS float64) {
-	last := len(t.TimeMS) - 1
-	if last < 0 {
-		return 0, 0
-	}
-	if toMS = t.TimeMS[last]; !sampled {
-		toMS += float64(t.FrameMS[last])
-	}
-	return t.TimeMS[0], max(toMS, t.TimeMS[0])
 }

@@ -1,0 +1,47 @@
+package runs
+
+import (
+	"context"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// Summarized is a run's timeline with the summary of what is stored.
+type Summarized struct {
+	Timeline *analysis.Timeline
+	Summary  analysis.Summary
+}
+
+// Summarize computes the summaries of runs, by id. It holds all of their
+// timelines and one stat at a time. Many runs cost far less together than apart.
+func Summarize(ctx context.Context, db *store.Store, cfg *rules.Config, records ...store.RunRecord) (map[string]*Summarized, error) {
+	frames, err := db.FramesOf(ctx, records)
+	if err != nil {
+		return nil, err
+	}
+	results := make(map[string]*Summarized, len(records))
+	for _, record := range records {
+		run, timeline := record.Run.Run, &frames[record.Run.ID].Timeline
+		results[run.ID] = &Summarized{Timeline: timeline, Summary: analysis.Summarize(timeline, analysis.SummaryOptions{
+			Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) },
+		})}
+	}
+	return results, db.EachStat(ctx, frames, func(run string, stat telemetry.Stat) {
+		results[run].Summary.AddStat(results[run].Timeline, stat)
+	})
+}
+
+// Extent is where a timeline starts and ends on its run's clock.
+func Extent(t *analysis.Timeline, sampled bool) (fromMS, toMS float64) {
+	last := len(t.TimeMS) - 1
+	if last < 0 {
+		return 0, 0
+	}
+	if toMS = t.TimeMS[last]; !sampled {
+		toMS += float64(t.FrameMS[last])
+	}
+	return t.TimeMS[0], max(toMS, t.TimeMS[0])
+}
