@@ -84,7 +84,8 @@ func heatCells(trails []heatTrail, size float64, figure func(*heatBin) float64) 
 		for _, s := range trails[i].samples {
 			// A player stays in a cell for many frames, so most need no look-up.
 			if key := (heatKey{math.Floor(float64(s.x) / size), math.Floor(float64(s.y) / size)}); bin == nil || key != at {
-				if at, bin = key, bins[key]; bin == nil {
+				at, bin = key, bins[key]
+				if bin == nil {
 					bin = &heatBin{highest: s, trail: &trails[i]}
 					bins[key] = bin
 				}

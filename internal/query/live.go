@@ -77,7 +77,8 @@ func chooseLive(runs []store.LiveRun, req api.LiveRequest) (view api.Live, shown
 				continue
 			}
 		}
-		if view.Total++; r.Troubled {
+		view.Total++
+		if r.Troubled {
 			view.Troubled++
 		}
 		if len(shown) < limit {

@@ -20,7 +20,8 @@ func (s *Service) Runs(ctx context.Context, filter api.RunFilter) ([]api.Run, er
 	ids, live := make([]string, len(found)), map[string]*api.Run{}
 	var liveIDs []string
 	for i, run := range found {
-		if ids[i] = run.ID; run.State == api.RunLive {
+		ids[i] = run.ID
+		if run.State == api.RunLive {
 			live[run.ID], liveIDs = &found[i], append(liveIDs, run.ID)
 		}
 	}

@@ -14,8 +14,8 @@ const (
 	refusalsListed = 50
 	worryingLag    = 30 * time.Second
 	worryingDisk   = 1 << 30
-	// statusPatience bounds each part, as the status matters most when one is down.
-	statusPatience = 5 * time.Second
+	// statusTimeout bounds each part, as the status matters most when one is down.
+	statusTimeout = 5 * time.Second
 )
 
 // Status reports on the daemon. What it cannot find out becomes a problem, not an error.
@@ -25,7 +25,7 @@ func (s *Service) Status(ctx context.Context) api.Status {
 		status.Problems = append(status.Problems, fmt.Sprintf(format, args...))
 	}
 
-	queueCtx, cancel := context.WithTimeout(ctx, statusPatience)
+	queueCtx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	var err error
 	switch status.Queue, err = s.Queue(queueCtx); {
@@ -41,7 +41,7 @@ func (s *Service) Status(ctx context.Context) api.Status {
 		problem("Batches are waiting in the queue, because ClickHouse is failing: %v", err)
 	}
 
-	storeCtx, cancel := context.WithTimeout(ctx, statusPatience)
+	storeCtx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	if err := s.addStored(storeCtx, &status); err != nil {
 		problem("ClickHouse is not answering (%v).", err)

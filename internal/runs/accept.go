@@ -37,9 +37,9 @@ func (m *Manager) Accept(ctx context.Context, now time.Time, deliveries []Delive
 	slices.SortStableFunc(deliveries, func(a, b Delivery) int {
 		return cmp.Or(strings.Compare(a.Batch.Run.ID, b.Batch.Run.ID), cmp.Compare(a.Batch.FirstFrame, b.Batch.FirstFrame))
 	})
-	defer m.nudge()
-	return m.withTurn(ctx, func() error {
-		if err := m.persist(ctx, func(ctx context.Context) error { return m.recallFor(ctx, deliveries) }); err != nil {
+	defer m.wakeAnalysis()
+	return m.withLock(ctx, func() error {
+		if err := m.retry(ctx, func(ctx context.Context) error { return m.loadFor(ctx, deliveries) }); err != nil {
 			return err
 		}
 		group := m.admitAll(deliveries, refuse)
@@ -53,7 +53,7 @@ func (m *Manager) Accept(ctx context.Context, now time.Time, deliveries []Delive
 	})
 }
 
-func (m *Manager) recallFor(ctx context.Context, deliveries []Delivery) error {
+func (m *Manager) loadFor(ctx context.Context, deliveries []Delivery) error {
 	ids := make([]string, len(deliveries))
 	for i, d := range deliveries {
 		ids[i] = d.Batch.Run.ID
@@ -61,7 +61,7 @@ func (m *Manager) recallFor(ctx context.Context, deliveries []Delivery) error {
 			return err
 		}
 	}
-	return m.recall(ctx, slices.Compact(ids))
+	return m.loadStored(ctx, slices.Compact(ids))
 }
 
 func (m *Manager) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, error)) []admitted {
@@ -120,7 +120,8 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 			return admitted{}, err
 		}
 	}
-	if r.Header = header; changed {
+	r.Header = header
+	if changed {
 		r.describe()
 	}
 	r.silence, r.touched = 0, true
@@ -172,7 +173,7 @@ func (m *Manager) write(ctx context.Context, now time.Time, group []admitted) er
 	if err := m.save(ctx, now, saveFirst); err != nil {
 		return err
 	}
-	err := m.persist(ctx, func(ctx context.Context) error {
+	err := m.retry(ctx, func(ctx context.Context) error {
 		arrivals := make([]store.Arrival, 0, len(group))
 		for _, a := range group {
 			if m.owns(a.run) {

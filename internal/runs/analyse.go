@@ -16,8 +16,8 @@ const (
 	// Runs that are analysed together share their queries and inserts.
 	finalsAtOnce, replaysAtOnce = 100, 8
 	framesAtOnce                = 1 << 19
-	// leastRest is the pause after a failed job, and the least between replays of a live run.
-	leastRest = 5 * time.Second
+	// minPause is the pause after a failed job, and the least between replays of a live run.
+	minPause = 5 * time.Second
 )
 
 // Analyse makes runs final, and replays live ones, until ctx is done. Run two,
@@ -37,12 +37,16 @@ func (m *Manager) Analyse(ctx context.Context) {
 // analyseSome does the jobs that are due first, and reports whether it found any.
 func (m *Manager) analyseSome(ctx context.Context) bool {
 	var jobs []*job
-	if m.withTurn(ctx, func() error { jobs = m.nextJobs(m.opts.Now()); return nil }) != nil || len(jobs) == 0 {
+	err := m.withLock(ctx, func() error {
+		jobs = m.nextJobs(m.opts.Now())
+		return nil
+	})
+	if err != nil || len(jobs) == 0 {
 		return false
 	}
-	m.nudge()
+	m.wakeAnalysis()
 	work(ctx, &m.opts, jobs)
-	return m.withTurn(ctx, func() error { return m.commit(ctx, m.opts.Now(), jobs) }) == nil
+	return m.withLock(ctx, func() error { return m.commit(ctx, m.opts.Now(), jobs) }) == nil
 }
 
 // nextJobs picks runs that are due to become final or, with none, to be replayed.
@@ -72,7 +76,7 @@ func (m *Manager) nextJobs(now time.Time) (jobs []*job) {
 	}
 	for _, r := range firstFew(replays, replaysAtOnce) {
 		// A run that stays disordered is replayed ever more rarely as it grows.
-		r.replayAt = now.Add(max(leastRest, now.Sub(r.record.Run.Arrived)/4))
+		r.replayAt = now.Add(max(minPause, now.Sub(r.record.Run.Arrived)/4))
 		r.job, r.wantsReplay = &job{run: r, record: r.record}, false
 		jobs = append(jobs, r.job)
 	}
@@ -86,7 +90,8 @@ func firstFew(runs []*run, most int) []*run {
 	})
 	var frames uint64
 	for i, r := range runs {
-		if frames += r.coverage.frames; i == most || i > 0 && frames > framesAtOnce {
+		frames += r.coverage.frames
+		if i == most || i > 0 && frames > framesAtOnce {
 			return runs[:i]
 		}
 	}
@@ -121,7 +126,7 @@ func (m *Manager) commit(ctx context.Context, now time.Time, jobs []*job) error 
 			return nil
 		})
 	}
-	err := m.persist(ctx, func(ctx context.Context) error {
+	err := m.retry(ctx, func(ctx context.Context) error {
 		for id := range findings {
 			if !m.owns(m.runs[id]) {
 				delete(summaries, id)
@@ -165,7 +170,7 @@ func (m *Manager) usable(now time.Time, j *job) bool {
 		return j.finalState != "" && j.generation == r.generation
 	case j.err != nil:
 		m.opts.Log.Warn("cannot read a run to analyse it; will try again", "run", r.id(), "error", j.err)
-		r.retryAt, r.replayAt, r.wantsReplay = now.Add(leastRest), time.Time{}, true
+		r.retryAt, r.replayAt, r.wantsReplay = now.Add(minPause), time.Time{}, true
 		return false
 	case j.finalState != "":
 		return j.generation == r.generation

@@ -24,13 +24,14 @@ const (
 )
 
 func (m *Manager) execute(ctx context.Context, c command) error {
-	defer m.nudge()
+	defer m.wakeAnalysis()
 	var r *run
-	err := m.withTurn(ctx, func() error {
-		if err := m.recall(ctx, []string{c.Run}); err != nil {
+	err := m.withLock(ctx, func() error {
+		if err := m.loadStored(ctx, []string{c.Run}); err != nil {
 			return err
 		}
-		if r = m.runs[c.Run]; r == nil {
+		r = m.runs[c.Run]
+		if r == nil {
 			return api.NotFound("there is no run %.80q", c.Run)
 		}
 		if !m.owns(r) {
@@ -58,7 +59,7 @@ func (m *Manager) apply(r *run, c command) error {
 		}
 		r.Settled = r.Settled || !r.live()
 		r.reopen()
-		r.misled()
+		r.needReplay()
 	case opExpire:
 		// It may have been pinned, or revived, since it was chosen.
 		if !out.Pinned && !r.live() {
@@ -103,15 +104,16 @@ func (r *run) edit(edit api.RunEdit) error {
 	return nil
 }
 
-// delete works outside the turn, since it can take long. Meanwhile the run's batches are refused.
+// delete works outside the lock, since it can take long. Meanwhile the run's batches are refused.
 func (m *Manager) delete(ctx context.Context, r *run) error {
 	err := m.reconcile(ctx, m.opts.Now(), map[string][]api.Finding{r.id(): nil})
 	if err == nil {
 		err = m.opts.Store.DeleteRun(ctx, r.id())
 	}
-	_ = m.withTurn(context.WithoutCancel(ctx), func() error {
+	_ = m.withLock(context.WithoutCancel(ctx), func() error {
 		m.opts.Quota.forgetGame(r.record.Run.Game)
-		if r.deleting = false; err == nil || !r.live() {
+		r.deleting = false
+		if err == nil || !r.live() {
 			delete(m.runs, r.id())
 		}
 		return nil

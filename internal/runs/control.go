@@ -23,15 +23,15 @@ type reply struct {
 	Status int    `json:"status,omitempty"`
 }
 
-// Obey carries out commands on an adopted partition's runs until tenure is done.
-func (m *Manager) Obey(tenure context.Context, conn *nats.Conn, partition int) error {
+// Obey carries out commands on an adopted partition's runs until leaseCtx is done.
+func (m *Manager) Obey(leaseCtx context.Context, conn *nats.Conn, partition int) error {
 	subscription, err := conn.Subscribe(controlSubject(partition), func(msg *nats.Msg) {
 		var c command
 		// A sender can steer an acknowledgement to this subject; that has no op.
 		if json.Unmarshal(msg.Data, &c) != nil || c.Op == "" {
 			return
 		}
-		ctx, cancel := context.WithTimeout(tenure, commandLimit)
+		ctx, cancel := context.WithTimeout(leaseCtx, commandLimit)
 		defer cancel()
 		var answer reply
 		if err := m.execute(ctx, c); err != nil {
@@ -45,7 +45,7 @@ func (m *Manager) Obey(tenure context.Context, conn *nats.Conn, partition int) e
 		}
 	})
 	if err == nil {
-		context.AfterFunc(tenure, func() { _ = subscription.Unsubscribe() })
+		context.AfterFunc(leaseCtx, func() { _ = subscription.Unsubscribe() })
 	}
 	return err
 }
@@ -97,9 +97,9 @@ func (c *Control) send(ctx context.Context, cmd command) error {
 	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
 	// A partition has no owner for a moment at start-up, and during a takeover.
-	const patience, pause = 30 * time.Second, 100 * time.Millisecond
+	const maxWait, pause = 30 * time.Second, 100 * time.Millisecond
 	msg, err := c.Conn.RequestWithContext(ctx, controlSubject(record.Partition), body)
-	for waited := time.Duration(0); errors.Is(err, nats.ErrNoResponders) && waited < patience; waited += pause {
+	for waited := time.Duration(0); errors.Is(err, nats.ErrNoResponders) && waited < maxWait; waited += pause {
 		time.Sleep(pause)
 		msg, err = c.Conn.RequestWithContext(ctx, controlSubject(record.Partition), body)
 	}

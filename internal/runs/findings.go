@@ -27,7 +27,7 @@ func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) 
 		b.Run = r.record.Run.Run
 		switch a.place {
 		case disordered:
-			r.misled()
+			r.needReplay()
 		case extended:
 			r.exact = false
 		default:
@@ -60,7 +60,7 @@ func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) 
 	if len(changed) == 0 {
 		return nil
 	}
-	return m.persist(ctx, func(ctx context.Context) error {
+	return m.retry(ctx, func(ctx context.Context) error {
 		// By the time of a retry, the run's next owner may have made its findings final.
 		changed = slices.DeleteFunc(changed, func(f api.Finding) bool { return !m.owns(m.runs[f.Run]) })
 		return m.opts.Store.PutFindings(ctx, changed)

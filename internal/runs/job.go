@@ -11,7 +11,7 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// job analyses one run from the store, away from the manager's turn: either for
+// job analyses one run from the store, away from the manager's lock: either for
 // good, or to give a live run rules that have seen all of it.
 type job struct {
 	run        *run
@@ -28,7 +28,7 @@ type job struct {
 	fromMS, toMS float64
 	err          error
 
-	// held is what arrived meanwhile. Unlike the rest, the manager's turn guards it.
+	// held is what arrived meanwhile. Unlike the rest, the manager's lock guards it.
 	held       []*telemetry.Batch
 	heldValues int
 }
@@ -37,7 +37,8 @@ type job struct {
 const maxHeldValues = 4 << 20
 
 func (j *job) hold(b *telemetry.Batch) {
-	if j.heldValues += len(b.FrameMS) * (len(b.Stats) + 1); j.finalState == "" && j.heldValues <= maxHeldValues {
+	j.heldValues += len(b.FrameMS) * (len(b.Stats) + 1)
+	if j.finalState == "" && j.heldValues <= maxHeldValues {
 		j.held = append(j.held, b)
 	}
 }
@@ -46,7 +47,8 @@ func (j *job) hold(b *telemetry.Batch) {
 func work(ctx context.Context, opts *Options, jobs []*job) {
 	var finals []*job
 	for _, j := range jobs {
-		if j.err = guarded(func() error { return j.find(ctx, opts) }); j.err == nil && j.finalState != "" {
+		j.err = guarded(func() error { return j.find(ctx, opts) })
+		if j.err == nil && j.finalState != "" {
 			finals = append(finals, j)
 		}
 	}

@@ -37,37 +37,37 @@ type Manager struct {
 	// trouble is why the store is not taking writes, if it is not.
 	trouble atomic.Pointer[error]
 
-	// turn is a lock that can be waited for under a context. It guards all
+	// lock can be waited for under a context. It guards all
 	// below, and is held while writing, so a run's records leave in order.
-	turn chan struct{}
+	lock chan struct{}
 	runs map[string]*run
-	// tenures says, for each adopted partition, until when it is ours.
-	tenures               map[int]context.Context
+	// leases says, for each adopted partition, until when it is ours.
+	leases                map[int]context.Context
 	progressSaved, forgot time.Time
 }
 
 // NewManager returns a manager that owns nothing yet.
 func NewManager(opts Options) *Manager {
 	return &Manager{
-		opts: opts, writer: opts.Store.NewBatchWriter(), wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		runs: map[string]*run{}, tenures: map[int]context.Context{},
+		opts: opts, writer: opts.Store.NewBatchWriter(), wake: make(chan struct{}, 1), lock: make(chan struct{}, 1),
+		runs: map[string]*run{}, leases: map[int]context.Context{},
 	}
 }
 
-func (m *Manager) withTurn(ctx context.Context, work func() error) error {
+func (m *Manager) withLock(ctx context.Context, work func() error) error {
 	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
+	case m.lock <- struct{}{}:
+		defer func() { <-m.lock }()
 		return work()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// Adopt takes over a partition's live runs, until tenure is done.
-func (m *Manager) Adopt(tenure context.Context, partition int) error {
+// Adopt takes over a partition's live runs, until leaseCtx is done.
+func (m *Manager) Adopt(leaseCtx context.Context, partition int) error {
 	var adopted []*run
-	err := m.persist(tenure, func(ctx context.Context) error {
+	err := m.retry(leaseCtx, func(ctx context.Context) error {
 		records, err := m.opts.Store.LiveRunRecords(ctx, partition)
 		if err == nil {
 			adopted, err = m.loadRuns(ctx, records)
@@ -77,10 +77,10 @@ func (m *Manager) Adopt(tenure context.Context, partition int) error {
 	if err != nil {
 		return err
 	}
-	defer m.nudge()
-	return m.withTurn(tenure, func() error {
+	defer m.wakeAnalysis()
+	return m.withLock(leaseCtx, func() error {
 		maps.DeleteFunc(m.runs, func(_ string, r *run) bool { return r.record.Partition == partition })
-		m.tenures[partition] = tenure
+		m.leases[partition] = leaseCtx
 		for _, r := range adopted {
 			r.unsaved = saveLater
 			m.runs[r.id()] = r
@@ -90,8 +90,8 @@ func (m *Manager) Adopt(tenure context.Context, partition int) error {
 }
 
 func (m *Manager) holds(partition int) bool {
-	tenure := m.tenures[partition]
-	return tenure != nil && tenure.Err() == nil
+	leaseCtx := m.leases[partition]
+	return leaseCtx != nil && leaseCtx.Err() == nil
 }
 
 // owns reports whether r is still the run as this manager knows it.
@@ -117,8 +117,8 @@ func (m *Manager) loadRuns(ctx context.Context, records []store.RunRecord) ([]*r
 	return loaded, nil
 }
 
-// recall brings into memory those of the runs that are stored and not here yet.
-func (m *Manager) recall(ctx context.Context, ids []string) error {
+// loadStored brings into memory those of the runs that are stored and not here yet.
+func (m *Manager) loadStored(ctx context.Context, ids []string) error {
 	var absent []string
 	for _, id := range ids {
 		if m.runs[id] == nil {
@@ -141,8 +141,8 @@ func (m *Manager) recall(ctx context.Context, ids []string) error {
 func (m *Manager) Tick(ctx context.Context, now time.Time, silence func(partition int) time.Duration) error {
 	// A final run stays a while, in case its batches are being sent again.
 	const forgetEvery = 5 * time.Second
-	defer m.nudge()
-	return m.withTurn(ctx, func() error {
+	defer m.wakeAnalysis()
+	return m.withLock(ctx, func() error {
 		forget := now.Sub(m.forgot).Abs() >= forgetEvery
 		if forget {
 			m.forgot = now
@@ -173,7 +173,7 @@ func (m *Manager) countLive() {
 	m.opts.Quota.live.Store(live)
 }
 
-func (m *Manager) nudge() {
+func (m *Manager) wakeAnalysis() {
 	select {
 	case m.wake <- struct{}{}:
 	default:

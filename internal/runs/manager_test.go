@@ -54,9 +54,9 @@ func (r *rig) takeOver() {
 		Store: r.store, Rules: new(rules.Config), Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)), Timeout: time.Minute,
 		Quota: &Quota{Store: r.store, MaxLiveRuns: 2, MaxStatNames: 3}, Now: func() time.Time { return r.now },
 	})
-	var tenure context.Context
-	tenure, r.leave = context.WithCancel(r.t.Context())
-	r.check(r.Adopt(tenure, 0))
+	var leaseCtx context.Context
+	leaseCtx, r.leave = context.WithCancel(r.t.Context())
+	r.check(r.Adopt(leaseCtx, 0))
 }
 
 func (r *rig) accept(batches ...*telemetry.Batch) {

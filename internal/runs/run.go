@@ -42,7 +42,7 @@ type run struct {
 	rules *rules.Evaluator
 	// exact means that rules has seen just what a replay would show it.
 	exact bool
-	// wantsReplay means that rules is absent, or misled enough to be replaced.
+	// wantsReplay means that rules is absent, or wrong enough to be replaced.
 	wantsReplay bool
 	// job is the analysis under way. After one fails the next waits for
 	// retryAt, and the next replay of a live run waits for replayAt.
@@ -102,7 +102,8 @@ func (r *run) complete() bool {
 // reopen makes the run live, so that its final analysis is done again even if
 // this daemon dies first.
 func (r *run) reopen() {
-	if r.generation++; !r.live() {
+	r.generation++
+	if !r.live() {
 		r.record.Run.State, r.record.Run.FrameMS, r.unsaved = api.RunLive, analysis.Distribution{}, saveFirst
 	}
 }
@@ -110,15 +111,16 @@ func (r *run) reopen() {
 // describe works out the run's fields from its header and its relabelling.
 func (r *run) describe() {
 	described := withDefaults(model.Overlay(r.Header.Run, r.Relabel), r.record.Run.Arrived)
-	if r.unsaved = saveFirst; !model.SameRun(described, r.record.Run.Run) {
+	r.unsaved = saveFirst
+	if !model.SameRun(described, r.record.Run.Run) {
 		r.record.Run.Run = described
 		r.reopen()
-		r.misled()
+		r.needReplay()
 	}
 }
 
-// misled notes that live findings may differ from a replay's.
-func (r *run) misled() {
+// needReplay notes that live findings may differ from a replay's.
+func (r *run) needReplay() {
 	if r.coverage.frames > 0 {
 		r.exact, r.wantsReplay = false, true
 	}

@@ -13,9 +13,9 @@ const (
 	longestPause = 3 * time.Second
 )
 
-// persist repeats a step until it works or ctx is done. What waits for it is
+// retry repeats a step until it works or ctx is done. What waits for it is
 // safe in the queue, and giving up would only lose it.
-func (m *Manager) persist(ctx context.Context, step func(context.Context) error) error {
+func (m *Manager) retry(ctx context.Context, step func(context.Context) error) error {
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
 		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
 		err := step(attempt)
@@ -50,7 +50,7 @@ func (m *Manager) Trouble() error {
 
 // save stores the records that lag at least this badly.
 func (m *Manager) save(ctx context.Context, now time.Time, least urgency) error {
-	return m.persist(ctx, func(ctx context.Context) error {
+	return m.retry(ctx, func(ctx context.Context) error {
 		var lagging []*run
 		var records []store.RunRecord
 		for _, r := range m.runs {
@@ -97,5 +97,5 @@ func (m *Manager) saveOverlaps(ctx context.Context) error {
 	if len(overlaps) == 0 {
 		return nil
 	}
-	return m.persist(ctx, func(ctx context.Context) error { return m.opts.Store.PutOverlaps(ctx, overlaps) })
+	return m.retry(ctx, func(ctx context.Context) error { return m.opts.Store.PutOverlaps(ctx, overlaps) })
 }

@@ -40,7 +40,8 @@ func Extent(t *analysis.Timeline, sampled bool) (fromMS, toMS float64) {
 	if last < 0 {
 		return 0, 0
 	}
-	if toMS = t.TimeMS[last]; !sampled {
+	toMS = t.TimeMS[last]
+	if !sampled {
 		toMS += float64(t.FrameMS[last])
 	}
 	return t.TimeMS[0], max(toMS, t.TimeMS[0])

@@ -19,7 +19,7 @@ func (s *Store) Restore(ctx context.Context, path string) error {
 	return s.execLong(ctx, fmt.Sprintf("RESTORE DATABASE %s FROM File(%s) SETTINGS allow_different_database_def = 1", s.quotedDatabase(), quote(path)))
 }
 
-// execLong runs a statement that may be silent for longer than the driver's usual patience.
+// execLong runs a statement that may be silent for longer than the driver's usual timeout.
 func (s *Store) execLong(ctx context.Context, statement string) error {
 	login := *s.login
 	login.ReadTimeout = 7 * 24 * time.Hour

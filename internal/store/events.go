@@ -49,7 +49,7 @@ func (s *Store) Events(ctx context.Context, run string, f model.EventFilter) ([]
 	}, "SELECT frame, kind, name, entity, attrs"+eventsOf(run, f)+" ORDER BY frame, position "+page(f.Limit, f.Offset))
 }
 
-// Agents lists the entities of a run that changed tier, the most restless first.
+// Agents lists the entities of a run that changed tier, those that changed most often first.
 func (s *Store) Agents(ctx context.Context, run string, limit int) ([]model.Agent, error) {
 	from := eventsOf(run, model.EventFilter{Kind: []string{telemetry.EventTier}})
 	return collect(ctx, s, func(rows driver.Rows) (model.Agent, error) {

@@ -48,7 +48,8 @@ func loadMigrations() ([]migration, error) {
 			return nil, err
 		}
 		for statement := range strings.SplitSeq(sqlComment.ReplaceAllString(string(text), ""), ";\n") {
-			if statement = strings.TrimSpace(statement); statement != "" {
+			statement = strings.TrimSpace(statement)
+			if statement != "" {
 				m.statements = append(m.statements, statement)
 			}
 		}

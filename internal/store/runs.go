@@ -44,7 +44,8 @@ func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
 		}
 		names, declared := make([]string, len(record.Stats)), []telemetry.StatInfo{}
 		for i, stat := range record.Stats {
-			if names[i] = stat.Name; stat != (telemetry.StatInfo{Name: stat.Name}) {
+			names[i] = stat.Name
+			if stat != (telemetry.StatInfo{Name: stat.Name}) {
 				declared = append(declared, stat)
 			}
 		}
