@@ -9,7 +9,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/alert"
-	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/runs/alias"
 )
 
@@ -23,10 +23,10 @@ type Config struct {
 	RunTimeout time.Duration `yaml:"run_timeout"`
 	Limits     Limits        `yaml:"limits"`
 
-	Rules   rules.Config   `yaml:"rules"`
-	Gate    history.Config `yaml:"gate"`
-	Aliases alias.Config   `yaml:"aliases"`
-	Alerts  alert.Config   `yaml:"alerts"`
+	Rules   rules.Config `yaml:"rules"`
+	Gate    judge.Config `yaml:"gate"`
+	Aliases alias.Config `yaml:"aliases"`
+	Alerts  alert.Config `yaml:"alerts"`
 }
 
 // Limits bound what senders and queries may take. All lie well above real use.
