@@ -44,7 +44,7 @@ type batchQuery struct {
 	runs []string
 	// from and to bound the first frame; a to of 0 means no bound.
 	from, to uint64
-	// allEvents asks for more than the zone and phase events, which every timeline needs.
+	// allEvents asks for more than the zone, phase and setting events, which every timeline needs.
 	allEvents bool
 }
 
@@ -69,7 +69,7 @@ func (s *Store) eachBatchOf(ctx context.Context, rows string, allEvents bool, ea
 		{Data: c.run}, {Data: &c.firstFrame}, {Data: &c.startMS}, {Data: c.zone}, {Data: c.phase}, {Data: c.frameMS}, {Data: c.timeMS},
 		{Data: c.eventFrame}, {Data: c.eventKind}, {Data: c.eventName},
 	}
-	const placing = "arrayFilter((x, k) -> k = 'zone' OR k = 'phase', %s, event_kind)"
+	const placing = "arrayFilter((x, k) -> k IN ('zone', 'phase', 'setting'), %s, event_kind)"
 	events := fmt.Sprintf(placing+", "+placing+", "+placing, "event_frame", "event_kind", "event_name")
 	if allEvents {
 		events = "event_frame, event_kind, event_name, event_entity, event_attrs"
