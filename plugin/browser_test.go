@@ -26,7 +26,7 @@ type tab struct {
 	host string
 }
 
-func testBrowser(t *testing.T, w world) {
+func testBrowser(t *testing.T, w fixture) {
 	chromium := testenv.Need(t, "chromium")
 	host := startHost(t, w.grafana)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1500, 900),
@@ -58,7 +58,7 @@ func testBrowser(t *testing.T, w world) {
 	}
 }
 
-func (b tab) configure(w world) {
+func (b tab) configure(w fixture) {
 	b.open("page=config")
 	b.do(chromedp.SendKeys(chromedp.CSS("#telemd-url"), w.url), chromedp.Click(chromedp.CSS("#save")))
 	b.waitText("#health", "error: telemd did not accept the token")
@@ -67,7 +67,7 @@ func (b tab) configure(w world) {
 	b.screenshot("config-editor")
 }
 
-func (b tab) editQuery(w world) {
+func (b tab) editQuery(w fixture) {
 	deck := w.showcase[0]
 	b.open("page=query&var-game=demo&var-device=deck&var-device=switch&" + timeRange(deck.Started, 21*time.Second))
 	b.waitText(legend, "gtx1070")
@@ -104,7 +104,7 @@ func (b tab) editVariable() {
 }
 
 // followLinks opens a shipped dashboard, whose variables load in a chain, and reads its links as Grafana fills them in.
-func (b tab) followLinks(w world) {
+func (b tab) followLinks(w fixture) {
 	b.open("dashboard=telemd-run&var-game=odd&var-device=pc&" + timeRange(w.odd.Started, time.Minute))
 	b.waitText("main", oddBuild)
 	b.waitText("main", oddZone)
@@ -118,7 +118,7 @@ func (b tab) followLinks(w world) {
 	}
 }
 
-func (b tab) tour(w world) {
+func (b tab) tour(w fixture) {
 	for name, game := range map[string]int{"run": 0, "gpu": 0, "tiers": 1, "spawns": 2, "playtest": -1, "nightly": -1, "deck": -1, "health": -1} {
 		address := "dashboard=telemd-" + name
 		if game >= 0 {

@@ -54,7 +54,7 @@ type panelModel struct {
 
 // testDashboards opens each dashboard that the daemon serves. No one run reports every stat, so one
 // with a run variable is opened on several, and a panel needs rows in one of them.
-func testDashboards(t *testing.T, w world) {
+func testDashboards(t *testing.T, w fixture) {
 	listed := must(client.Get[[]api.Dashboard](t.Context(), w.admin, "/grafana/dashboards", nil))(t)
 	equal(t, "dashboards served", len(listed), 9)
 	if _, err := client.Get[any](t.Context(), w.admin, "/grafana/dashboards/none.json", nil); !client.IsStatus(err, http.StatusNotFound) {
@@ -84,7 +84,7 @@ func testDashboards(t *testing.T, w world) {
 // visit is one opening of a dashboard.
 type visit struct {
 	t         *testing.T
-	w         world
+	w         fixture
 	chart     chart
 	variables panelquery.Variables
 	// filled says of each part of the dashboard whether it has had rows.
@@ -254,7 +254,7 @@ func ascends(field *data.Field) bool {
 
 // testAlertRules holds each rule's answer to the numeric-multi form of Grafana's
 // data plane, and checks that the demo's troubles fire theirs.
-func testAlertRules(t *testing.T, w world) {
+func testAlertRules(t *testing.T, w fixture) {
 	var file struct {
 		Groups []struct {
 			Rules []struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
-func testHealth(t *testing.T, w world) {
+func testHealth(t *testing.T, w fixture) {
 	f := func(s settings, healthy bool, want string) {
 		t.Helper()
 		got := must(w.with(s).health(t.Context()))(t)

@@ -30,8 +30,8 @@ const (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// world is a real daemon that holds the demo's data, and the built plugin set up to read it.
-type world struct {
+// fixture is a real daemon that holds the demo's data, and the built plugin set up to read it.
+type fixture struct {
 	grafana
 	url   string
 	admin *client.Client
@@ -42,12 +42,12 @@ type world struct {
 	odd telemetry.Run
 }
 
-// TestPlugin shares one world among its parts, as filling it takes most of the time.
+// TestPlugin shares one fixture among its parts, as filling it takes most of the time.
 func TestPlugin(t *testing.T) {
-	w := startWorld(t)
+	w := startFixture(t)
 	for _, part := range []struct {
 		name string
-		test func(*testing.T, world)
+		test func(*testing.T, fixture)
 	}{
 		{"dashboards", testDashboards}, {"alert rules", testAlertRules}, {"agrees with the CLI", testAgreesWithCLI},
 		{"series", testSeries}, {"tables", testTables}, {"nightlies", testNightlies}, {"variables", testVariables},
@@ -57,10 +57,10 @@ func TestPlugin(t *testing.T) {
 	}
 }
 
-func startWorld(t *testing.T) world {
+func startFixture(t *testing.T) fixture {
 	testenv.NeedEngine(t)
 	now := time.Now()
-	w := world{story: demo.Small(now)}
+	w := fixture{story: demo.Small(now)}
 	var natsURL string
 	w.url, natsURL = serve(t)
 	w.admin = must(client.New(client.Options{URL: w.url, Token: adminToken}))(t)
@@ -101,12 +101,12 @@ func serve(t *testing.T) (url, natsURL string) {
 	return "http://" + web, "nats://" + queue
 }
 
-func (w world) settings(token string) settings {
+func (w fixture) settings(token string) settings {
 	return settings{URL: w.url, JSONData: json.RawMessage(`{"publicUrl": "` + publicURL + `/"}`), SecureJSONData: map[string]string{"token": token}}
 }
 
 // keepPlaying plays a Deck that is over its budget, in real time, until the test ends.
-func (w world) keepPlaying(t *testing.T) {
+func (w fixture) keepPlaying(t *testing.T) {
 	game := sim.Options{
 		Scenario: "dungeon", Device: "deck", Seconds: 3600, Realtime: true, Set: map[string]string{"scale.all": "3"},
 		Run: telemetry.Run{ID: "playing", Game: demo.Game, Build: w.story.Build(w.story.Nights - 1), Branch: "main", Started: time.Now()},
@@ -129,7 +129,7 @@ const (
 )
 
 // sendOddRun sends 3,000 frames of 10 ms, but for one spike at frame 700. Frames 1000 to 1999 are held back.
-func (w world) sendOddRun(t *testing.T, started time.Time) telemetry.Run {
+func (w fixture) sendOddRun(t *testing.T, started time.Time) telemetry.Run {
 	run := telemetry.Run{ID: "odd", Game: "odd", Build: oddBuild, Device: "pc", TargetFPS: 50, Started: started.Truncate(time.Second)}
 	first := telemetry.Batch{
 		Run: run, Zone: oddZone, FrameMS: slices.Repeat([]float32{10}, 1000),
@@ -149,7 +149,7 @@ func (w world) sendOddRun(t *testing.T, started time.Time) telemetry.Run {
 	return run
 }
 
-func (w world) waitForAnalysis(t *testing.T) {
+func (w fixture) waitForAnalysis(t *testing.T) {
 	ctx := t.Context()
 	if err := w.admin.Flush(ctx); err != nil {
 		t.Fatal(err)

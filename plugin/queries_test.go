@@ -42,7 +42,7 @@ func legends(frames data.Frames) (names []string) {
 	return names
 }
 
-func testAgreesWithCLI(t *testing.T, w world) {
+func testAgreesWithCLI(t *testing.T, w fixture) {
 	var runs []api.Run
 	output := must(exec.Command(testenv.Binary(t), "runs", "--json", "--limit", "1000", "--server", w.url, "--token", readToken).Output())(t)
 	if err := json.Unmarshal(output, &runs); err != nil {
@@ -70,7 +70,7 @@ func testAgreesWithCLI(t *testing.T, w world) {
 	t.Logf("p95 is the same for %d runs", len(want))
 }
 
-func testSeries(t *testing.T, w world) {
+func testSeries(t *testing.T, w fixture) {
 	c := last(time.Hour)
 	c.points = 20
 	of := func(options string) data.Frames { return w.frames(t, c, `{"filter": {"run": ["odd"]}`+options+`}`) }
@@ -113,7 +113,7 @@ func testSeries(t *testing.T, w world) {
 	contains(t, of("")[0].Meta.Notices[0].Text, "outside this time range")
 }
 
-func testTables(t *testing.T, w world) {
+func testTables(t *testing.T, w fixture) {
 	of := func(kind, options string) data.Frames {
 		return w.frames(t, last(time.Hour), `{"queryType": "`+kind+`", "filter": {"run": ["odd"]}`+options+`}`)
 	}
@@ -151,7 +151,7 @@ func testTables(t *testing.T, w world) {
 	contains(t, limited.Meta.Notices[0].Text, "limit of 3")
 }
 
-func testNightlies(t *testing.T, w world) {
+func testNightlies(t *testing.T, w fixture) {
 	plot, newest := w.story.Plot(), w.story.Build(w.story.Nights-1)
 	of := func(query string) data.Frames { return w.frames(t, last(month), query) }
 
@@ -188,7 +188,7 @@ func testNightlies(t *testing.T, w world) {
 	equal(t, "a game with no nightlies", len(of(`{"queryType": "verdict", "filter": {"game": ["odd"]}}`)), 0)
 }
 
-func testVariables(t *testing.T, w world) {
+func testVariables(t *testing.T, w fixture) {
 	list := func(field string, variables panelquery.Variables) []string {
 		query := panelquery.Query{Kind: "values", Field: field, AnyTime: true, Filter: map[string][]string{"build": {"$build"}}, Variables: variables}
 		return cells[string](t, w.frames(t, last(time.Second), query)[0], "value")
@@ -223,7 +223,7 @@ func testVariables(t *testing.T, w world) {
 	contains(t, string(response.Body), "colour")
 }
 
-func testSQL(t *testing.T, w world) {
+func testSQL(t *testing.T, w fixture) {
 	c := chart{from: w.odd.Started.Add(time.Second), to: w.odd.Started.Add(41 * time.Second), points: 4}
 	run := func(format, sql string) data.Frames {
 		return w.frames(t, c, panelquery.Query{Kind: "sql", Format: format, SQL: sql, Variables: panelquery.Variables{"build": {oddBuild}, "all": {panelquery.All}}})
@@ -250,7 +250,7 @@ func testSQL(t *testing.T, w world) {
 	equal(t, "no rows", len(run("series", "SELECT now() AS at, 1 AS a WHERE 0")[0].Fields), 0)
 }
 
-func testErrors(t *testing.T, w world) {
+func testErrors(t *testing.T, w fixture) {
 	f := func(query, want string) {
 		t.Helper()
 		response := w.ask(t, last(month), query)

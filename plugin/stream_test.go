@@ -18,7 +18,7 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-func testStream(t *testing.T, w world) {
+func testStream(t *testing.T, w fixture) {
 	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	defer cancel()
 	next := telemetry.Batch{Run: telemetry.Run{ID: "streamed", Game: "odd", Started: time.Now().Add(-10 * time.Second)}}

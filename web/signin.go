@@ -17,7 +17,7 @@ import (
 
 const signInPath = "/signin"
 
-// The page stands alone, since styles and scripts are behind the door too.
+// The page stands alone, since styles and scripts need a sign-in too.
 //
 //go:embed signin.html
 var signInHTML string

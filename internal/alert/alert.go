@@ -40,7 +40,7 @@ func (s *Service) findingsURL() string { return strings.TrimRight(s.PublicURL, "
 func (s *Service) Run(ctx context.Context) {
 	var routes sync.WaitGroup
 	for _, route := range s.Config.Routes {
-		routes.Go(func() { s.courier(route).run(ctx) })
+		routes.Go(func() { s.newSender(route).run(ctx) })
 	}
 	routes.Wait()
 	<-ctx.Done()

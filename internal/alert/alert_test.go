@@ -22,8 +22,8 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// inbox is a receiver that keeps every request, and answers with status.
-type inbox struct {
+// receiver keeps every request, and answers with status.
+type receiver struct {
 	*httptest.Server
 	mu       sync.Mutex
 	status   int
@@ -35,9 +35,9 @@ type request struct {
 	body []byte
 }
 
-func newInbox(t *testing.T) *inbox {
+func newReceiver(t *testing.T) *receiver {
 	t.Helper()
-	in := &inbox{status: http.StatusOK}
+	in := &receiver{status: http.StatusOK}
 	in.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		in.mu.Lock()
@@ -53,63 +53,63 @@ func newInbox(t *testing.T) *inbox {
 	return in
 }
 
-func (in *inbox) answer(status int) {
+func (in *receiver) answer(status int) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.status = status
 }
 
-func (in *inbox) take() (requests []request) {
+func (in *receiver) take() (requests []request) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	requests, in.requests = in.requests, nil
 	return requests
 }
 
-// story is one route, a studio, and the route's receiver.
-type story struct {
-	*triagetest.Studio
-	t       *testing.T
-	inbox   *inbox
-	courier *courier
+// fixture is one route, a database, and the route's receiver.
+type fixture struct {
+	*triagetest.Fixture
+	t        *testing.T
+	receiver *receiver
+	sender   *routeSender
 }
 
-func newStory(t *testing.T, route Route) *story {
+func newFixture(t *testing.T, route Route) *fixture {
 	t.Helper()
-	s := &story{Studio: triagetest.New(t), t: t, inbox: newInbox(t)}
+	s := &fixture{Fixture: triagetest.New(t), t: t, receiver: newReceiver(t)}
 	if route.URL == "" {
-		route.URL = s.inbox.URL
+		route.URL = s.receiver.URL
 	}
 	service := &Service{
 		Config: Config{Routes: []Route{route}}, PublicURL: "https://telemd.example/",
 		Store: s.Store, Triage: s.Service, Log: slog.New(slog.DiscardHandler),
 	}
 	s.Must(service.Config.Complete())
-	s.courier = service.courier(service.Config.Routes[0])
+	s.sender = service.newSender(service.Config.Routes[0])
 	s.after(0)
 	return s
 }
 
-func (s *story) after(d time.Duration) {
+func (s *fixture) after(d time.Duration) {
 	s.t.Helper()
 	s.Wait(d)
-	s.Must(s.courier.step(s.t.Context(), s.Now))
+	s.Must(s.sender.step(s.t.Context(), s.Now))
 }
 
-func (s *story) settle() {
+func (s *fixture) settle() {
 	s.t.Helper()
 	s.after(time.Second)
 	s.after(defaultGroupWait)
 }
 
-func (s *story) restart() { s.courier = s.courier.courier(s.courier.route) }
+func (s *fixture) restart() { s.sender = s.sender.newSender(s.sender.route) }
 
-// hears lets changes gather, and checks the messages that came, each as a line of its alerts.
-func (s *story) hears(want ...string) (last api.AlertMessage) {
+// wantMessages lets changes gather, and checks the messages that came, each as a line of its alerts.
+func (s *fixture) wantMessages(want ...string) (last api.AlertMessage) {
 	s.t.Helper()
 	s.settle()
 	var got []string
-	for _, r := range s.inbox.take() {
+	for _, r := range s.receiver.take() {
 		last = api.AlertMessage{}
 		s.Must(json.Unmarshal(r.body, &last))
 		var alerts []string
@@ -125,7 +125,7 @@ func (s *story) hears(want ...string) (last api.AlertMessage) {
 }
 
 func TestFortyTestersSendOneMessage(t *testing.T) {
-	s := newStory(t, Route{Type: typeWebhook})
+	s := newFixture(t, Route{Type: typeWebhook})
 	tester := func() api.Finding {
 		run := s.Play(telemetry.Run{Build: "b1"})
 		cause := s.Find(run, analysis.Finding{Rule: "pool-exhausted"})
@@ -134,12 +134,13 @@ func TestFortyTestersSendOneMessage(t *testing.T) {
 	}
 	var newest api.Finding
 	for i := range 30 {
-		if newest = tester(); i == 0 {
+		newest = tester()
+		if i == 0 {
 			s.after(time.Second)
 		}
 	}
 	s.Find(s.Play(telemetry.Run{}), analysis.Finding{Rule: "frame-overrun"})
-	a := s.hears("pool-exhausted firing new; frame-overrun firing new").Alerts[0]
+	a := s.wantMessages("pool-exhausted firing new; frame-overrun firing new").Alerts[0]
 	if a.Key != newest.Problem || a.Runs != 30 || a.URL != "https://telemd.example/findings/"+newest.ID || a.Build != "b1" {
 		t.Errorf("the alert is %+v", a)
 	}
@@ -149,63 +150,63 @@ func TestFortyTestersSendOneMessage(t *testing.T) {
 		tester()
 	}
 	s.restart()
-	s.hears()
+	s.wantMessages()
 	s.after(40 * time.Minute)
-	s.hears("frame-overrun resolved quiet")
+	s.wantMessages("frame-overrun resolved quiet")
 	s.after(40 * time.Minute)
-	s.hears("pool-exhausted resolved quiet")
+	s.wantMessages("pool-exhausted resolved quiet")
 	s.restart()
-	s.hears()
+	s.wantMessages()
 }
 
 func TestAlertFollowsTriage(t *testing.T) {
-	s := newStory(t, Route{Type: typeWebhook})
+	s := newFixture(t, Route{Type: typeWebhook})
 	s.Become(s.Hitch("b1"), analysis.StateWithdrawn)
-	s.hears()
+	s.wantMessages()
 	provisional := s.Hitch("b1")
-	s.hears("hitch firing new")
+	s.wantMessages("hitch firing new")
 	s.Become(provisional, analysis.StateWithdrawn)
-	s.hears("hitch resolved withdrawn")
+	s.wantMessages("hitch resolved withdrawn")
 
 	f := s.Hitch("b1")
-	s.hears("hitch firing new")
+	s.wantMessages("hitch firing new")
 	s.Find(s.Play(telemetry.Run{Build: "b1"}), analysis.Finding{Severity: analysis.SeverityCritical})
-	s.hears("hitch firing worse")
+	s.wantMessages("hitch firing worse")
 	s.Mark(api.TriageAcknowledged, f.ID)
-	s.hears()
+	s.wantMessages()
 	s.Mark(api.TriageFixed, f.ID)
 	s.Hitch("b1")
-	s.hears("hitch resolved fixed")
+	s.wantMessages("hitch resolved fixed")
 	s.Hitch("b2")
-	s.hears("hitch firing reopened")
+	s.wantMessages("hitch firing reopened")
 
 	_, err := s.Silence(t.Context(), api.SilenceRequest{SilenceMatch: api.SilenceMatch{Zone: "crypt"}, For: "10m"})
 	s.Must(err)
 	s.Find(s.Play(telemetry.Run{}), analysis.Finding{Rule: "wake-storm"})
-	s.hears("hitch resolved silenced")
+	s.wantMessages("hitch resolved silenced")
 	s.Mark(api.TriageExpected, f.ID)
 	s.Wait(10 * time.Minute)
-	s.hears("wake-storm firing new")
+	s.wantMessages("wake-storm firing new")
 }
 
 func TestOneShiftAlertsOnce(t *testing.T) {
-	s := newStory(t, Route{Type: typeWebhook})
+	s := newFixture(t, Route{Type: typeWebhook})
 	first := s.Regress("n1")
-	if key := s.hears("regression firing new").Alerts[0].Key; key != first.ID {
+	if key := s.wantMessages("regression firing new").Alerts[0].Key; key != first.ID {
 		t.Errorf("the key is %s, want the shift's own id", key)
 	}
 	s.Wait(48 * time.Hour)
 	s.Become(first, analysis.StateOpen)
-	s.hears()
+	s.wantMessages()
 	s.Mark(api.TriageExpected, first.Problem)
 	second := s.Regress("n3")
-	s.hears("regression firing new; regression resolved expected")
+	s.wantMessages("regression firing new; regression resolved expected")
 	s.Become(second, analysis.StateClosed)
-	s.hears("regression resolved recovered")
+	s.wantMessages("regression resolved recovered")
 }
 
 func TestRouting(t *testing.T) {
-	s := newStory(t, Route{
+	s := newFixture(t, Route{
 		Type: typeWebhook, Severity: "critical", Game: []string{"keep"}, Device: []string{"deck"}, Kind: []string{"playtest"},
 		Rule: []string{"hitch", "pool-leak"},
 	})
@@ -216,19 +217,19 @@ func TestRouting(t *testing.T) {
 	}
 	run := s.Play(telemetry.Run{})
 	cause := s.Find(run, analysis.Finding{Rule: "wake-storm", Severity: analysis.SeverityCritical})
-	s.hears()
-	// This route will not hear of the cause, so it hears of the symptom.
+	s.wantMessages()
+	// This route will not hear of the cause, so it wantMessages of the symptom.
 	critical.CausedBy = cause.ID
 	s.Find(run, critical)
-	s.hears("hitch firing new")
+	s.wantMessages("hitch firing new")
 }
 
 func TestOutboxOutlastsARestart(t *testing.T) {
-	s := newStory(t, Route{Type: typeWebhook})
-	s.inbox.answer(http.StatusServiceUnavailable)
+	s := newFixture(t, Route{Type: typeWebhook})
+	s.receiver.answer(http.StatusServiceUnavailable)
 	s.Hitch("b1")
-	tried := s.hears("hitch firing new")
-	routes, err := s.courier.Routes(t.Context())
+	tried := s.wantMessages("hitch firing new")
+	routes, err := s.sender.Routes(t.Context())
 	if err != nil || routes[0].Unsent != 1 || len(routes[0].Firing) != 1 || !strings.Contains(routes[0].Error, "503") {
 		t.Errorf("the route is %+v (%v)", routes, err)
 	}
@@ -237,21 +238,21 @@ func TestOutboxOutlastsARestart(t *testing.T) {
 	s.Find(s.Play(telemetry.Run{}), analysis.Finding{Rule: "pool-leak"})
 	s.Wait(60 * time.Hour)
 	s.restart()
-	s.inbox.answer(http.StatusNoContent)
+	s.receiver.answer(http.StatusNoContent)
 	s.after(0)
-	if again := s.inbox.take(); len(again) != 1 || again[0].Header.Get("Webhook-Id") != tried.ID {
+	if again := s.receiver.take(); len(again) != 1 || again[0].Header.Get("Webhook-Id") != tried.ID {
 		t.Fatalf("got %d requests, want message %s again", len(again), tried.ID)
 	}
-	s.hears("pool-leak firing new")
-	s.hears("hitch resolved quiet; pool-leak resolved quiet")
-	if routes, _ := s.courier.Routes(t.Context()); routes[0].Unsent != 0 || routes[0].Error != "" {
+	s.wantMessages("pool-leak firing new")
+	s.wantMessages("hitch resolved quiet; pool-leak resolved quiet")
+	if routes, _ := s.sender.Routes(t.Context()); routes[0].Unsent != 0 || routes[0].Error != "" {
 		t.Errorf("the route is %+v", routes)
 	}
 }
 
 func TestRetries(t *testing.T) {
-	in, now := newInbox(t), time.Now()
-	c := (&Service{Log: slog.New(slog.DiscardHandler)}).courier(Route{Type: typeWebhook, URL: in.URL})
+	in, now := newReceiver(t), time.Now()
+	c := (&Service{Log: slog.New(slog.DiscardHandler)}).newSender(Route{Type: typeWebhook, URL: in.URL})
 	c.state = &state{Firing: map[string]api.Alert{}}
 	for range maxOutbox + 3 {
 		c.state.announce(c.route, now, map[string]api.Alert{"p-1": {}})

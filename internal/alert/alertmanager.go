@@ -30,11 +30,11 @@ func alertmanagerAlerts(alerts []api.Alert, now time.Time) []alertmanagerAlert {
 	for _, a := range alerts {
 		each := alertmanagerAlert{
 			// Labels are an alert's identity there, so nothing that changes may be one.
-			Labels: harmless(map[string]string{
+			Labels: safeValues(map[string]string{
 				"alertname": a.Rule, "service": "telemd", "severity": a.Severity, "key": a.Key,
 				"game": a.Game, "device": a.Device, "zone": a.Zone,
 			}),
-			Annotations: harmless(map[string]string{
+			Annotations: safeValues(map[string]string{
 				"summary": a.Title, "description": a.Detail, "advice": a.Advice, "subject": a.Subject,
 				"build": a.Build, "owner": a.Owner, "runs": strconv.Itoa(a.Runs), "reason": a.Reason,
 			}),
@@ -56,19 +56,20 @@ func alertmanagerAlerts(alerts []api.Alert, now time.Time) []alertmanagerAlert {
 	return posted
 }
 
-// harmless drops empty values, and disarms the rest: Alertmanager's templates
+// safeValues drops empty values, and breaks up mentions in the rest: Alertmanager's templates
 // put them into chat messages as they are.
-func harmless(values map[string]string) map[string]string {
+func safeValues(values map[string]string) map[string]string {
 	const longest = 2000
 	for name, value := range values {
-		if values[name] = fit(value, longest, disarm); values[name] == "" {
+		values[name] = fit(value, longest, breakMentions)
+		if values[name] == "" {
 			delete(values, name)
 		}
 	}
 	return values
 }
 
-func disarm(r rune) string {
+func breakMentions(r rune) string {
 	if r == '<' || r == '@' {
 		return string(r) + zeroWidthSpace
 	}

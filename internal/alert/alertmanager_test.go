@@ -41,12 +41,12 @@ func startAlertmanager(t *testing.T, address, webhook string) (stop func()) {
 }
 
 func TestAlertmanagerFiresAndResolves(t *testing.T) {
-	address, downstream := testenv.FreeAddr(t), newInbox(t)
+	address, downstream := testenv.FreeAddr(t), newReceiver(t)
 	stop := startAlertmanager(t, address, downstream.URL)
-	s := newStory(t, Route{Type: typeAlertmanager, URL: "http://" + address})
-	// Alertmanager reads the real clock, so this story has to happen just before now.
+	s := newFixture(t, Route{Type: typeAlertmanager, URL: "http://" + address})
+	// Alertmanager reads the real clock, so this fixture has to happen just before now.
 	s.Wait(-10 * time.Minute)
-	s.courier.state.CaughtUp = s.Now
+	s.sender.state.CaughtUp = s.Now
 
 	heard := map[string]map[string]string{}
 	passesOn := func(want string) (labels map[string]string) {
@@ -85,7 +85,7 @@ func TestAlertmanagerFiresAndResolves(t *testing.T) {
 	s.settle()
 	passesOn("resolved critical")
 
-	if results := try(t, nil, s.courier.route); results[0].Error != "" {
+	if results := try(t, nil, s.sender.route); results[0].Error != "" {
 		t.Errorf("Alertmanager refused the test alert: %s", results[0].Error)
 	}
 }

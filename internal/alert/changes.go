@@ -23,8 +23,8 @@ const (
 	reasonSilenced  = "silenced"
 )
 
-// situation is what the store says at one moment.
-type situation struct {
+// snapshot is what the store says at one moment.
+type snapshot struct {
 	now      time.Time
 	troubles map[string]store.Trouble
 	problems map[string]api.Problem
@@ -33,16 +33,16 @@ type situation struct {
 	findingsURL string
 }
 
-func (c *courier) observe(ctx context.Context, now time.Time) (*situation, error) {
-	troubles, err := c.Store.Troubles(ctx, store.TroubleQuery{
-		Game: c.route.Game, Device: c.route.Device, Kind: c.route.Kind, Rule: c.route.Rule,
-		Severity: severities[rank(c.route.Severity):], Since: c.state.CaughtUp.Add(-c.Config.ResolveAfter),
+func (r *routeSender) observe(ctx context.Context, now time.Time) (*snapshot, error) {
+	troubles, err := r.Store.Troubles(ctx, store.TroubleQuery{
+		Game: r.route.Game, Device: r.route.Device, Kind: r.route.Kind, Rule: r.route.Rule,
+		Severity: severities[rank(r.route.Severity):], Since: r.state.CaughtUp.Add(-r.Config.ResolveAfter),
 	})
 	if err != nil {
 		return nil, err
 	}
-	s := &situation{
-		now: now, findingsURL: c.findingsURL() + "/",
+	s := &snapshot{
+		now: now, findingsURL: r.findingsURL() + "/",
 		troubles: map[string]store.Trouble{}, problems: map[string]api.Problem{}, findings: map[string]api.Finding{},
 	}
 	var problemIDs, findingIDs []string
@@ -50,20 +50,20 @@ func (c *courier) observe(ctx context.Context, now time.Time) (*situation, error
 		s.troubles[t.Key] = t
 		problemIDs, findingIDs = append(problemIDs, t.Problem), append(findingIDs, t.Finding)
 	}
-	for _, alert := range c.state.Firing {
+	for _, alert := range r.state.Firing {
 		problemIDs, findingIDs = append(problemIDs, alert.Problem), append(findingIDs, alert.Finding)
 	}
 	if len(problemIDs) == 0 {
 		return s, nil
 	}
-	problems, err := c.Triage.Problems(ctx, api.ProblemFilter{ID: problemIDs})
+	problems, err := r.Triage.Problems(ctx, api.ProblemFilter{ID: problemIDs})
 	if err != nil {
 		return nil, err
 	}
 	for _, p := range problems {
 		s.problems[p.ID] = p
 	}
-	findings, err := c.Store.Findings(ctx, api.FindingFilter{
+	findings, err := r.Store.Findings(ctx, api.FindingFilter{
 		ID: findingIDs, State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn},
 	})
 	for _, f := range findings {
@@ -74,7 +74,7 @@ func (c *courier) observe(ctx context.Context, now time.Time) (*situation, error
 
 // changes returns, by key, the alerts whose news has not been announced. It
 // also moves those that go on firing to their newest evidence, which is no news.
-func (s *situation) changes(firing map[string]api.Alert) map[string]api.Alert {
+func (s *snapshot) changes(firing map[string]api.Alert) map[string]api.Alert {
 	changes := map[string]api.Alert{}
 	for key, alert := range firing {
 		if reason := s.whyResolved(alert); reason != "" {
@@ -102,7 +102,7 @@ func (s *situation) changes(firing map[string]api.Alert) map[string]api.Alert {
 }
 
 // whyResolved is empty while the alert should fire.
-func (s *situation) whyResolved(alert api.Alert) string {
+func (s *snapshot) whyResolved(alert api.Alert) string {
 	problem := s.problems[alert.Problem]
 	_, troubled := s.troubles[alert.Key]
 	shift := alert.Key != alert.Problem
@@ -123,7 +123,7 @@ func (s *situation) whyResolved(alert api.Alert) string {
 	return reasonQuiet
 }
 
-func (s *situation) alertFor(t store.Trouble) api.Alert {
+func (s *snapshot) alertFor(t store.Trouble) api.Alert {
 	f, problem, reason := s.findings[t.Finding], s.problems[t.Problem], reasonNew
 	if problem.Reopened {
 		reason = reasonReopened

@@ -46,7 +46,7 @@ func cards(alerts []api.Alert, escape func(rune) string) (shown []card, more str
 		shown = append(shown, card{
 			headline: fit(strings.ToUpper(label)+": "+a.Title, headlineBytes, escape),
 			detail:   fit(detail, detailBytes, escape),
-			context:  fit(whereabouts(a), contextBytes, escape),
+			context:  fit(contextLine(a), contextBytes, escape),
 			url:      a.URL,
 		})
 	}
@@ -56,7 +56,7 @@ func cards(alerts []api.Alert, escape func(rune) string) (shown []card, more str
 	return shown, more
 }
 
-func whereabouts(a api.Alert) string {
+func contextLine(a api.Alert) string {
 	var parts []string
 	if a.Runs > 1 {
 		parts = append(parts, fmt.Sprintf("%d runs", a.Runs))
@@ -97,7 +97,7 @@ func escapeSlack(r rune) string {
 	case '>':
 		return "&gt;"
 	}
-	return disarm(r)
+	return breakMentions(r)
 }
 
 func discordMessage(alerts []api.Alert) object {
@@ -120,7 +120,7 @@ func escapeDiscord(r rune) string {
 	if strings.ContainsRune("\\*_~`|<>#-[]():", r) {
 		return `\` + string(r)
 	}
-	return disarm(r)
+	return breakMentions(r)
 }
 
 // fit makes one line of at most limit bytes, after escaping, and never cuts an escape in two.

@@ -36,7 +36,7 @@ func try(t *testing.T, conn *nats.Conn, routes ...Route) []api.AlertTest {
 }
 
 func TestWebhookIsSigned(t *testing.T) {
-	in := newInbox(t)
+	in := newReceiver(t)
 	for _, secret := range []string{"open sesame", secretPrefix + base64.StdEncoding.EncodeToString([]byte("open sesame"))} {
 		try(t, nil, Route{Type: typeWebhook, URL: in.URL, Secret: secret})
 		r := in.take()[0]
@@ -49,7 +49,7 @@ func TestWebhookIsSigned(t *testing.T) {
 }
 
 func TestErrorsKeepTheURLSecret(t *testing.T) {
-	in := newInbox(t)
+	in := newReceiver(t)
 	in.answer(http.StatusNotFound)
 	const path = "/services/T000/B000/hunter2"
 	for _, result := range try(t, nil, Route{Type: typeSlack, URL: in.URL + path}, Route{Type: typeDiscord, URL: "http://" + testenv.FreeAddr(t) + path}) {
@@ -117,7 +117,8 @@ func TestHostileTextInSlack(t *testing.T) {
 		reread(t, slackMessage(hostileAlerts(t)), &message)
 		texts := []text{{"plain_text", message.Text}}
 		for _, block := range message.Blocks {
-			if texts = append(texts, block.Elements...); block.Text != nil {
+			texts = append(texts, block.Elements...)
+			if block.Text != nil {
 				texts = append(texts, *block.Text)
 			}
 		}

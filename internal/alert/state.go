@@ -58,7 +58,8 @@ func (st *state) firing() []api.Alert { return inOrder(st.Firing) }
 // announce records changes, and queues those that the route's receiver should hear.
 func (st *state) announce(route Route, now time.Time, changes map[string]api.Alert) {
 	for key, alert := range changes {
-		if st.Firing[key] = alert; alert.Status == api.AlertResolved {
+		st.Firing[key] = alert
+		if alert.Status == api.AlertResolved {
 			delete(st.Firing, key)
 		}
 	}

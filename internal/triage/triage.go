@@ -141,7 +141,8 @@ func (s *Service) resolve(ctx context.Context, ids []string) (map[string]*proble
 	}
 	byID := map[string]*problem{}
 	for _, id := range ids {
-		if byID[id] = byProblem[problemOf[id]]; byID[id] == nil {
+		byID[id] = byProblem[problemOf[id]]
+		if byID[id] == nil {
 			return nil, api.NotFound("there is no problem or finding %.80q, or it was withdrawn; `telemd problems` lists them", id)
 		}
 	}

@@ -21,14 +21,14 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func problemOf(t *testing.T, s *triagetest.Studio, f api.Finding) api.Problem {
+func problemOf(t *testing.T, s *triagetest.Fixture, f api.Finding) api.Problem {
 	t.Helper()
 	detail, err := s.Problem(t.Context(), f.Problem)
 	s.Must(err)
 	return detail.Problem
 }
 
-func wantStatus(t *testing.T, s *triagetest.Studio, f api.Finding, want string) {
+func wantStatus(t *testing.T, s *triagetest.Fixture, f api.Finding, want string) {
 	t.Helper()
 	p := problemOf(t, s, f)
 	got := p.Status

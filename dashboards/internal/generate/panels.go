@@ -110,7 +110,7 @@ func histogram(description string, f map[string][]string, anyTime bool) *barchar
 		ShowValue(common.VisibilityModeNever).XTickLabelSpacing(100).Legend(legend().ShowLegend(false))
 }
 
-// ranking is a bar for each stat of the chosen run, the dearest first.
+// ranking is a bar for each stat of the chosen run, the largest first.
 func ranking(title, description string, stats ...string) *barchart.PanelBuilder {
 	q := query{Kind: "stats", Filter: filter("run"), Stats: stats, Metrics: []string{"mean", "p95"}, AnyTime: true}
 	return bars(title, description, "ms", "stat", q).Orientation(common.VizOrientationHorizontal)

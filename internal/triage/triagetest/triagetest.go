@@ -16,8 +16,8 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// Studio is an empty database with its clock.
-type Studio struct {
+// Fixture is an empty database with its clock.
+type Fixture struct {
 	*triage.Service
 	Store *store.Store
 	Now   time.Time
@@ -27,21 +27,21 @@ type Studio struct {
 }
 
 // New needs testenv.Main.
-func New(t *testing.T) *Studio {
+func New(t *testing.T) *Fixture {
 	t.Helper()
 	db, err := store.Open(t.Context(), store.Options{DSN: testenv.ClickHouse(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
-	s := &Studio{Store: db, Now: time.Now().UTC().Truncate(time.Second), t: t}
+	s := &Fixture{Store: db, Now: time.Now().UTC().Truncate(time.Second), t: t}
 	s.Service = triage.New(db, func() time.Time { return s.Now })
 	s.Must(db.Migrate(t.Context()))
 	return s
 }
 
 // Must fails the test on an error.
-func (s *Studio) Must(err error) {
+func (s *Fixture) Must(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatal(err)
@@ -49,10 +49,10 @@ func (s *Studio) Must(err error) {
 }
 
 // Wait moves the clock.
-func (s *Studio) Wait(d time.Duration) { s.Now = s.Now.Add(d) }
+func (s *Fixture) Wait(d time.Duration) { s.Now = s.Now.Add(d) }
 
 // Play stores a minute's run, a millisecond from now. By default it is a playtest of keep on a Deck.
-func (s *Studio) Play(run telemetry.Run) telemetry.Run {
+func (s *Fixture) Play(run telemetry.Run) telemetry.Run {
 	s.t.Helper()
 	s.Wait(time.Millisecond)
 	s.runs++
@@ -66,7 +66,7 @@ func (s *Studio) Play(run telemetry.Run) telemetry.Run {
 }
 
 // Find stores a finding of a run. By default it is a warning of a hitch in the crypt, and closed.
-func (s *Studio) Find(run telemetry.Run, f analysis.Finding) api.Finding {
+func (s *Fixture) Find(run telemetry.Run, f analysis.Finding) api.Finding {
 	s.t.Helper()
 	f.Run, f.Game, f.Build, f.Device = run.ID, run.Game, run.Build, run.Device
 	f.Rule, f.Zone = cmp.Or(f.Rule, "hitch"), cmp.Or(f.Zone, "crypt")
@@ -80,27 +80,27 @@ func (s *Studio) Find(run telemetry.Run, f analysis.Finding) api.Finding {
 }
 
 // Hitch plays a run of a build, with the default finding.
-func (s *Studio) Hitch(build string) api.Finding {
+func (s *Fixture) Hitch(build string) api.Finding {
 	s.t.Helper()
 	return s.Find(s.Play(telemetry.Run{Build: build}), analysis.Finding{})
 }
 
 // Regress plays a nightly run of a build, with a regression that stands.
-func (s *Studio) Regress(build string) api.Finding {
+func (s *Fixture) Regress(build string) api.Finding {
 	s.t.Helper()
 	run := s.Play(telemetry.Run{Build: build, Kind: telemetry.KindNightly})
 	return s.Find(run, analysis.Finding{Rule: "regression", Subject: "gpu/Water", State: analysis.StateOpen})
 }
 
 // Become stores a finding again, in another state.
-func (s *Studio) Become(f api.Finding, state string) {
+func (s *Fixture) Become(f api.Finding, state string) {
 	s.t.Helper()
 	f.State, f.Updated = state, s.Now
 	s.Must(s.Store.PutFindings(s.t.Context(), []api.Finding{f}))
 }
 
 // Mark gives problems or findings a status.
-func (s *Studio) Mark(status string, ids ...string) {
+func (s *Fixture) Mark(status string, ids ...string) {
 	s.t.Helper()
 	_, err := s.Triage(s.t.Context(), api.Triage{IDs: ids, Status: status})
 	s.Must(err)

@@ -44,7 +44,8 @@ func readArguments(sql string) (args []string, length int, err error) {
 		case '(', '[':
 			depth++
 		case ')', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return append(args, strings.TrimSpace(sql[start:i])), i + 1, nil
 			}
 		case ',':

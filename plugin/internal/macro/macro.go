@@ -35,7 +35,8 @@ func (s Scope) Expand(sql string) (string, error) {
 }
 
 func (s Scope) expandToken(sql string) (text string, length int, err error) {
-	if length = opaqueLength(sql); length > 0 {
+	length = opaqueLength(sql)
+	if length > 0 {
 		if sql[0] != '\'' {
 			return sql[:length], length, nil
 		}

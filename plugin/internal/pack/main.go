@@ -31,7 +31,8 @@ func main() {
 
 // semantic makes a version such as v1.2.0 or a commit's hash into one that Grafana can compare.
 func semantic(version string) string {
-	if version = strings.TrimPrefix(version, "v"); regexp.MustCompile(`^\d+\.\d+\.\d+`).MatchString(version) {
+	version = strings.TrimPrefix(version, "v")
+	if regexp.MustCompile(`^\d+\.\d+\.\d+`).MatchString(version) {
 		return version
 	}
 	return "0.0.0-" + version

@@ -42,7 +42,8 @@ func (s *Source) configs(ctx context.Context, r request) (data.Frames, error) {
 			return cellFigure(row.Cells[at], stat, r.Reduce)
 		})
 		// A column has one threshold, so rows with different budgets get none.
-		if budgets = slices.Compact(budgets); len(budgets) == 1 && hasFrameBudget(stat) {
+		budgets = slices.Compact(budgets)
+		if len(budgets) == 1 && hasFrameBudget(stat) {
 			limited(field, budgets[0]*(1+analysis.BudgetMargin))
 		}
 		fields = append(fields, field)

@@ -56,7 +56,8 @@ func (r request) countFindings(found []api.Finding) data.Frames {
 	counts := map[group]float64{}
 	for _, f := range found {
 		g := group{f.Game, f.Device, f.Rule, f.Severity}
-		if counts[g]++; counts[g] == 1 {
+		counts[g]++
+		if counts[g] == 1 {
 			groups = append(groups, g)
 		}
 	}

@@ -39,7 +39,8 @@ func (s *Source) CallResource(ctx context.Context, req *backend.CallResourceRequ
 	var answer any
 	status := http.StatusOK
 	options, err := s.suggestions(ctx, req)
-	if answer = options; err != nil {
+	answer = options
+	if err != nil {
 		status, answer = statusOf(err), map[string]string{"message": err.Error()}
 	}
 	body, err := json.Marshal(answer)

@@ -16,10 +16,10 @@ const mostStays = 1_000
 
 // agentData is the tier history of one agent of a run.
 type agentData struct {
-	Restless []api.Agent
-	Entity   string
-	Stays    []agentStay
-	Keys     []tierKey
+	MostChanged []api.Agent
+	Entity      string
+	Stays       []agentStay
+	Keys        []tierKey
 }
 
 type agentStay struct {
@@ -30,18 +30,20 @@ type agentStay struct {
 type tierKey struct{ Tier, Class string }
 
 // Any says whether the run has agents to show.
-func (a agentData) Any() bool { return len(a.Restless) > 0 }
+func (a agentData) Any() bool { return len(a.MostChanged) > 0 }
 
-// read takes the agent that was asked for, or the finding's, or the most restless.
+// read takes the agent that was asked for, or the finding's, or the one that changed tier most.
 func (a *agentData) read(ctx context.Context, service *query.Service, run, asked string, about *evidence) (err error) {
-	if a.Restless, err = service.Agents(ctx, run); err != nil || !a.Any() {
+	a.MostChanged, err = service.Agents(ctx, run)
+	if err != nil || !a.Any() {
 		return err
 	}
 	if about != nil && about.Finding.Entity != 0 {
 		a.Entity = fmt.Sprint(about.Finding.Entity)
 	}
 	// A history reads all of the run's events, so it waits to be asked for.
-	if a.Entity = cmp.Or(asked, a.Entity); a.Entity == "" {
+	a.Entity = cmp.Or(asked, a.Entity)
+	if a.Entity == "" {
 		return nil
 	}
 	stays, err := service.TierHistory(ctx, run, a.Entity)

@@ -33,7 +33,8 @@ func sendNightlies(t *testing.T, d *daemontest.Daemon, game, zone string) api.Fi
 			w := newWalk(fmt.Sprintf("%s-%d-%d", game, night, repeat))
 			w.run.Game, w.run.Kind, w.run.Build, w.zone = game, telemetry.KindNightly, fmt.Sprint("n", night), zone
 			w.run.Started = w.run.Started.Add(time.Duration(night-11) * 24 * time.Hour)
-			if w.addedMS = float32((night*7+repeat*3)%5) / 50; night >= 8 {
+			w.addedMS = float32((night*7+repeat*3)%5) / 50
+			if night >= 8 {
 				w.addedMS += 3
 			}
 			ids = append(ids, w.run.ID)

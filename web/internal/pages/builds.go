@@ -76,7 +76,8 @@ func (s Site) builds(ctx context.Context, r Request) (view.Page, error) {
 	read(all, &trends, s.History.Trends, request)
 	read(all, &series, s.History.Series, api.SeriesFilter{Game: request.Game})
 	all.group.Go(func() (err error) {
-		if data.Builds, err = s.History.Builds(all.ctx, api.BuildFilter{Game: request.Game, Branch: request.Branch}); err != nil || len(data.Builds) == 0 {
+		data.Builds, err = s.History.Builds(all.ctx, api.BuildFilter{Game: request.Game, Branch: request.Branch})
+		if err != nil || len(data.Builds) == 0 {
 			return err
 		}
 		data.Matrix, err = s.matrix(all.ctx, r, api.RunFilter{

@@ -51,7 +51,8 @@ func (doc document) misfit(value any, s *schema, path string) string {
 	case bool:
 		kind = "boolean"
 	case float64:
-		if kind = "number"; s.Type == "integer" && value == float64(uint64(value)) {
+		kind = "number"
+		if s.Type == "integer" && value == float64(uint64(value)) {
 			kind = "integer"
 		}
 	case []any:

@@ -81,7 +81,8 @@ func startWithNightlies(b *testing.B, nights int) *daemontest.Daemon {
 		w.run.Started = w.run.Started.Add(time.Duration(i/4-nights) * 24 * time.Hour)
 		w.spike, w.addedMS = i%10 == 0, float32(i*7%5)/50
 		// Each wait has a deadline, so a long history goes in parts.
-		if batches, ids = append(batches, w.whole()), append(ids, w.run.ID); len(ids) == 80 || i == 4*nights-1 {
+		batches, ids = append(batches, w.whole()), append(ids, w.run.ID)
+		if len(ids) == 80 || i == 4*nights-1 {
 			d.Send(batches...)
 			d.WaitFinal(ids...)
 			batches, ids = nil, nil

@@ -93,7 +93,7 @@ func (h *Heat) scale(m api.HeatMap) func(float64) string {
 	}
 	prefix, write := "heat", Number
 	if m.Cells[0].Before != nil {
-		// The scale spans at least a tenth of the baseline, or noise would look like news.
+		// The scale spans at least a tenth of the baseline, or noise would look like a change.
 		high = max(high, -low, typical/10)
 		low, prefix, write = -high, "diff", signed
 	}

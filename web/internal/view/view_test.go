@@ -75,7 +75,8 @@ func TestHeatShades(t *testing.T) {
 		var got []string
 		heat := NewHeat(m)
 		for i, cell := range heat.Cells {
-			if got = append(got, cell.Class); i > 0 && cell.Y >= heat.Cells[i-1].Y {
+			got = append(got, cell.Class)
+			if i > 0 && cell.Y >= heat.Cells[i-1].Y {
 				t.Errorf("a higher y is not drawn higher: %+v", heat.Cells)
 			}
 		}

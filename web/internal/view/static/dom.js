@@ -62,6 +62,6 @@ export function updateAddress(changes) {
  * Shows a problem in the corner of the page; an empty text clears it.
  * @param {unknown} problem
  */
-export function complain(problem) {
+export function showError(problem) {
   find("#toast", HTMLElement).textContent = problem instanceof Error ? problem.message : String(problem);
 }

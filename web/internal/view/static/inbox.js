@@ -1,5 +1,5 @@
 // The findings inbox: selection, and the actions on what is selected.
-import { complain, find, findAll } from "./dom.js";
+import { find, findAll, showError } from "./dom.js";
 import { send } from "./request.js";
 
 const all = find("#select-all", HTMLInputElement);
@@ -25,6 +25,6 @@ find("#silence", HTMLElement).addEventListener("click", () => {
   const length = find("#silence-for", HTMLSelectElement).value;
   const problems = new Set(chosen().map((box) => box.dataset.problem));
   const silences = [...problems].map((problem) => send("/api/v1/silences", { problem, for: length }));
-  Promise.all(silences).then(() => location.reload(), complain);
+  Promise.all(silences).then(() => location.reload(), showError);
 });
 count();

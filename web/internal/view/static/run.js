@@ -1,7 +1,7 @@
 // A run's page: the timeline's range, its selected frame, and their keys.
 /** @import { Finding, Run, Timeline } from "../api.d.ts" */
 /** @import { LaneSpec, Stage } from "./lane.js" */
-import { complain, find, findAll, isTyping, make, updateAddress } from "./dom.js";
+import { find, findAll, isTyping, make, showError, updateAddress } from "./dom.js";
 import { clock, number } from "./format.js";
 import { Lane } from "./lane.js";
 import { gutter } from "./plot.js";
@@ -85,7 +85,7 @@ async function load() {
   try {
     stage.timeline = await (await request(`${api}/timeline?${query}`, { signal })).json();
   } catch (error) {
-    if (!signal.aborted) complain(error);
+    if (!signal.aborted) showError(error);
     return;
   }
   lengthMS = Math.max(lengthMS, stage.timeline.spans.at(-1)?.end_ms ?? 0);
@@ -162,7 +162,7 @@ async function select(frame) {
   try {
     await swapIn(`/runs/${page.run.id}/frames/${frame}`, "#inspector", signal);
   } catch (error) {
-    if (!signal.aborted) complain(error);
+    if (!signal.aborted) showError(error);
     return;
   }
   updateAddress({ frame: String(frame) });
@@ -219,13 +219,13 @@ const picker = find("#add-stat", HTMLInputElement);
 picker.addEventListener("change", () => {
   const name = picker.value.trim();
   const option = findAll("#stat-names option").find((each) => each.textContent?.toLowerCase() === name.toLowerCase());
-  if (!option) return complain(name && `This run has no stat named ${name}.`);
+  if (!option) return showError(name && `This run has no stat named ${name}.`);
   const unit = option.dataset.unit ?? "";
   const lane = addLane({ title: name, unit, kind: "lines", stats: [name], labels: [""], budget: false, added: true });
   lanes[0].element.after(lane.element);
   lanes.push(lane);
   picker.value = "";
-  complain("");
+  showError("");
   shareLanes();
   load();
 });
@@ -240,7 +240,7 @@ async function follow() {
       );
       if (isWhole) await load();
     } catch (error) {
-      complain(error);
+      showError(error);
     }
   }
   if (page.run?.state === "live") setTimeout(follow, followEveryMS);

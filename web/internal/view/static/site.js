@@ -1,5 +1,5 @@
 // What every page shares: the theme, shortcuts, filters and forms that call the API.
-import { complain, find, findAll, isTyping } from "./dom.js";
+import { find, findAll, isTyping, showError } from "./dom.js";
 import { localiseTimes } from "./format.js";
 import { send, swapIn } from "./request.js";
 
@@ -69,7 +69,7 @@ addEventListener("submit", (event) => {
   event.preventDefault();
   send(form.dataset.api, bodyOf(form, event.submitter), { method: form.dataset.method ?? "POST" }).then(
     () => location.reload(),
-    complain,
+    showError,
   );
 });
 
@@ -94,12 +94,12 @@ if (document.querySelector("[data-refresh]")) {
   setInterval(() => {
     const inUse = document.querySelector("[data-refresh]:focus-within, [data-refresh] a:hover");
     if (document.hidden || inUse || !getSelection()?.isCollapsed) return;
-    swapIn(location.href, "[data-refresh]").then(() => complain(""), complain);
+    swapIn(location.href, "[data-refresh]").then(() => showError(""), showError);
   }, refreshEveryMS);
 }
 
 find("#theme", HTMLElement).addEventListener("click", switchTheme);
 find("#help", HTMLElement).addEventListener("click", shortcuts["?"]);
-find("#toast", HTMLElement).addEventListener("click", () => complain(""));
+find("#toast", HTMLElement).addEventListener("click", () => showError(""));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => dispatchEvent(new Event("themechange")));
 localiseTimes(document);

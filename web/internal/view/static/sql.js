@@ -1,6 +1,6 @@
 // The SQL console.
 /** @import { SQLResult } from "../api.d.ts" */
-import { complain, find, make, updateAddress } from "./dom.js";
+import { find, make, showError, updateAddress } from "./dom.js";
 import { counted } from "./format.js";
 import { latestOnly, send } from "./request.js";
 
@@ -87,7 +87,7 @@ form.addEventListener("submit", (event) => {
 editor.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
 });
-find("#export", HTMLElement).addEventListener("click", () => exportCSV().catch(complain));
+find("#export", HTMLElement).addEventListener("click", () => exportCSV().catch(showError));
 
 editor.value = new URLSearchParams(location.hash.slice(1)).get("q") ?? editor.value;
 if (editor.value.trim()) run();

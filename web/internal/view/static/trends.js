@@ -57,7 +57,7 @@ function drawTrend(panel) {
       x: { time: false, range: () => [-0.5, points.length - 0.5] },
       y: {
         range: (_, low, high) => {
-          // A floor under the range keeps noise from looking like news.
+          // A floor under the range keeps noise from looking like a change.
           const margin = Math.max((high - low) * 0.2, Math.abs(high) * 0.03) || 1;
           return [low < 0 ? low - margin : Math.max(0, low - margin), high + margin];
         },
