@@ -37,3 +37,14 @@ func TestBadPatterns(t *testing.T) {
 		}
 	}
 }
+
+func TestGlob(t *testing.T) {
+	for glob, want := range map[string]bool{
+		"GPU/{shadow}/far": true, "gpu/*": true, "*": true, "*/far": true, "g*/*/f*r": true, "gpu/{shadow}/far*": true,
+		"gpu": false, "*shadow}": false, "gpu/{shadow}/far*far": false, "gpu/?shadow}/far": false, "gpu/{name}/far": false, "\xff*": false, "": false,
+	} {
+		if got := pattern.AnyGlob([]string{"other", glob}, "gpu/{Shadow}/Far"); got != want {
+			t.Errorf("%q matches: %v", glob, got)
+		}
+	}
+}

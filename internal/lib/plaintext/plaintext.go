@@ -1,4 +1,5 @@
-// Package plaintext writes for terminals and spreadsheets, where users' text must stay text.
+// Package plaintext writes numbers, labels and tables for people, and keeps
+// users' text as text in terminals and spreadsheets.
 package plaintext
 
 import (
@@ -12,12 +13,12 @@ import (
 // Line spells out control characters, so that a name cannot move a terminal's
 // cursor, break a table or reorder the line around it.
 func Line(text string) string {
-	if !strings.ContainsFunc(text, steers) {
+	if !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var safe strings.Builder
 	for _, r := range text {
-		if steers(r) {
+		if isControl(r) {
 			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			safe.WriteRune(r)
@@ -26,15 +27,7 @@ func Line(text string) string {
 	return safe.String()
 }
 
-func steers(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
-
-// Counted writes a count with its noun, whose plural must end in a plain s.
-func Counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(count) + " " + noun + "s"
-}
+func isControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // CSVCell puts an apostrophe before text that a spreadsheet would run as a formula.
 func CSVCell(text string) string {

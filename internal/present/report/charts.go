@@ -3,11 +3,12 @@ package report
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/present"
 )
 
 // The size of a chart, and the margins of its plot.
@@ -80,7 +81,7 @@ func trendChart(s api.Shift) *chart {
 	x, y := scale(-0.5, float64(len(points))-0.5, plotLeft, plotRight), scale(low, high, plotBottom, plotTop)
 	for _, value := range []float64{low, (low + high) / 2, high} {
 		c.draw("grid", "M%d %vH%d", plotLeft, y(value), plotRight)
-		c.write("end", plotLeft-6, y(value)+4, api.FigureNumber(value))
+		c.write("end", plotLeft-6, y(value)+4, plaintext.Precise(value))
 	}
 	var band, level strings.Builder
 	for i, p := range points {
@@ -109,16 +110,10 @@ func causeChart(causes []analysis.Cause, unexplained float64) *chart {
 		return nil
 	}
 	const rowHeight, barsLeft, barsRight = 22, 240, chartWidth - 64
-	steps := append(slices.Clone(causes), analysis.Cause{Name: "unexplained", MS: unexplained})
-	var sum, low, high float64
-	for _, step := range steps {
-		sum += step.MS
-		low, high = min(low, sum), max(high, sum)
-	}
-	c := &chart{Title: fmt.Sprintf("Where %+.2f ms went", sum), Width: chartWidth, Height: float64(plotTop + rowHeight*len(steps) + 4)}
+	steps, low, high := present.Waterfall(causes, unexplained)
+	c := &chart{Title: fmt.Sprintf("Where %+.2f ms went", steps[len(causes)].To), Width: chartWidth, Height: float64(plotTop + rowHeight*len(steps) + 4)}
 	x := scale(low, high, barsLeft, barsRight)
 	c.write("title", barsLeft, 12, c.Title)
-	sum = 0
 	for i, step := range steps {
 		class, top := "worse", float64(plotTop+rowHeight*i)
 		if i == len(causes) {
@@ -126,11 +121,10 @@ func causeChart(causes []analysis.Cause, unexplained float64) *chart {
 		} else if step.MS < 0 {
 			class = "better"
 		}
-		from, to := x(min(sum, sum+step.MS)), x(max(sum, sum+step.MS))
+		from, to := x(min(step.From, step.To)), x(max(step.From, step.To))
 		c.draw(class, "M%v %vH%vv16H%[1]vZ", from, top, max(to, from+1))
-		c.write("end", barsLeft-8, top+12, api.CauseLabel(step))
+		c.write("end", barsLeft-8, top+12, api.CauseLabel(step.Cause))
 		c.write("end", chartWidth-2, top+12, fmt.Sprintf("%+.2f ms", step.MS))
-		sum += step.MS
 	}
 	return c
 }
@@ -141,19 +135,14 @@ func histogramChart(s api.SeriesVerdict) *chart {
 	if len(sides[0]) == 0 || len(sides[1]) == 0 {
 		return nil
 	}
-	low, high, tallest := math.Inf(1), 0.0, 0.0
-	for _, bins := range sides {
-		low, high = min(low, bins[0].FromMS), max(high, bins[len(bins)-1].ToMS)
-		for _, bin := range bins {
-			tallest = max(tallest, float64(bin.Count)/total(bins))
-		}
-	}
+	h := present.NewHistogram(sides...)
+	low, high, tallest := h.LowMS, h.HighMS, h.Tallest
 	c := &chart{Title: s.Series.Name + ": frame times", Width: chartWidth, Height: chartHeight}
 	x, y := scale(low, high, plotLeft, plotRight), scale(0, tallest, plotBottom, plotTop)
 	for i, class := range []string{"before", "after"} {
 		var bars strings.Builder
 		for _, bin := range sides[i] {
-			fmt.Fprintf(&bars, "M%v %dV%vH%vV%[2]dZ", x(bin.FromMS), plotBottom, y(float64(bin.Count)/total(sides[i])), x(bin.ToMS))
+			fmt.Fprintf(&bars, "M%v %dV%vH%vV%[2]dZ", x(bin.FromMS), plotBottom, y(float64(bin.Count)/h.Frames[i]), x(bin.ToMS))
 		}
 		c.draw(class, "%s", bars.String())
 		c.write("end key-"+class, float64(plotRight-50*(1-i)), 12, class)
@@ -161,26 +150,20 @@ func histogramChart(s api.SeriesVerdict) *chart {
 	c.draw("grid", "M%d %dH%d", plotLeft, plotBottom, plotRight)
 	c.write("title", plotLeft, 12, c.Title)
 	c.write("end", plotLeft-6, plotTop+8, fmt.Sprintf("%.0f%%", 100*tallest))
-	c.write("", plotLeft, chartHeight-6, api.FigureNumber(low)+" ms")
-	c.write("middle", x((low+high)/2), chartHeight-6, api.FigureNumber((low+high)/2))
-	c.write("end", plotRight, chartHeight-6, api.FigureNumber(high)+" ms (99.5% of frames)")
+	c.write("", plotLeft, chartHeight-6, plaintext.Precise(low)+" ms")
+	c.write("middle", x((low+high)/2), chartHeight-6, plaintext.Precise((low+high)/2))
+	c.write("end", plotRight, chartHeight-6, plaintext.Precise(high)+" ms (99.5% of frames)")
 	return c
 }
 
 // common leaves out the slowest half percent of frames, as one hitch would squeeze all the rest.
 func common(bins []analysis.Bin) []analysis.Bin {
-	left := 0.995 * total(bins)
+	left := 0.995 * present.Frames(bins)
 	for i, bin := range bins {
-		if left -= float64(bin.Count); left <= 0 {
+		left -= float64(bin.Count)
+		if left <= 0 {
 			return bins[:i+1]
 		}
 	}
 	return bins
-}
-
-func total(bins []analysis.Bin) (frames float64) {
-	for _, bin := range bins {
-		frames += float64(bin.Count)
-	}
-	return frames
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/present"
 )
 
 // mostCommented keeps a report within the 65,536 characters of a GitHub comment.
@@ -16,6 +16,7 @@ const mostCommented = 60_000
 // Markdown writes a verdict for a pull request.
 func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 	var out bytes.Buffer
+	escape := present.EscapeMarkdown
 	fmt.Fprintf(&out, "## %s\n", escape(heading(v)))
 	if v.Verdict == api.VerdictPass {
 		fmt.Fprintf(&out, "\n%s\n", escape(v.Headline))
@@ -40,10 +41,7 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 	list("Not settled", gapMessages(v.Gaps))
 	list("Notes", v.Notes)
 	for _, t := range tablesOf(v, opts) {
-		fmt.Fprintf(&out, "\n### %s\n\n| %s |\n|%s\n", escape(t.Title), strings.Join(t.Head, " | "), strings.Repeat("---|", len(t.Head)))
-		for _, row := range t.Rows {
-			fmt.Fprintf(&out, "| %s |\n", strings.Join(each(row, escape), " | "))
-		}
+		fmt.Fprintf(&out, "\n### %s\n\n%s", escape(t.Title), present.MarkdownTable(t.Head, t.Rows))
 	}
 	if out.Len() > mostCommented {
 		out.Truncate(bytes.LastIndexByte(out.Bytes()[:mostCommented], '\n') + 1)
@@ -51,27 +49,4 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 	}
 	_, err := out.WriteTo(w)
 	return err
-}
-
-// escape keeps text from being read as markup, a link, a mention or an issue's number.
-func escape(text string) string {
-	var out strings.Builder
-	runes := []rune(strings.TrimSpace(plaintext.Line(text)))
-	isWord := func(i int) bool {
-		return i >= 0 && i < len(runes) && (runes[i] >= '0' && runes[i] <= '9' || runes[i]|0x20 >= 'a' && runes[i]|0x20 <= 'z')
-	}
-	for i, r := range runes {
-		switch {
-		case r == '_' && isWord(i-1) && isWord(i+1):
-			// Within a word it is no emphasis, and most stats have one.
-		case strings.ContainsRune("\\`*_[]<>|~&$!#", r), i == 0 && strings.ContainsRune("+-=", r) && len(runes) > 1 && !isWord(1):
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-		// GitHub finds these after Markdown's escapes are gone, so they need breaking up.
-		if before := string(runes[max(i-3, 0):i]); r == '@' || r == '#' || r == ':' && i+1 < len(runes) && runes[i+1] == '/' || r == '.' && before == "www" {
-			out.WriteString("&#8203;")
-		}
-	}
-	return out.String()
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // mostListed bounds the lists within one shift; JSON has them whole.
@@ -109,9 +110,9 @@ func unitOf(f api.Figure) string { return strings.TrimSpace(strings.TrimPrefix(f
 
 func signed(value float64) string {
 	if value > 0 {
-		return "+" + api.FigureNumber(value)
+		return "+" + plaintext.Precise(value)
 	}
-	return api.FigureNumber(value)
+	return plaintext.Precise(value)
 }
 
 func findingURL(opts Options, s api.Shift) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // table is a heading row and rows, which each format lays out its own way.
@@ -54,7 +55,7 @@ func figureTable(s api.SeriesVerdict) table {
 	const most = 25
 	t := table{Title: s.Series.Name + ": figures", Head: []string{"metric", "before", "after", "change"}}
 	moved := slices.DeleteFunc(slices.Clone(s.Zones[0].Figures), func(f api.Figure) bool {
-		return api.FigureNumber(f.Before) == api.FigureNumber(f.After) && !strings.HasPrefix(f.Metric, "frame_ms")
+		return plaintext.Precise(f.Before) == plaintext.Precise(f.After) && !strings.HasPrefix(f.Metric, "frame_ms")
 	})
 	for _, f := range moved[:min(len(moved), most)] {
 		change := signed(f.After - f.Before)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/present"
 )
 
 // The formats that Write knows.
@@ -105,38 +106,15 @@ func (r Report) writeText(out io.Writer) error {
 
 func (r Report) writeMarkdown(out io.Writer) error {
 	var text bytes.Buffer
-	line := func(cells []string) {
-		for _, cell := range cells {
-			text.WriteString("| " + escape(cell) + " ")
-		}
-		text.WriteString("|\n")
-	}
-	text.WriteString("# " + escape(r.heading()) + "\n")
+	text.WriteString("# " + present.EscapeMarkdown(r.heading()) + "\n")
 	for _, s := range sheets(r.ZoneTable, !r.WholeRuns) {
-		text.WriteString("\n## " + s.title + "\n\n")
-		line(s.header)
-		text.WriteString(strings.Repeat("|---", len(s.header)) + "|\n")
-		for _, row := range s.rows {
-			line(row)
-		}
+		text.WriteString("\n## " + s.title + "\n\n" + present.MarkdownTable(s.header, s.rows))
 	}
 	for _, note := range r.Notes {
-		text.WriteString("\n" + escape(note) + "\n")
+		text.WriteString("\n" + present.EscapeMarkdown(note) + "\n")
 	}
 	_, err := text.WriteTo(out)
 	return err
-}
-
-// escape keeps a name from being read as Markdown, HTML or a mention.
-func escape(name string) string {
-	var safe strings.Builder
-	for _, r := range plaintext.Line(name) {
-		if strings.ContainsRune("\\`*_[]<>|&~#@$:", r) {
-			safe.WriteByte('\\')
-		}
-		safe.WriteRune(r)
-	}
-	return safe.String()
 }
 
 // writeCSV writes a line for each config and zone. An empty zone is the whole run.

@@ -144,7 +144,8 @@ func (b *builder) cell(visits []analysis.ZoneSummary) api.ZoneCell {
 		}
 	}
 	for name, values := range means {
-		if cell.Stats[name] = median(values); !slices.Contains(threads(), name) {
+		cell.Stats[name] = median(values)
+		if !slices.Contains(threads(), name) {
 			b.passMS[name] = max(b.passMS[name], cell.Stats[name])
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 func (s *Source) findings(ctx context.Context, r request) (data.Frames, error) {
@@ -74,11 +75,7 @@ func (r request) countFindings(found []api.Finding) data.Frames {
 func causes(all []analysis.Cause) string {
 	var parts []string
 	for _, cause := range all[:min(len(all), 3)] {
-		part := fmt.Sprintf("%s %+.1f ms", cause.Name, cause.MS)
-		if cause.Kind == analysis.CauseCount {
-			part += " (more of them)"
-		}
-		parts = append(parts, part)
+		parts = append(parts, fmt.Sprintf("%s %+.1f ms%s", cause.Name, cause.MS, plaintext.CauseNote(cause.Name, cause.Kind, cause.MS)))
 	}
 	return strings.Join(parts, ", ")
 }

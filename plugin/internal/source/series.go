@@ -11,6 +11,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -78,7 +79,7 @@ func (s *Source) seriesFields(run api.Run, timeline api.Timeline, v view) (times
 	points := plot(timeline)
 	times = column("time", points, func(p point) time.Time { return clock(timeline.Started, p.ms) })
 	for _, stat := range timeline.Series {
-		if !matchesAny(v.Stats, stat.Name) {
+		if !pattern.AnyGlob(v.Stats, stat.Name) {
 			continue
 		}
 		samples := v.samples(stat)

@@ -29,22 +29,6 @@ func TestGuardKeepsFailuresToOneQuery(t *testing.T) {
 	}, 500, "different field lengths")
 }
 
-func TestMatches(t *testing.T) {
-	f := func(pattern, name string, want bool) {
-		t.Helper()
-		if got := matchesAny([]string{pattern}, name); got != want {
-			t.Errorf("%q on %q = %v", pattern, name, got)
-		}
-	}
-	f("GPU_ms", "gpu_MS", true)
-	f("gpu", "gpu_ms", false)
-	f("*", "a/b", true)
-	f("pool/*/free", "pool/a/b/free", true)
-	f("pool/*/free", "pool/free", false)
-	f("*a*b*", "ba", false)
-	f("a.[b]?", "a.[b]?", true)
-}
-
 func TestChannel(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	s := Source{uid: "x", now: func() time.Time { return now }}

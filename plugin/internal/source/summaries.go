@@ -13,6 +13,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -111,7 +112,7 @@ func statColumns(rows []zoneRow, patterns []string, figure string) (fields []*da
 	found := map[string]telemetry.StatInfo{}
 	for _, row := range rows {
 		for _, stat := range row.Stats {
-			if matchesAny(patterns, stat.Name) {
+			if pattern.AnyGlob(patterns, stat.Name) {
 				found[strings.ToLower(stat.Name)] = stat.StatInfo
 			}
 		}
@@ -139,7 +140,7 @@ func (s *Source) stats(ctx context.Context, r request) (data.Frames, error) {
 	for _, zone := range zones {
 		frame, _ := zone.Stat(telemetry.FrameStat)
 		for _, stat := range append([]analysis.StatSummary{frame}, zone.Stats...) {
-			if stat.Count > 0 && matchesAny(r.Stats, stat.Name) {
+			if stat.Count > 0 && pattern.AnyGlob(r.Stats, stat.Name) {
 				rows, units[stat.Unit] = append(rows, row{zone.run.ID, zone.Zone, stat}), true
 			}
 		}
@@ -155,4 +156,8 @@ func (s *Source) stats(ctx context.Context, r request) (data.Frames, error) {
 		s.runLinked(column("run", rows, func(x row) string { return x.run })),
 		column("zone", rows, func(x row) string { return x.zone }),
 	}, r.figures(distributionColumns(unit, rows, func(x row) analysis.Distribution { return x.Distribution })...)...), "stat", "run", "zone"), nil
+}
+
+func hasPattern(stats []string) bool {
+	return slices.ContainsFunc(stats, func(stat string) bool { return strings.Contains(stat, "*") })
 }

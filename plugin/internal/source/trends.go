@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/lib/pattern"
 )
 
 // maxTrendReads bounds metrics times zones, as each pair takes a call.
@@ -49,7 +50,7 @@ func (s *Source) matchMetrics(ctx context.Context, r request) ([]string, error) 
 		return r.Stats, nil
 	}
 	known, err := s.metrics(ctx, r)
-	return slices.DeleteFunc(known, func(metric string) bool { return !matchesAny(r.Stats, metric) }), err
+	return slices.DeleteFunc(known, func(metric string) bool { return !pattern.AnyGlob(r.Stats, metric) }), err
 }
 
 // metrics lists what the selected nightly series measure.

@@ -62,11 +62,11 @@ func TestInABrowser(t *testing.T) {
 	spiky.run.Machine, spiky.run.Match, spiky.run.Settings[hostile] = hostile, hostile, hostile
 	server := spiky
 	server.run.ID, server.run.Role, server.spike = "server", telemetry.RoleServer, false
-	story := func(name string, tell func(*testing.T, *tab)) {
-		t.Run(name, func(t *testing.T) { tell(t, openTab(t, browser, d.URL())) })
+	inTab := func(name string, test func(*testing.T, *tab)) {
+		t.Run(name, func(t *testing.T) { test(t, openTab(t, browser, d.URL())) })
 	}
 
-	story("from a live finding to its frame", func(t *testing.T, b *tab) {
+	inTab("from a live finding to its frame", func(t *testing.T, b *tab) {
 		b.visit("/")
 		b.awaitText("#live-summary", "0 games playing")
 		d.Send(slices.Concat(spiky.batches()[:30], server.batches()[:30])...)
@@ -81,7 +81,7 @@ func TestInABrowser(t *testing.T) {
 	d.Send(slices.Concat(spiky.batches(), server.batches())...)
 	d.WaitFinal("spiky", "server")
 
-	story("from a whole run to single frames", func(_ *testing.T, b *tab) {
+	inTab("from a whole run to single frames", func(_ *testing.T, b *tab) {
 		const chart, spikeAt = ".lane .u-over", 20.0 * spikeFrame / 40_100
 		b.visit("/runs/spiky?frame=5")
 		b.await(`%s && $("#timeline").dataset.exact === "false"`, timelineDrawn)
@@ -105,7 +105,7 @@ func TestInABrowser(t *testing.T) {
 		b.press("0")
 		b.await(`%s && $("#timeline").dataset.exact === "false"`, timelineDrawn)
 	})
-	story("from a change point to its cause", func(_ *testing.T, b *tab) {
+	inTab("from a change point to its cause", func(_ *testing.T, b *tab) {
 		b.visit("/builds?game=keep")
 		b.awaitText(".changes", "Worse at n8")
 		b.clickAt(".trend .u-over", 8.5/11)
@@ -116,7 +116,7 @@ func TestInABrowser(t *testing.T) {
 		b.click(`.heat .diff8`)
 		b.await(`location.pathname.startsWith("/runs/keep-8") && %s`, timelineDrawn)
 	})
-	story("through triage, by keyboard", func(t *testing.T, b *tab) {
+	inTab("through triage, by keyboard", func(t *testing.T, b *tab) {
 		b.visit("/status")
 		b.press("gf")
 		b.awaitText("#selected", "Select rows")
@@ -139,7 +139,7 @@ func TestInABrowser(t *testing.T) {
 		b.typeIn("#triage select", "exp\t"+kb.Enter)
 		b.awaitText("#standing", "expected")
 	})
-	story("a file drop", func(t *testing.T, b *tab) {
+	inTab("a file drop", func(t *testing.T, b *tab) {
 		good, bad := filepath.Join(t.TempDir(), "tour.csv"), filepath.Join(t.TempDir(), "notes.txt")
 		capture := "EVENTS,FrameTime,GameThreadTime,GPUTime\n" + strings.Repeat(",16.5,9.0,15.0\n", 400)
 		for path, text := range map[string]string{good: capture, bad: "not a capture\n"} {
@@ -163,7 +163,17 @@ func TestInABrowser(t *testing.T) {
 		b.click("#uploads a")
 		b.awaitText("#inspector", "16.5 ms")
 	})
-	story("a query", func(_ *testing.T, b *tab) {
+	inTab("scripts write numbers as Go does", func(t *testing.T, b *tab) {
+		cases, err := os.ReadFile(filepath.Join(testenv.Root(t), "internal/lib/plaintext/testdata/readings.json"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.visit("/status")
+		b.await(`import(new URL("format.js", $("script[type=module]").src)).then(({number}) =>
+			document.body.textContent = "wrong: " + JSON.stringify(%s.filter(c => number(c.value) !== c.text)))`, cases)
+		b.awaitText("body", "wrong: []")
+	})
+	inTab("a query", func(_ *testing.T, b *tab) {
 		b.visit("/sql")
 		b.typeIn("#query", "SELECT run_id, entity, attrs['reason'] FROM events WHERE run_id = 'spiky' AND kind = 'tier'")
 		b.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
@@ -175,7 +185,7 @@ func TestInABrowser(t *testing.T) {
 		b.visit("/sql?q=SELECT+nothing+FROM+runs")
 		b.awaitText("#result [role=alert]", "nothing")
 	})
-	story("every page keeps names as text, fits a Deck and takes the theme", func(_ *testing.T, b *tab) {
+	inTab("every page keeps names as text, fits a Deck and takes the theme", func(_ *testing.T, b *tab) {
 		b.visit("/status")
 		b.press("t")
 		for _, address := range []string{

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/present"
 )
 
 // Bar is a stretch of a figure's width. Places are percentages, so that a
@@ -42,26 +44,18 @@ type Waterfall struct {
 
 // NewWaterfall starts each cause's bar where the one before it ended.
 func NewWaterfall(causes []analysis.Cause, unexplainedMS float64) Waterfall {
-	var sum, low, high float64
-	for _, cause := range causes {
-		sum += cause.MS
-		low, high = min(low, sum), max(high, sum)
-	}
-	total := sum + unexplainedMS
-	low, high = min(low, total), max(high, total)
-
+	steps, low, high := present.Waterfall(causes, unexplainedMS)
 	var w Waterfall
-	at := 0.0
-	for _, cause := range causes {
+	for _, step := range steps[:len(causes)] {
 		class := "c5"
-		if cause.MS < 0 {
+		if step.MS < 0 {
 			class = "c2"
 		}
-		w.Steps = append(w.Steps, WaterfallStep{cause, NewBar(at, at+cause.MS, low, high, class)})
-		at += cause.MS
+		w.Steps = append(w.Steps, WaterfallStep{step.Cause, NewBar(step.From, step.To, low, high, class)})
 	}
-	w.Rest = WaterfallStep{analysis.Cause{MS: unexplainedMS}, NewBar(at, total, low, high, "c7")}
-	w.Total = WaterfallStep{analysis.Cause{MS: total}, NewBar(0, total, low, high, "c0")}
+	rest := steps[len(causes)]
+	w.Rest = WaterfallStep{rest.Cause, NewBar(rest.From, rest.To, low, high, "c7")}
+	w.Total = WaterfallStep{analysis.Cause{MS: rest.To}, NewBar(0, rest.To, low, high, "c0")}
 	return w
 }
 
@@ -92,19 +86,10 @@ type Tick struct{ X, Label string }
 func NewHistogram(budgetMS float64, sides ...[]analysis.Bin) Histogram {
 	const shortestMS = 0.1
 	edge := func(ms float64) float64 { return math.Log(max(ms, shortestMS)) }
-	low, high, tallest := math.Inf(1), math.Inf(-1), 0.0
-	totals := make([]float64, len(sides))
-	for i, bins := range sides {
-		for _, bin := range bins {
-			totals[i] += float64(bin.Count)
-			low, high = min(low, edge(bin.FromMS)), max(high, edge(bin.ToMS))
-		}
-		for _, bin := range bins {
-			tallest = max(tallest, float64(bin.Count)/totals[i])
-		}
-	}
+	extent := present.NewHistogram(sides...)
+	low, high := edge(extent.LowMS), edge(extent.HighMS)
 	h := Histogram{Overlaid: len(sides) > 1}
-	if tallest == 0 {
+	if extent.Tallest == 0 {
 		return h
 	}
 	if budgetMS > 0 {
@@ -116,11 +101,11 @@ func NewHistogram(budgetMS float64, sides ...[]analysis.Bin) Histogram {
 	}
 	for i, bins := range sides {
 		for _, bin := range bins {
-			share := float64(bin.Count) / totals[i]
-			height := math.Round(max(2, histogramHeight*math.Sqrt(share/tallest)))
+			share := float64(bin.Count) / extent.Frames[i]
+			height := math.Round(max(2, histogramHeight*math.Sqrt(share/extent.Tallest)))
 			h.Bars = append(h.Bars, HistogramBar{
 				Bar: NewBar(edge(bin.FromMS), edge(bin.ToMS), low, high, fmt.Sprintf("c%d", i)), Y: histogramHeight - height, Height: height,
-				Title: fmt.Sprintf("%s to %s ms: %s, %.2f%%", Number(bin.FromMS), Number(bin.ToMS), counted(bin.Count, "frame"), 100*share),
+				Title: fmt.Sprintf("%s to %s ms: %s, %.2f%%", plaintext.Number(bin.FromMS), plaintext.Number(bin.ToMS), counted(bin.Count, "frame"), 100*share),
 			})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -20,9 +21,9 @@ const SeriesColours = 8
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"num": Number, "signed": signed, "change": change, "count": count, "counted": counted, "clock": clock, "bytes": byteSize,
+		"num": plaintext.Number, "signed": signed, "change": change, "count": plaintext.Thousands, "counted": counted, "clock": clock, "bytes": byteSize,
 		"link": Link, "tone": tone, "thread": threadName, "over": overBudget, "worse": worse,
-		"histogram": NewHistogram, "waterfall": NewWaterfall, "has": slices.Contains[[]string],
+		"causeNote": plaintext.CauseNote, "histogram": NewHistogram, "waterfall": NewWaterfall, "has": slices.Contains[[]string],
 		"sub":    func(a, b float64) float64 { return a - b },
 		"mul":    func(a, b float64) float64 { return a * b },
 		"budget": func(fps float64) float64 { return 1000 / fps },
@@ -33,23 +34,8 @@ func functions() template.FuncMap {
 	}
 }
 
-// Number writes a figure with about as many digits as can be taken in at a glance.
-func Number(v float64) string {
-	switch size := math.Abs(v); {
-	case size >= 1e15 || math.IsNaN(v):
-		return strconv.FormatFloat(v, 'g', 3, 64)
-	case size >= 1000:
-		return count(int64(math.Round(v)))
-	case size >= 9.995:
-		return strconv.FormatFloat(v, 'f', 1, 64)
-	case size < 0.005:
-		return "0"
-	}
-	return strconv.FormatFloat(v, 'f', 2, 64)
-}
-
 func signed(v float64) string {
-	switch text := Number(math.Abs(v)); {
+	switch text := plaintext.Number(math.Abs(v)); {
 	case text == "0":
 		return text
 	case v < 0:
@@ -67,21 +53,7 @@ func change(before, after float64) string {
 	return strings.Replace(fmt.Sprintf("%+.1f%%", 100*(after-before)/math.Abs(before)), "-", "−", 1)
 }
 
-// count writes any integer with commas between its thousands.
-func count(n any) string {
-	digits := fmt.Sprint(n)
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-func counted(n any, noun string) string {
-	if text := count(n); text != "1" {
-		return text + " " + noun + "s"
-	}
-	return "1 " + noun
-}
+func counted(n any, noun string) string { return plaintext.WithNoun(plaintext.Thousands(n), noun) }
 
 // clock writes milliseconds as m:ss or h:mm:ss.
 func clock(ms float64) string {
@@ -163,3 +135,6 @@ func worse(f api.Figure) string {
 	}
 	return "under"
 }
+
+// Number is plaintext.Number.
+func Number(v float64) string { return plaintext.Number(v) }

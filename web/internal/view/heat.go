@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -91,7 +92,7 @@ func (h *Heat) scale(m api.HeatMap) func(float64) string {
 			typical += math.Abs(*cell.Before) / float64(len(m.Cells))
 		}
 	}
-	prefix, write := "heat", Number
+	prefix, write := "heat", plaintext.Number
 	if m.Cells[0].Before != nil {
 		// The scale spans at least a tenth of the baseline, or noise would look like a change.
 		high = max(high, -low, typical/10)
@@ -116,9 +117,9 @@ func (h *Heat) scale(m api.HeatMap) func(float64) string {
 }
 
 func heatTitle(m api.HeatMap, cell api.HeatCell) string {
-	value := Number(cell.Value)
+	value := plaintext.Number(cell.Value)
 	if cell.Before != nil {
-		value = fmt.Sprintf("%s to %s, %s", Number(*cell.Before), Number(*cell.Before+cell.Value), signed(cell.Value))
+		value = fmt.Sprintf("%s to %s, %s", plaintext.Number(*cell.Before), plaintext.Number(*cell.Before+cell.Value), signed(cell.Value))
 	}
 	return fmt.Sprintf("%s %s over %s\n%s at %g, %g", value, m.Unit, counted(cell.Frames, "frame"), cell.Zone, cell.X, cell.Y)
 }

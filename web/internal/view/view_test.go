@@ -20,11 +20,6 @@ func TestFormats(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	f(Number(0.004), "0")
-	f(Number(9.999), "10.0")
-	f(Number(33.333), "33.3")
-	f(Number(-123456.7), "-123,457")
-	f(Number(3e38), "3e+38")
 	f(signed(-0.001), "0")
 	f(signed(-1.5), "−1.50")
 	f(change(20, 21), "+5.0%")

@@ -1,14 +1,16 @@
 import { findAll } from "./dom.js";
 
 /**
- * A figure with about as many digits as can be taken in at a glance.
+ * A figure with about as many digits as can be taken in at a glance, as Go's plaintext.Reading writes it.
  * @param {number | null | undefined} value
  */
 export function number(value) {
   if (value == null) return "–";
   const size = Math.abs(value);
-  if (Number.isInteger(value) || size >= 1000) return Math.round(value).toLocaleString("en-US");
-  return value.toFixed(size >= 10 ? 1 : 2);
+  if (size < 0.005) return "0";
+  if (size >= 1e15) return Number(value.toPrecision(3)).toExponential();
+  if (Number.isInteger(value) || size >= 1000) return value.toLocaleString("en-US", { maximumFractionDigits: 0 });
+  return value.toFixed(size >= 9.995 ? 1 : 2);
 }
 
 /**
