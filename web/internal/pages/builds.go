@@ -96,7 +96,7 @@ func (s Site) builds(ctx context.Context, r Request) (view.Page, error) {
 		}
 	}
 	data.Filters = append([]view.Filter{{Label: "Game", Name: "game", Values: games, Chosen: data.Game}}, trendFilters(r, series)...)
-	page.Twin = twin("/trends", request)
+	page.JSONURL = apiURL("/trends", request)
 	return page, nil
 }
 
@@ -155,7 +155,7 @@ func (s Site) build(ctx context.Context, r Request) (view.Page, error) {
 func buildPage(request api.GateRequest, data *buildData) view.Page {
 	return view.Page{
 		Template: "build", Title: request.Game + " " + request.Build, Section: "/builds", Script: "trends", HasCharts: true,
-		Twin: twin("/gate", request), Data: data,
+		JSONURL: apiURL("/gate", request), Data: data,
 	}
 }
 

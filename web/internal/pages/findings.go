@@ -80,11 +80,11 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 	data.SilenceFields, data.Filters = fields[:4], slices.Concat(fields, inboxFilters(r, group))
 	problemFilter.Limit, findingFilter.Limit = pageSize, pageSize
 	if group == ungrouped {
-		data.Findings, data.Pager = turnPage(r, data.Findings, findingFilter.Offset)
-		page.Twin = twin("/findings", findingFilter)
+		data.Findings, data.Pager = paginate(r, data.Findings, findingFilter.Offset)
+		page.JSONURL = apiURL("/findings", findingFilter)
 	} else {
-		problems, data.Pager = turnPage(r, problems, problemFilter.Offset)
-		data.Groups, page.Twin = groupProblems(problems, groupings[group]), twin("/problems", problemFilter)
+		problems, data.Pager = paginate(r, problems, problemFilter.Offset)
+		data.Groups, page.JSONURL = groupProblems(problems, groupings[group]), apiURL("/problems", problemFilter)
 	}
 	return page, nil
 }
@@ -177,6 +177,6 @@ func (s Site) finding(ctx context.Context, r Request) (page view.Page, err error
 	} else {
 		page, err = s.runPage(ctx, r, f.Run, about)
 	}
-	page.Title, page.Section, page.Twin = f.Title, "/findings", twin("/findings/"+f.ID, nil)
+	page.Title, page.Section, page.JSONURL = f.Title, "/findings", apiURL("/findings/"+f.ID, nil)
 	return page, err
 }

@@ -21,14 +21,14 @@ func (s Site) live(ctx context.Context, r Request) (view.Page, error) {
 		Playing        []string
 		Runs           []api.Run
 		Problems       []api.Problem
-	}{Search: request.Search, Stream: twin("/live/stream", request)}
+	}{Search: request.Search, Stream: apiURL("/live/stream", request)}
 	all := newReads(ctx)
 	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: api.RunFilter{State: only(api.RunLive), Limit: 1}})
 	// The live runs are on cards already.
 	read(all, &data.Runs, s.Query.Runs, api.RunFilter{Game: request.Game, State: []string{api.RunEnded, api.RunLost}, Limit: recent})
 	read(all, &data.Problems, s.Triage.Problems, api.ProblemFilter{Game: request.Game, Status: needAttention, Limit: recent})
 	err := all.wait()
-	return view.Page{Template: "live", Title: "Live", Section: "/", Script: "live", HasCharts: true, Twin: twin("/live", request), Data: data}, err
+	return view.Page{Template: "live", Title: "Live", Section: "/", Script: "live", HasCharts: true, JSONURL: apiURL("/live", request), Data: data}, err
 }
 
 func (s Site) runs(ctx context.Context, r Request) (view.Page, error) {
@@ -55,9 +55,9 @@ func (s Site) runs(ctx context.Context, r Request) (view.Page, error) {
 	if match := first(filter.Match); match != "" {
 		data.Filters = append(data.Filters, view.Filter{Label: "Match", Name: "match", Any: "any", Chosen: match})
 	}
-	data.Runs, data.Pager = turnPage(r, data.Runs, filter.Offset)
+	data.Runs, data.Pager = paginate(r, data.Runs, filter.Offset)
 	filter.Limit = pageSize
-	return view.Page{Template: "runs", Title: "Runs", Section: "/runs", Twin: twin("/runs", filter), Data: data}, nil
+	return view.Page{Template: "runs", Title: "Runs", Section: "/runs", JSONURL: apiURL("/runs", filter), Data: data}, nil
 }
 
 func (s Site) importFiles(ctx context.Context, r Request) (view.Page, error) {
@@ -71,5 +71,5 @@ func (s Site) importFiles(ctx context.Context, r Request) (view.Page, error) {
 }
 
 func (s Site) status(ctx context.Context, _ Request) (view.Page, error) {
-	return view.Page{Template: "status", Title: "Status", Section: "/status", Twin: twin("/status", nil), Data: s.Query.Status(ctx)}, nil
+	return view.Page{Template: "status", Title: "Status", Section: "/status", JSONURL: apiURL("/status", nil), Data: s.Query.Status(ctx)}, nil
 }

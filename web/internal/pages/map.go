@@ -56,7 +56,7 @@ func (s Site) heatMap(ctx context.Context, r Request) (view.Page, error) {
 	if len(data.Map.Cells) > 0 {
 		data.Heat = new(view.NewHeat(data.Map))
 	}
-	page.Twin = twin("/heatmap", request)
+	page.JSONURL = apiURL("/heatmap", request)
 	return page, nil
 }
 

@@ -10,11 +10,11 @@ import (
 
 // matrix is the config by zone table, for one figure.
 type matrix struct {
-	Build, Figure, Twin string
-	Figures             []matrixFigure
-	Zones               []string
-	Rows                []matrixRow
-	Notes               []string
+	Build, Figure, JSONURL string
+	Figures                []matrixFigure
+	Zones                  []string
+	Rows                   []matrixRow
+	Notes                  []string
 }
 
 type matrixFigure struct{ Name, Link string }
@@ -36,7 +36,7 @@ func (s Site) matrix(ctx context.Context, r Request, filter api.RunFilter) (*mat
 		return nil, other
 	}
 	m := &matrix{
-		Build: first(filter.Build), Figure: cmp.Or(r.Query.Get("figure"), "p95"), Twin: twin("/report", filter),
+		Build: first(filter.Build), Figure: cmp.Or(r.Query.Get("figure"), "p95"), JSONURL: apiURL("/report", filter),
 		Zones: table.Zones, Notes: table.Notes,
 	}
 	for _, name := range slices.Concat([]string{"median", "p95", "p99", "game_ms", "gpu_ms"}, table.Passes[:min(len(table.Passes), mostPasses)]) {

@@ -1,5 +1,5 @@
 // Package pages gathers what each page shows. Figures come from the same
-// services as the API's, so a page and its JSON twin always agree.
+// services as the API's, so a page and its JSON always agree.
 package pages
 
 import (
@@ -79,16 +79,16 @@ func (r Request) with(pairs ...string) string {
 	return "?" + query.Encode()
 }
 
-// twin is the address of an API call.
-func twin(path string, request any) string {
+// apiURL is the address of an API call.
+func apiURL(path string, request any) string {
 	return strings.TrimSuffix("/api/v1"+path+"?"+api.EncodeQuery(request).Encode(), "?")
 }
 
 // pageSize is how many rows a list shows at once.
 const pageSize = 50
 
-// turnPage cuts rows, of which one more than a page was asked for, to a page.
-func turnPage[Row any](r Request, rows []Row, offset int) ([]Row, view.Pager) {
+// paginate cuts rows, of which one more than a page was asked for, to a page.
+func paginate[Row any](r Request, rows []Row, offset int) ([]Row, view.Pager) {
 	var pager view.Pager
 	if offset > 0 {
 		pager.Newer = r.with("offset", strconv.Itoa(max(0, offset-pageSize)))

@@ -19,7 +19,7 @@ import (
 
 var (
 	anyAddress  = regexp.MustCompile(`(?:href|src)="([^"#]+)`)
-	twinAddress = regexp.MustCompile(`id="twin" href="([^"]+)"`)
+	jsonLink    = regexp.MustCompile(`id="json" href="([^"]+)"`)
 	exampleLink = regexp.MustCompile(`<li><a href="(/sql\?q=[^"]+)"`)
 )
 
@@ -66,10 +66,10 @@ func TestPages(t *testing.T) {
 			t.Errorf("only %d kinds of link were followed", len(seen))
 		}
 	})
-	t.Run("a twin holds what its page shows", func(t *testing.T) {
+	t.Run("its JSON holds what its page shows", func(t *testing.T) {
 		page := wantAnswer(t, d, "/runs?build=n3&device=&utm_source=chat", http.StatusOK, "keep-3-0")
-		twin := wantAnswer(t, d, html.UnescapeString(twinAddress.FindStringSubmatch(page)[1]), http.StatusOK, `"keep-3-0"`)
-		if strings.Contains(page+twin, "keep-4-0") {
+		data := wantAnswer(t, d, html.UnescapeString(jsonLink.FindStringSubmatch(page)[1]), http.StatusOK, `"keep-3-0"`)
+		if strings.Contains(page+data, "keep-4-0") {
 			t.Error("the filter let another build's run through")
 		}
 	})

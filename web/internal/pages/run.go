@@ -83,7 +83,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	data.arrangeTimeline(request)
 	page := view.Page{
 		Template: "run", Title: strings.TrimSpace(data.Run.Game + " " + data.Run.Build + " " + data.Run.Device), Section: "/runs",
-		Twin: twin("/runs/"+id, nil), Data: data,
+		JSONURL: apiURL("/runs/"+id, nil), Data: data,
 	}
 	if data.Inspector != nil {
 		page.Script, page.HasCharts = "run", true
@@ -172,6 +172,6 @@ func (s Site) frame(ctx context.Context, r Request) (view.Page, error) {
 	frame, err := s.Query.Frame(ctx, r.Params["id"], number)
 	return view.Page{
 		Template: "frame", Title: fmt.Sprint("Frame ", number), Section: "/runs",
-		Twin: twin(fmt.Sprintf("/runs/%s/frames/%d", frame.Run, number), nil), Data: view.NewInspector(frame),
+		JSONURL: apiURL(fmt.Sprintf("/runs/%s/frames/%d", frame.Run, number), nil), Data: view.NewInspector(frame),
 	}, err
 }

@@ -14,7 +14,7 @@ func (s Site) sql(ctx context.Context, r Request) (view.Page, error) {
 		Examples []example
 		Views    []api.SQLView
 	}{r.Query.Get("q"), examples, views}
-	return view.Page{Template: "sql", Title: "SQL", Section: "/sql", Script: "sql", Twin: twin("/schema", nil), Data: data}, err
+	return view.Page{Template: "sql", Title: "SQL", Section: "/sql", Script: "sql", JSONURL: apiURL("/schema", nil), Data: data}, err
 }
 
 type example struct{ Title, Query string }

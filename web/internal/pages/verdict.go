@@ -134,7 +134,7 @@ func (s Site) compare(ctx context.Context, r Request) (view.Page, error) {
 	data.Filters = s.fieldFilters(all, r, api.RunFilter{}, "game")
 	read(all, &data.Builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: api.RunFilter{Game: only(data.Game), Limit: 200}})
 	if data.A != "" && data.B != "" {
-		page.Title, page.Twin = data.A+" against "+data.B, twin("/compare", data.CompareRequest)
+		page.Title, page.JSONURL = data.A+" against "+data.B, apiURL("/compare", data.CompareRequest)
 		all.group.Go(func() error {
 			verdict, err := s.History.Compare(all.ctx, data.CompareRequest)
 			if err == nil {

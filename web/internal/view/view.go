@@ -24,9 +24,9 @@ type Page struct {
 	Section string
 	// Script names the page's own module, if it has one.
 	Script string
-	// Twin is the address of the same data as JSON.
-	Twin string
-	Data any
+	// JSONURL is the address of the same data as JSON.
+	JSONURL string
+	Data    any
 
 	// Theme is light, dark, or empty for the browser's choice.
 	Theme string
