@@ -1,26 +1,12 @@
 package api
 
 import (
-	"strings"
-
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // CauseLabel names a cause, telling more agents from dearer ones.
-func CauseLabel(cause analysis.Cause) string {
-	switch {
-	case cause.Kind == analysis.CauseCount && cause.MS < 0:
-		return cause.Name + " (fewer agents)"
-	case cause.Kind == analysis.CauseCount:
-		return cause.Name + " (more agents)"
-	case !strings.HasPrefix(strings.ToLower(cause.Name), "tier_ms/"):
-		return cause.Name
-	case cause.MS < 0:
-		return cause.Name + " (cheaper agents)"
-	}
-	return cause.Name + " (dearer agents)"
-}
+func CauseLabel(c analysis.Cause) string { return c.Name + plaintext.CauseNote(c.Name, c.Kind, c.MS) }
 
-// FigureNumber is model.FigureNumber.
-func FigureNumber(value float64) string { return model.FigureNumber(value) }
+// FigureNumber is plaintext.Precise.
+func FigureNumber(value float64) string { return plaintext.Precise(value) }

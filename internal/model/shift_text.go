@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
+
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // Percent is the change as a share of Before, which has none if it is 0.
@@ -22,31 +23,16 @@ func (f Figure) Amount(value float64) string {
 	if unit == "count" {
 		unit = "per frame"
 	}
-	return strings.TrimSpace(FigureNumber(value) + " " + unit)
+	return strings.TrimSpace(plaintext.Precise(value) + " " + unit)
 }
 
 // Change writes the figure as in "20.1 to 21.6 ms (+7.5%)".
 func (f Figure) Change() string {
-	text := FigureNumber(f.Before) + " to " + f.Amount(f.After)
+	text := plaintext.Precise(f.Before) + " to " + f.Amount(f.After)
 	if percent, ok := f.Percent(); ok && math.Abs(percent) < 1000 {
 		text += fmt.Sprintf(" (%+.1f%%)", percent)
 	}
 	return text
-}
-
-// FigureNumber writes a value to the precision that runs can be told apart by.
-func FigureNumber(value float64) string {
-	switch size := math.Abs(value); {
-	case size < 1e-9:
-		return "0"
-	case size >= 1000:
-		return strconv.FormatFloat(value, 'f', 0, 64)
-	case size >= 100:
-		return strconv.FormatFloat(value, 'f', 1, 64)
-	case size >= 0.1:
-		return strconv.FormatFloat(value, 'f', 2, 64)
-	}
-	return strconv.FormatFloat(value, 'g', 2, 64)
 }
 
 // Text writes the difference as in "r.Shadows: 2 to 4".

@@ -11,15 +11,20 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const passPrefix = "gpu/"
 
-// likeness is what the runs of one row share. Config is last.
-type likeness [10]string
+// rowKey is what the runs of one row share.
+type rowKey struct {
+	model.SeriesKey
+	build string
+}
 
-func likenessOf(r api.Run) likeness {
-	return likeness{r.Game, r.Build, r.Branch, r.BuildConfig, r.Kind, r.Role, r.Source, r.Scenario, r.Device, r.Config}
+// words lists the fields that may stand before the config in a row's label.
+func (k rowKey) words() []string {
+	return []string{k.Game, k.build, k.Branch, k.BuildConfig, k.Kind, k.Role, k.Source, k.Scenario, k.Device}
 }
 
 type builder struct {
@@ -35,13 +40,13 @@ func Build(runs []api.RunSummary) api.ZoneTable {
 		table:    api.ZoneTable{Zones: []string{}, Passes: []string{}, Rows: []api.ZoneRow{}, Runs: []api.Run{}, Notes: []string{}},
 		spelling: map[string]string{}, passMS: map[string]float64{},
 	}
-	var order []likeness
-	groups := map[likeness][]api.RunSummary{}
+	var order []rowKey
+	groups := map[rowKey][]api.RunSummary{}
 	for _, run := range slices.SortedFunc(slices.Values(runs), byStart) {
 		if !b.admit(run) {
 			continue
 		}
-		key := likenessOf(run.Run)
+		key := rowKey{model.SeriesKeyOf(run.Run.Run), run.Run.Build}
 		if groups[key] == nil {
 			order = append(order, key)
 		}
@@ -85,15 +90,14 @@ func (b *builder) admit(run api.RunSummary) bool {
 }
 
 // label is the config, after the other fields in which the rows differ.
-func label(key likeness, all []likeness) string {
+func label(key rowKey, all []rowKey) string {
 	var parts []string
-	config := len(key) - 1
-	for field, value := range key[:config] {
-		if value != "" && slices.ContainsFunc(all, func(other likeness) bool { return other[field] != value }) {
+	for field, value := range key.words() {
+		if value != "" && slices.ContainsFunc(all, func(other rowKey) bool { return other.words()[field] != value }) {
 			parts = append(parts, value)
 		}
 	}
-	return strings.Join(append(parts, cmp.Or(key[config], "default")), " / ")
+	return strings.Join(append(parts, cmp.Or(key.Config, "default")), " / ")
 }
 
 func (b *builder) row(label string, runs []api.RunSummary) api.ZoneRow {

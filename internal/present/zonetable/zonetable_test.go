@@ -95,7 +95,7 @@ func TestUnlikeRunsNeverShareARow(t *testing.T) {
 	for _, row := range zonetable.Build([]api.RunSummary{pc, deck, server}).Rows {
 		labels = append(labels, row.Label)
 	}
-	if diff := cmp.Diff([]string{"pc / low", "deck / low", "server / pc / low"}, labels); diff != "" {
+	if diff := cmp.Diff([]string{"client / pc / low", "client / deck / low", "server / pc / low"}, labels); diff != "" {
 		t.Error(diff)
 	}
 }
