@@ -16,11 +16,18 @@ type captureFlags struct {
 	Skip    warmup            `placeholder:"TIME" help:"Leave the start of each file out of the figures, as in 15s."`
 	Process string            `placeholder:"NAME|PID" help:"The process to take from a file that holds several."`
 	Set     map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"A setting; may be repeated."`
+	frameColumnFlags
+}
+
+// frameColumnFlags read a CSV that no known tool wrote.
+type frameColumnFlags struct {
+	FrameColumn string `placeholder:"NAME" help:"The column of frame times, in a CSV that no known tool wrote."`
+	Unit        string `placeholder:"ms|s|us|fps" help:"The unit of --frame-column."`
 }
 
 func (f captureFlags) options(run telemetry.Run) capture.Options {
 	run.Settings = f.Set
-	return capture.Options{Run: run, Zone: f.Zone, Skip: time.Duration(f.Skip), Process: f.Process}
+	return capture.Options{Run: run, Zone: f.Zone, Skip: time.Duration(f.Skip), Process: f.Process, FrameColumn: f.FrameColumn, Unit: f.Unit}
 }
 
 // warmup is a duration, in seconds if it has no unit.

@@ -1,5 +1,5 @@
 // Package capture turns the files of Unreal, MangoHud, PresentMon, OCAT,
-// FrameView and CapFrameX into batches.
+// FrameView, CapFrameX, Afterburner and FRAPS, and any other CSV, into batches.
 //
 // Find groups files into sources, one for each run; Open reads a source's
 // description, and Stream its frames. Load does all three into memory.
@@ -12,10 +12,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/telemd/telemd/internal/lib/plaintext"
@@ -38,6 +36,9 @@ type Options struct {
 	Skip time.Duration
 	// Process picks, by name or id, from a file that holds several.
 	Process string
+	// FrameColumn names the frame times in a CSV that no known tool wrote, and
+	// Unit says what they are in: ms, s, us or fps. Give both, or neither.
+	FrameColumn, Unit string
 	// PathPattern labels files by their paths, as in {config}/{zone}.csv.
 	PathPattern string
 	// Manifest is a file that labels the captures. By default it is a folder's own manifest.json or manifest.yaml.
@@ -105,6 +106,9 @@ func open(ctx context.Context, source Source, opts Options, live bool, inputOf f
 	if len(source.Files) == 0 {
 		return nil, errors.New("the source has no files")
 	}
+	if err := opts.checkFrameColumn(); err != nil {
+		return nil, err
+	}
 	c := &Capture{opts: opts}
 	key := sha256.New()
 	_, _ = fmt.Fprintf(key, "%q", source.cell)
@@ -117,7 +121,7 @@ func open(ctx context.Context, source Source, opts Options, live bool, inputOf f
 			p.layout, err = openLayout(ctx, p.in, opts, live)
 		}
 		if err == nil {
-			err = cmp.Or(p.readOpening(ctx, key, live), c.adopt(p))
+			err = cmp.Or(p.checkOpening(ctx, live), p.hashOpening(ctx, key, live), c.adopt(p))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Path, err)
@@ -141,7 +145,11 @@ func openLayout(ctx context.Context, in *input, opts Options, live bool) (*layou
 		return nil, ErrNotLive
 	}
 	p.following = live
-	return p.format.open(ctx, p)
+	l, err := p.format.open(ctx, p)
+	if err == nil && opts.FrameColumn != "" && fold(l.column) != fold(opts.FrameColumn) {
+		l.warnings = append(l.warnings, fmt.Sprintf("--frame-column %s does not apply: the file is read as %s, by %s", opts.FrameColumn, l.format, l.column))
+	}
+	return l, err
 }
 
 // adopt adds a file to the run, which the first file describes.
@@ -172,49 +180,4 @@ func (c *Capture) adopt(p *part) error {
 func (c *Capture) ID(game string) string {
 	sum := sha256.Sum256(append(slices.Clone(c.key), game...))
 	return "c-" + hex.EncodeToString(sum[:8])
-}
-
-// openingIsOver says when enough rows have been read to know a file by. Run ids hang on it.
-func openingIsOver(rows int, spanMS float64) bool { return rows >= 256 || rows >= 8 && spanMS >= 2000 }
-
-// readOpening adds the file's header and opening rows to key, and looks for start-up frames.
-func (p *part) readOpening(ctx context.Context, key io.Writer, live bool) error {
-	var times []float64
-	var span float64
-	var fingerprint uint64
-	out := &rows{each: func(r *rows) error {
-		times, fingerprint = append(times, float64(r.ms)), r.fingerprint
-		span += float64(r.ms)
-		if p.run.Sampled {
-			span = r.atMS
-		}
-		if openingIsOver(len(times), span) {
-			return errEnough
-		}
-		return nil
-	}}
-	switch err := p.read(p.in.raw(ctx, 0), out); {
-	case errors.Is(err, errEnough):
-	case err != nil:
-		return err
-	case live:
-		return errTooYoung
-	case len(times) == 0 && len(out.kinds) > 0:
-		return fmt.Errorf("it has no valid frames: %s", strings.Join(out.warnings(), "; "))
-	case len(times) == 0:
-		return errNoFrames
-	}
-	_, _ = fmt.Fprintf(key, "%q%q%x", p.format, fold(strings.Join(p.columns, ",")), fingerprint)
-
-	// Start-up is a first frame of over a second, and the very slow ones straight after it.
-	if usual := median(times[1:]); times[0] >= 1000 && !p.run.Sampled {
-		for p.startup < len(times) && times[p.startup] >= max(10*usual, 200) {
-			p.startup++
-		}
-	}
-	if p.startup > 0 {
-		p.warnings = append(p.warnings, fmt.Sprintf("the first frame (%.0f ms) looks like start-up; imported, %s will be phase loading",
-			times[0], plaintext.Counted(p.startup, "frame")))
-	}
-	return nil
 }

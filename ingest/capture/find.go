@@ -37,6 +37,9 @@ func Find(ctx context.Context, paths []string, opts Options) (Found, error) {
 	if _, err := newLabeller("", false, opts); err != nil {
 		return Found{}, err
 	}
+	if err := opts.checkFrameColumn(); err != nil {
+		return Found{}, err
+	}
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {

@@ -18,6 +18,9 @@ const (
 	formatFrameView    = "frameview"
 	formatCapFrameX    = "capframex"
 	formatCapFrameXCSV = "capframex-csv"
+	formatAfterburner  = "afterburner"
+	formatFRAPS        = "fraps"
+	formatCSV          = "csv"
 )
 
 // format is one kind of capture file.
@@ -34,12 +37,16 @@ type format struct {
 // formats are tried in order, so a format stands above any that it resembles and narrows.
 var formats = []format{
 	{formatCapFrameX, isCapFrameX, openCapFrameXJSON, nil},
+	{formatAfterburner, isAfterburner, openAfterburner, always},
+	{formatCSV, overridesTool, openCSV, always},
 	{formatCapFrameXCSV, byHeader(isCapFrameXCSV), openPresents, nil},
 	{formatOCAT, byHeader(isOCAT), openPresents, nil},
 	{formatFrameView, byHeader(isFrameView), openPresents, nil},
 	{formatPresentMon, byHeader(isPresentMon), openPresents, nil},
 	{formatMangoHud, isMangoHud, openMangoHud, always},
-	{formatUnreal, byHeader(isUnreal), openUnreal, unrealIsUnfinished},
+	{formatUnreal, isUnreal, openUnreal, unrealIsUnfinished},
+	{formatFRAPS, isFRAPS, openFRAPS, nil},
+	{formatCSV, isCSV, openCSV, always},
 	{formatProfileGPU, isProfileGPU, openProfileGPU, nil},
 }
 
@@ -51,8 +58,6 @@ type notCaptureError string
 func (e notCaptureError) Error() string { return string(e) }
 
 const (
-	errUnknownFormat notCaptureError = "not a capture that telemd knows: it reads Unreal CSV and ProfileGPU logs, " +
-		"MangoHud, PresentMon, OCAT, FrameView and CapFrameX"
 	errSummary  notCaptureError = "a summary, not a capture; the log beside it has the frames"
 	errWorkbook notCaptureError = "a zip archive or a workbook, not a capture; unpack it, or save the sheet as CSV"
 )
@@ -94,6 +99,7 @@ func detect(ctx context.Context, in *input, opts Options) (*probe, error) {
 	}
 	p := &probe{in: in, opts: opts, candidates: headerCandidates(in)}
 	for _, p.format = range formats {
+		p.header = nil
 		if p.format.detect(ctx, p) {
 			return p, p.header.learnDecimal(in)
 		}
@@ -104,7 +110,7 @@ func detect(ctx context.Context, in *input, opts Options) (*probe, error) {
 	case slices.ContainsFunc(p.candidates, isSummary):
 		return nil, errSummary
 	}
-	return nil, errUnknownFormat
+	return nil, p.unknownFormat()
 }
 
 // findHeader takes the first line that passes the test for the file's header.
@@ -121,7 +127,7 @@ func byHeader(test func(*header) bool) func(context.Context, *probe) bool {
 	return func(_ context.Context, p *probe) bool { return p.findHeader(test) }
 }
 
-// isSummary knows the files that MangoHud and FrameView write beside a log.
+// isSummary knows the files that MangoHud, FrameView and FRAPS write beside a log.
 func isSummary(h *header) bool {
-	return h.has("0.1% min fps") || h.has("log name") && h.has("timestamp")
+	return h.has("0.1% min fps") || h.has("log name") && h.has("timestamp") || h.has("frames") && h.has(frapsClock) && h.has("avg")
 }

@@ -25,8 +25,10 @@ type header struct {
 	preamble [][]byte
 }
 
-func newHeader(d text.Dialect, line []byte) *header {
-	h := &header{Dialect: d, names: d.Strings(line)}
+func newHeader(d text.Dialect, line []byte) *header { return headerOf(d, d.Strings(line)) }
+
+func headerOf(d text.Dialect, names []string) *header {
+	h := &header{Dialect: d, names: names}
 	for _, name := range h.names {
 		h.keys = append(h.keys, fold(name))
 	}
@@ -54,6 +56,11 @@ func (h *header) find(names ...string) int {
 }
 
 func (h *header) has(names ...string) bool { return h.find(names...) >= 0 }
+
+// isRowIndex reports whether a column is the row numbers that pandas adds.
+func (h *header) isRowIndex(i int) bool {
+	return i == 0 && (h.keys[0] == "" || h.keys[0] == "unnamed:0")
+}
 
 // headerCandidates reads each of a file's first lines as if it were the header.
 func headerCandidates(in *input) []*header {

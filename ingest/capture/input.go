@@ -97,6 +97,9 @@ func (in *input) lines(raw io.Reader) *text.Lines { return text.NewLines(in.deco
 
 func (in *input) headLines() *text.Lines { return text.NewLines(bytes.NewReader(in.head), in.ending) }
 
+// headTable walks the first rows below a header.
+func (in *input) headTable(h *header) *table { return &table{header: h, lines: in.headLines()} }
+
 // lastLines returns up to the two last lines. It seeks if the encoding allows.
 func (in *input) lastLines(ctx context.Context) (before, last []byte, err error) {
 	var lines *text.Lines

@@ -33,17 +33,18 @@ var mangoUnits = map[string]string{"load": "%", "temp": "°C", "power": "W", "cl
 type mangoHud struct {
 	frameTime, fps, elapsed int
 	// toMS turns a frametime into milliseconds.
-	toMS float64
+	toMS    float64
+	sampled bool
 }
 
 // isMangoHud also takes a log that has the system's line but no frame times, to say what it lacks.
 func isMangoHud(_ context.Context, p *probe) bool {
 	return p.findHeader(func(h *header) bool {
 		return h.has("frametime") && !h.has("events") && (h.has("elapsed") && h.has("fps") || mangoSystemLine(h.preamble) >= 0)
-	}) || !slices.ContainsFunc(p.candidates, isUnreal) && slices.ContainsFunc(p.candidates, namesMangoSystem)
+	}) || !slices.ContainsFunc(p.candidates, mayBeUnreal) && slices.ContainsFunc(p.candidates, namesMangoSystem)
 }
 
-func openMangoHud(_ context.Context, p *probe) (*layout, error) {
+func openMangoHud(ctx context.Context, p *probe) (*layout, error) {
 	in, h := p.in, p.header
 	if h == nil {
 		return nil, errMangoNoFrameTimes
@@ -55,20 +56,32 @@ func openMangoHud(_ context.Context, p *probe) (*layout, error) {
 	if program := submatch(mangoFileName, filepath.Base(in.path)); program != "mangoapp" {
 		l.run.Game = program
 	}
-	l.run.Sampled = m.calibrate(&table{header: h, lines: in.headLines()})
+	opening := m.calibrate(in.headTable(h))
+	// The first release knew samples only by a wide gap.
+	identity := *l
+	identity.run.Sampled = opening.differs()
+	if mangoSystemLine(h.preamble) < 0 && m.hasOtherClock(in.headTable(h)) {
+		// It has MangoHud's names, but not its clock of nanoseconds.
+		plain, err := openCSV(ctx, p)
+		if err == nil {
+			plain.identity, plain.run.Game = &identity, l.run.Game
+		}
+		return plain, err
+	}
+	m.sampled = opening.differs() || opening.keepsInterval()
+	l.identity, l.run.Sampled = &identity, m.sampled
 	if l.run.Sampled {
 		l.warnings = append(l.warnings, "sampled: the rows are not every frame, so hitches are not counted; set log_interval=0 to log them all")
 	}
-	if first := (&table{header: h, lines: in.headLines()}); first.next() && first.lines.Terminated && math.IsNaN(first.number(m.elapsed)) {
+	if first := in.headTable(h); first.next() && first.lines.Terminated && math.IsNaN(first.number(m.elapsed)) {
 		l.warnings = append(l.warnings, "it has no elapsed times, so its rows are taken for frames, though they may be samples")
 	}
 	return l, nil
 }
 
-// calibrate learns the unit from the opening rows, and whether they are samples.
-func (m *mangoHud) calibrate(t *table) (sampled bool) {
-	var products, ratios []float64
-	var frameSum, gapSum float64
+// calibrate learns the unit from the opening rows, and returns their pace.
+func (m *mangoHud) calibrate(t *table) (p pace) {
+	var products []float64
 	first, previous := math.NaN(), math.NaN()
 	for n := 0; !openingIsOver(n, previous-first) && t.next(); n++ {
 		frameTime, at := t.number(m.frameTime), t.number(m.elapsed)/1e6
@@ -77,8 +90,7 @@ func (m *mangoHud) calibrate(t *table) (sampled bool) {
 		}
 		// In neither unit can a real frame be 100,000 times the gap before it.
 		if gap := at - previous; gap > 0 && frameTime > 0 && frameTime < 1e5*gap {
-			ratios = append(ratios, frameTime/gap)
-			frameSum, gapSum = frameSum+frameTime, gapSum+gap
+			p.add(frameTime, gap)
 		}
 		previous = at
 		if math.IsNaN(first) {
@@ -86,11 +98,21 @@ func (m *mangoHud) calibrate(t *table) (sampled bool) {
 		}
 	}
 	// fps x frametime is 1e3 in milliseconds and 1e6 in microseconds.
-	if median(products) > 3e4 || len(products) == 0 && median(ratios) > 10 {
+	if usual, _ := p.ratios(); median(products) > 3e4 || len(products) == 0 && usual > 10 {
 		m.toMS = 1e-3
 	}
-	differs := func(ratio float64) bool { return ratio*m.toMS < 0.8 || ratio*m.toMS > 1.25 }
-	return differs(median(ratios)) && differs(frameSum/gapSum)
+	for i := range p.frames {
+		p.frames[i] *= m.toMS
+	}
+	return p
+}
+
+// hasOtherClock reports whether elapsed, read as nanoseconds, leaves no time for the frames.
+func (m *mangoHud) hasOtherClock(t *table) bool {
+	nanoseconds := clock{column: m.elapsed, unitMS: 1e-6}
+	opening := nanoseconds.openingPace(t, m.frameTime, func(v float64) float64 { return v * m.toMS })
+	usual, _ := opening.ratios()
+	return usual > 10
 }
 
 func (m *mangoHud) read(t *table, out *rows) error {
@@ -98,7 +120,7 @@ func (m *mangoHud) read(t *table, out *rows) error {
 	origin, at := math.NaN(), 0.0
 	// A sample repeats while a long frame lasts, so a frame may have begun as
 	// early as the first appearance of the value before it.
-	var value, valueSince, began float64
+	var value, valueSince, began, framesMS float64
 	for t.next() {
 		ms, now := t.number(m.frameTime)*m.toMS, t.number(m.elapsed)/1e6
 		if !t.lines.Terminated && (len(t.cells) < len(t.names) || now <= at) {
@@ -114,6 +136,8 @@ func (m *mangoHud) read(t *table, out *rows) error {
 				origin = at
 			}
 			out.atMS = at - origin
+		} else if !math.IsNaN(now) {
+			out.noteImpossible(t.lines.Number, "elapsed="+text.String(t.cell(m.elapsed)))
 		}
 		if ms != value {
 			value, valueSince, began = ms, at, valueSince
@@ -127,15 +151,21 @@ func (m *mangoHud) read(t *table, out *rows) error {
 			continue
 		}
 		t.fill(out, columns)
+		if out.atMS > 0 {
+			framesMS += ms
+		}
 		if err := out.emit(ms, len(columns)); err != nil {
 			return err
 		}
+	}
+	if !m.sampled {
+		out.checkSpan(framesMS, out.atMS)
 	}
 	return t.finish(out)
 }
 
 // maxElapsedMS is a year.
-const maxElapsedMS = 365 * 24 * 3600e3
+const maxElapsedMS = 365 * dayMS
 
 func (m *mangoHud) columns(names []string, out *rows) []column {
 	columns := make([]column, len(names))

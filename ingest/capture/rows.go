@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxFrameMS is a day, as on the wire.
-	maxFrameMS = 24 * 3600e3
+	// maxFrameMS is as on the wire.
+	maxFrameMS = dayMS
 	// maxRowEventBytes keeps one frame's events well inside a batch.
 	maxRowEventBytes = 400 << 10
 	// eventBytes is the most that an event takes on the wire besides its text.
@@ -33,6 +33,9 @@ type layout struct {
 	warnings []string
 	// read emits every frame in the file's raw bytes.
 	read func(raw io.Reader, out *rows) error
+	// identity, if set, is read for the run's id instead. Where a release read a
+	// file otherwise, it is that reading, so that the file keeps its id.
+	identity *layout
 }
 
 // rows receives a file's frames from its format, one at a time.
@@ -40,11 +43,20 @@ type rows struct {
 	problems
 	stats []telemetry.StatInfo
 	slots map[string]int
+	// bounds has an entry for each of stats.
+	bounds []bounds
+	// keepsWrapped takes a wrapped frame time of under a day for a frame, as run ids do.
+	keepsWrapped bool
 
 	// The frame being read. values has an entry for each of stats.
 	ms     float32
 	values []float32
 	events []telemetry.Event
+	// line and frameMS are those of the row being read, while ms is still the frame before.
+	line    int
+	frameMS float64
+	// spoiled holds the slots of the sums that had an impossible part.
+	spoiled []int
 	// atMS places a sample, and is used in sampled runs alone.
 	atMS float64
 	// width, eventCost and fingerprint follow from the row as written, never from
@@ -79,20 +91,23 @@ func (r *rows) slot(info telemetry.StatInfo) int {
 	}
 	r.slots[key] = len(r.stats)
 	r.stats, r.values = append(r.stats, info), append(r.values, telemetry.Absent())
+	r.bounds = append(r.bounds, boundsOf(info))
 	return len(r.stats) - 1
 }
 
-// add adds v to a slot, unless either is absent.
-func (r *rows) add(slot int, v float64) {
+// add adds v to a slot, unless either is absent. It reports false for an impossible value, which it leaves out.
+func (r *rows) add(slot int, v float64) bool {
 	if slot < 0 || math.IsNaN(v) {
-		return
+		return true
+	}
+	if !r.believes(slot, v) {
+		return false
 	}
 	if held := r.values[slot]; !telemetry.IsAbsent(held) {
 		v += float64(held)
 	}
-	if math.Abs(v) <= math.MaxFloat32 {
-		r.values[slot] = float32(v)
-	}
+	r.values[slot] = float32(v)
+	return true
 }
 
 // event records something that happened in the frame being read.
@@ -110,9 +125,10 @@ func (r *rows) event(line int, kind, name string, attrs map[string]string) {
 	r.events = append(r.events, telemetry.Event{Kind: kind, Name: name, Attrs: attrs})
 }
 
-// usable reports whether ms can be a frame time, and counts the row as dropped if not.
+// usable starts a row. It reports whether ms can be a frame time, and counts the row as dropped if not.
 func (r *rows) usable(line int, ms float64, cell []byte) bool {
-	if ms >= 0 && ms <= maxFrameMS {
+	if ms >= 0 && ms <= maxFrameMS && (r.keepsWrapped || !isWrapped(ms)) {
+		r.line, r.frameMS = line, ms
 		return true
 	}
 	r.note(line, "%s dropped for lack of a valid frame time", "row", text.String(cell))
@@ -123,12 +139,15 @@ func (r *rows) usable(line int, ms float64, cell []byte) bool {
 func (r *rows) emit(ms float64, width int) error {
 	r.ms, r.width = float32(ms), width
 	r.mix(ms)
-	err := r.each(r)
 	absent := telemetry.Absent()
+	for _, slot := range r.spoiled {
+		r.values[slot] = absent
+	}
+	err := r.each(r)
 	for i := range r.values {
 		r.values[i] = absent
 	}
-	r.events, r.eventCost = r.events[:0], 0
+	r.events, r.eventCost, r.spoiled = r.events[:0], 0, r.spoiled[:0]
 	return err
 }
 
@@ -141,7 +160,10 @@ func (r *rows) mix(v float64) {
 }
 
 // problems counts what was wrong with a file, by kind, so that no row is lost in silence.
-type problems struct{ kinds []*problem }
+type problems struct {
+	kinds   []*problem
+	remarks []string
+}
 
 type problem struct {
 	format, noun string
@@ -159,6 +181,9 @@ func (p *problems) note(line int, format, noun, example string) {
 	}
 	p.kinds = append(p.kinds, &problem{format: format, noun: noun, count: 1, line: line, example: example})
 }
+
+// warn adds a warning about the file as a whole.
+func (p *problems) warn(warning string) { p.remarks = append(p.remarks, warning) }
 
 func (p *problems) warnings() []string {
 	var warnings []string
@@ -179,5 +204,5 @@ func (p *problems) warnings() []string {
 		}
 		warnings = append(warnings, warning)
 	}
-	return warnings
+	return append(warnings, p.remarks...)
 }

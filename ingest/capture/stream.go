@@ -13,7 +13,8 @@ import (
 
 // Report says what was read.
 type Report struct {
-	// Format is unreal-csv, profilegpu, mangohud, presentmon, ocat, frameview, capframex or capframex-csv.
+	// Format is unreal-csv, profilegpu, mangohud, presentmon, ocat, frameview, capframex,
+	// capframex-csv, afterburner, fraps or csv.
 	Format string
 	Files  []string
 	// Frames counts every valid frame, and Skipped those of them that Skip made a warm-up.
@@ -128,11 +129,11 @@ func (c *Capture) Match(ctx context.Context, stored telemetry.Run) (Match, error
 const digestFormat = "%d-%x"
 
 // ErrNotLive means that a file cannot be followed: it is complete, or its format must be read whole.
-var ErrNotLive = errors.New("the file is not a MangoHud or Unreal log that is still being written")
+var ErrNotLive = errors.New("the file is not a log that is still being written")
 
 var errTooYoung = errors.New("the file has too few rows to be known by yet")
 
-// OpenLive opens a MangoHud or Unreal log that is still being written. Any
+// OpenLive opens a MangoHud, Unreal, Afterburner or plain CSV log that is still being written. Any
 // error other than ErrNotLive may pass once the file has grown.
 func OpenLive(ctx context.Context, source Source, opts Options) (*Capture, error) {
 	if len(source.Files) != 1 {

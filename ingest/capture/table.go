@@ -16,6 +16,8 @@ type column struct {
 	name string
 	// ignored columns hold text or clocks, or are read by the format itself.
 	ignored bool
+	// holdsText means that a cell which is no number is no fault.
+	holdsText bool
 	// slot receives the value times scale, and total the same; either may be -1.
 	slot, total int
 	scale       float64
@@ -40,16 +42,20 @@ type table struct {
 	*header
 	lines *text.Lines
 	cells [][]byte
+	// followsRepeat means that the line before the row repeats the header.
+	followsRepeat bool
 }
 
 // next moves to the next row, passing over any repeat of the header.
 func (t *table) next() bool {
+	t.followsRepeat = false
 	for line, ok := t.lines.Next(); ok; line, ok = t.lines.Next() {
 		if t.lines.Number > t.line {
 			t.cells = text.Trim(t.Split(line, t.cells))
 			if !t.startsHeader(t.cells) {
 				return true
 			}
+			t.followsRepeat = true
 		}
 	}
 	return false
@@ -97,13 +103,25 @@ func (t *table) fill(out *rows, columns []column) {
 			continue
 		}
 		v, ok := t.Number(cell)
-		if !ok {
+		if !ok && !c.holdsText {
 			out.note(t.lines.Number, "%s read as absent for not being a number", "cell", c.name+"="+text.String(cell))
 		}
 		out.mix(v)
-		if v != c.sentinel {
-			out.add(c.slot, v*c.scale)
+		switch {
+		case v == c.sentinel:
+		case out.add(c.slot, v*c.scale):
 			out.add(c.total, v*c.scale)
+		case c.total >= 0:
+			out.spoiled = append(out.spoiled, c.total)
+		}
+	}
+}
+
+// markEvents makes a marker of each event in a cell, which holds them as Unreal writes them.
+func (t *table) markEvents(out *rows, index int) {
+	for event := range bytes.SplitSeq(t.cell(index), []byte(";")) {
+		if name := eventText(event); name != "" {
+			out.event(t.lines.Number, telemetry.EventMarker, name, nil)
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/lib/text"
-	"github.com/telemd/telemd/telemetry"
 )
 
 // unreal reads the output of Unreal's CSV profiler. Its rows widen as stats
@@ -22,8 +21,6 @@ type unreal struct {
 	live bool
 }
 
-func isUnreal(h *header) bool { return h.has("frametime") || h.find("events") == 0 && len(h.names) > 1 }
-
 func openUnreal(ctx context.Context, p *probe) (*layout, error) {
 	in, h, live := p.in, p.header, p.following
 	u := &unreal{first: h, final: h, fromEngine: h.find("events") == 0, live: live}
@@ -34,9 +31,13 @@ func openUnreal(ctx context.Context, p *probe) (*layout, error) {
 		if err != nil {
 			return nil, err
 		}
-		if cells := h.Split(last, nil); isUnrealMetadata(cells) {
+		if cells := text.Trim(h.Split(last, nil)); u.isMetadata(cells, h.startsHeader(h.Split(before, nil))) {
 			l.run, l.warnings = unrealRun(unrealMetadata(cells))
 			last = before
+			if !startsUnrealMetadata(cells) {
+				// The first release took this row for a frame. Ids hash the game too.
+				l.identity, l.run.Game = firstReleaseReading(in, h), ""
+			}
 		} else if u.fromEngine {
 			l.warnings = append(l.warnings, "no metadata at the end, as after a crash: give --build and --device yourself")
 		}
@@ -59,7 +60,7 @@ func (u *unreal) read(t *table, out *rows) error {
 	ended := false
 	for t.next() {
 		switch {
-		case isUnrealMetadata(t.cells):
+		case u.isMetadata(t.cells, t.followsRepeat):
 			ended = true
 			continue
 		case ended:
@@ -82,16 +83,21 @@ func (u *unreal) read(t *table, out *rows) error {
 		}
 		t.fill(out, stats.columns)
 		stats.derive(ms, out)
-		for event := range bytes.SplitSeq(t.cell(events), []byte(";")) {
-			if name := eventText(event); name != "" {
-				out.event(t.lines.Number, telemetry.EventMarker, name, nil)
-			}
-		}
+		t.markEvents(out, events)
 		if err := out.emit(ms, len(t.cells)); err != nil {
 			return err
 		}
 	}
 	return t.finish(out)
+}
+
+// isMetadata knows the metadata row also after columns have been deleted, added
+// or moved. All that may be left of it is the 1 that announces the end header.
+func (u *unreal) isMetadata(cells [][]byte, followsHeader bool) bool {
+	if starts := startsUnrealMetadata(cells); starts || u.fromEngine {
+		return starts
+	}
+	return followsHeader && len(cells) == 1 && text.String(cells[0]) == "1" || slices.ContainsFunc(cells[min(len(cells), 1):], isEngineKey)
 }
 
 // rejoinEvents undoes the shift that a comma in an event causes in the oldest
@@ -123,5 +129,5 @@ func eventText(event []byte) string {
 // unrealIsUnfinished reports whether the engine is yet to write the file's last line.
 func unrealIsUnfinished(ctx context.Context, p *probe) bool {
 	_, last, err := p.in.lastLines(ctx)
-	return err != nil || !isUnrealMetadata(p.header.Split(last, nil))
+	return err != nil || !startsUnrealMetadata(p.header.Split(last, nil))
 }

@@ -39,14 +39,19 @@ func metadataKey(cell []byte) (key string, ok bool) {
 	return strings.ToLower(text.String(cell[1 : len(cell)-1])), true
 }
 
-// isUnrealMetadata tells the metadata row from a frame whose event is in brackets.
-func isUnrealMetadata(cells [][]byte) bool {
+func isEngineKey(cell []byte) bool {
+	key, ok := metadataKey(cell)
+	return ok && (key == "platform" || key == "engineversion" || slices.Contains(unrealKeys, key))
+}
+
+// startsUnrealMetadata tells the metadata row from a frame whose event is in brackets.
+func startsUnrealMetadata(cells [][]byte) bool {
 	if len(cells) == 0 {
 		return false
 	}
 	key, ok := metadataKey(cells[0])
 	if !ok || len(cells) < 3 {
-		return ok && (key == "platform" || slices.Contains(unrealKeys, key))
+		return isEngineKey(cells[0])
 	}
 	_, paired := metadataKey(cells[2])
 	return paired || key == "commandline" || key == "hasheaderrowatend"

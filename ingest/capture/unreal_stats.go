@@ -36,7 +36,7 @@ func newUnrealStats(h *header, out *rows) *unrealStats {
 	hasGameTime := h.has("gamethreadtime")
 	for i, name := range h.names {
 		key := h.keys[i]
-		if key == "events" || key == "frametime" || i == 0 && (key == "" || key == "unnamed:0") {
+		if key == "events" || key == "frametime" || h.isRowIndex(i) {
 			s.columns = append(s.columns, column{ignored: true})
 			continue
 		}

@@ -45,8 +45,10 @@ func (d Dialect) Split(line []byte, cells [][]byte) [][]byte {
 }
 
 // Strings splits a line into trimmed text, without the empty cells at its end.
-func (d Dialect) Strings(line []byte) []string {
-	cells := Trim(d.Split(line, nil))
+func (d Dialect) Strings(line []byte) []string { return Strings(Trim(d.Split(line, nil))) }
+
+// Strings returns each cell as String does.
+func Strings(cells [][]byte) []string {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
 		texts[i] = String(cell)
