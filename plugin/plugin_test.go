@@ -33,9 +33,9 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // fixture is a real daemon that holds the demo's data, and the built plugin set up to read it.
 type fixture struct {
 	grafana
-	url   string
-	admin *client.Client
-	story demo.Story
+	url      string
+	admin    *client.Client
+	schedule demo.Schedule
 	// showcase holds runs that between them report every stat and event.
 	showcase []telemetry.Run
 	// odd is a run that is made by hand, so that tests know every value.
@@ -60,7 +60,7 @@ func TestPlugin(t *testing.T) {
 func startFixture(t *testing.T) fixture {
 	testenv.NeedEngine(t)
 	now := time.Now()
-	w := fixture{story: demo.Small(now)}
+	w := fixture{schedule: demo.Small(now)}
 	var natsURL string
 	w.url, natsURL = serve(t)
 	w.admin = must(client.New(client.Options{URL: w.url, Token: adminToken}))(t)
@@ -72,11 +72,11 @@ func startFixture(t *testing.T) fixture {
 	must(games.Request("telemd.v1.demo.broken", []byte("not a batch"), testenv.Patience))(t)
 
 	w.keepPlaying(t)
-	if err := w.story.Load(t.Context(), now, w.admin.Sink(t.Context())); err != nil {
+	if err := w.schedule.Load(t.Context(), now, w.admin.Sink(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	w.odd = w.sendOddRun(t, now.Add(-2*time.Minute))
-	for _, game := range w.story.Games(now) {
+	for _, game := range w.schedule.Games(now) {
 		if game.Run.Kind != telemetry.KindNightly {
 			w.showcase = append(w.showcase, game.Run)
 		}
@@ -109,7 +109,7 @@ func (w fixture) settings(token string) settings {
 func (w fixture) keepPlaying(t *testing.T) {
 	game := sim.Options{
 		Scenario: "dungeon", Device: "deck", Seconds: 3600, Realtime: true, Set: map[string]string{"scale.all": "3"},
-		Run: telemetry.Run{ID: "playing", Game: demo.Game, Build: w.story.Build(w.story.Nights - 1), Branch: "main", Started: time.Now()},
+		Run: telemetry.Run{ID: "playing", Game: demo.Game, Build: w.schedule.Build(w.schedule.Nights - 1), Branch: "main", Started: time.Now()},
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	var playing sync.WaitGroup
@@ -159,7 +159,7 @@ func (w fixture) waitForAnalysis(t *testing.T) {
 	})
 	testenv.Eventually(t, "the newest build's verdict", func() bool {
 		builds := must(client.Get[[]api.Build](ctx, w.admin, "/builds", nil))(t)
-		return len(builds) == w.story.Nights && builds[0].Verdict == api.VerdictRegressed
+		return len(builds) == w.schedule.Nights && builds[0].Verdict == api.VerdictRegressed
 	})
 	testenv.Eventually(t, "the live game's finding", func() bool {
 		return len(must(w.admin.Findings(ctx, api.FindingFilter{Run: []string{"playing"}, Severity: []string{analysis.SeverityCritical}}))(t)) > 0

@@ -54,7 +54,7 @@ func testAgreesWithCLI(t *testing.T, w fixture) {
 			want[run.ID] = run.FrameMS.P95
 		}
 	}
-	if len(want) < len(w.story.History()) {
+	if len(want) < len(w.schedule.History()) {
 		t.Fatalf("the CLI lists %d ended runs", len(want))
 	}
 	const ended = `"filter": {"state": ["ended"], "game": ["demo"]}, "limit": 1000}`
@@ -152,11 +152,11 @@ func testTables(t *testing.T, w fixture) {
 }
 
 func testNightlies(t *testing.T, w fixture) {
-	plot, newest := w.story.Plot(), w.story.Build(w.story.Nights-1)
+	planted, newest := w.schedule.Changes(), w.schedule.Build(w.schedule.Nights-1)
 	of := func(query string) data.Frames { return w.frames(t, last(month), query) }
 
 	band := of(`{"queryType": "trend", "filter": {"device": ["pc"]}, "stats": ["game_ms"], "band": true}`)
-	equal(t, "a point for each build", band[0].Rows(), w.story.Nights)
+	equal(t, "a point for each build", band[0].Rows(), w.schedule.Nights)
 	equal(t, "the band's fill", band[3].Fields[1].Config.Custom["fillBelowTo"], legends(band)[2])
 	if low, high := cells[float64](t, band[2], "low"), cells[float64](t, band[3], "high"); !(low[0] < high[0]) {
 		t.Errorf("the band runs from %v to %v", low, high)
@@ -165,7 +165,7 @@ func testNightlies(t *testing.T, w fixture) {
 		t.Errorf("a pattern of metrics gives %q", passes)
 	}
 	changes := of(`{"queryType": "changes", "filter": {"device": ["pc"]}, "stats": ["game_ms"]}`)[0]
-	equal(t, "change points", cells[string](t, changes, "build"), []string{w.story.Build(plot.DearerEnemies)})
+	equal(t, "change points", cells[string](t, changes, "build"), []string{w.schedule.Build(planted.DearerEnemies)})
 	equal(t, "their direction", cells[string](t, changes, "direction"), []string{"worse"})
 
 	builds := of(`{"queryType": "builds"}`)[0]
@@ -182,8 +182,8 @@ func testNightlies(t *testing.T, w fixture) {
 
 	verdict := of(`{"queryType": "verdict"}`)[0]
 	equal(t, "the judged build", cells[string](t, verdict, "build")[0], newest)
-	contains(t, strings.Join(cells[string](t, verdict, "first_bad"), " "), w.story.Build(plot.DearerEnemies))
-	healthy := of(`{"queryType": "verdict", "filter": {"build": ["` + w.story.Build(plot.DearerEnemies-1) + `"]}}`)[0]
+	contains(t, strings.Join(cells[string](t, verdict, "first_bad"), " "), w.schedule.Build(planted.DearerEnemies))
+	healthy := of(`{"queryType": "verdict", "filter": {"build": ["` + w.schedule.Build(planted.DearerEnemies-1) + `"]}}`)[0]
 	equal(t, "a healthy build's verdict", cells[string](t, healthy, "verdict")[0], "pass")
 	equal(t, "a game with no nightlies", len(of(`{"queryType": "verdict", "filter": {"game": ["odd"]}}`)), 0)
 }
@@ -196,7 +196,7 @@ func testVariables(t *testing.T, w fixture) {
 	all := panelquery.Variables{"build": {panelquery.All}}
 	equal(t, "All", list("game", all), []string{"demo", "odd"})
 	equal(t, "one value", list("game", panelquery.Variables{"build": {oddBuild}}), []string{"odd"})
-	equal(t, "two values", len(list("run", panelquery.Variables{"build": {oddBuild, w.story.Build(0)}})), 1+2*w.story.RunsPerNight)
+	equal(t, "two values", len(list("run", panelquery.Variables{"build": {oddBuild, w.schedule.Build(0)}})), 1+2*w.schedule.RunsPerNight)
 	equal(t, "no value", list("game", panelquery.Variables{"build": {}}), []string{})
 	for field, want := range map[string]string{
 		"system": "enemy", "zone": "crypt", "stat": "gpu_ms", "metric": "frame_ms.p95", "rule": "hitch",

@@ -37,7 +37,7 @@ func (c *demoCmd) Run(e *env) error {
 		return fmt.Errorf("--playtest is %v; give 0, or at least 1s", c.Playtest)
 	}
 	if c.Server != "" {
-		return c.tell(e.ctx, e, c.Server)
+		return c.play(e.ctx, e, c.Server)
 	}
 	if c.Data == "" {
 		cache, err := os.UserCacheDir()
@@ -62,7 +62,7 @@ func (c *demoCmd) Run(e *env) error {
 	group.Go(func() error { return d.Wait(serving) })
 	group.Go(func() error {
 		defer stopServing()
-		err := c.tell(ctx, e, d.URL())
+		err := c.play(ctx, e, d.URL())
 		if err == nil {
 			<-ctx.Done()
 		}
@@ -71,8 +71,8 @@ func (c *demoCmd) Run(e *env) error {
 	return group.Wait()
 }
 
-// tell loads the history and plays the playtest, side by side. Being interrupted is no error.
-func (c *demoCmd) tell(ctx context.Context, e *env, url string) error {
+// play loads the history and plays the playtest, side by side. Being interrupted is no error.
+func (c *demoCmd) play(ctx context.Context, e *env, url string) error {
 	server, err := client.New(client.Options{URL: url, Token: c.Token})
 	if err != nil {
 		return err
@@ -81,22 +81,22 @@ func (c *demoCmd) tell(ctx context.Context, e *env, url string) error {
 	if err != nil {
 		return err
 	}
-	story := demo.Full(time.Now())
+	schedule := demo.Full(time.Now())
 	if c.Small {
-		story = demo.Small(time.Now())
+		schedule = demo.Small(time.Now())
 	}
-	story, missing := story.Resume(stored)
+	schedule, missing := schedule.Resume(stored)
 	e.printf("The demo is at %s. All its runs are simulated.\n", server.URL())
 
 	group, playing := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.playtest(playing, server, story) })
+	group.Go(func() error { return c.playtest(playing, server, schedule) })
 	group.Go(func() error {
 		began := time.Now()
 		if err := loadHistory(playing, server, missing); err != nil {
 			return err
 		}
 		e.warn("%d nights of history are ready (%d runs added in %.0f s): %s/builds?game=%s",
-			story.Nights, len(missing), time.Since(began).Seconds(), server.URL(), demo.Game)
+			schedule.Nights, len(missing), time.Since(began).Seconds(), server.URL(), demo.Game)
 		return nil
 	})
 	if err := group.Wait(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
@@ -105,9 +105,9 @@ func (c *demoCmd) tell(ctx context.Context, e *env, url string) error {
 	return nil
 }
 
-func (c *demoCmd) playtest(ctx context.Context, server *client.Client, story demo.Story) error {
+func (c *demoCmd) playtest(ctx context.Context, server *client.Client, schedule demo.Schedule) error {
 	for left := c.Playtest; left >= time.Second; left -= playtestRound {
-		games := story.Playtest(time.Now(), min(left, playtestRound).Seconds())
+		games := schedule.Playtest(time.Now(), min(left, playtestRound).Seconds())
 		for i := range games {
 			games[i].Realtime = true
 		}

@@ -14,11 +14,11 @@ import (
 const bulkFrames = 1400
 
 // Load plays all of Games into sink, without waiting for the clock.
-func (s Story) Load(ctx context.Context, now time.Time, sink sdk.Sink) error {
+func (s Schedule) Load(ctx context.Context, now time.Time, sink sdk.Sink) error {
 	return Send(ctx, s.Games(now), sink)
 }
 
-// Send plays games of the story into sink, one after another. If ctx ends, the
+// Send plays games of the schedule into sink, one after another. If ctx ends, the
 // one being played is finished, as a run cut short would pass for a whole one.
 func Send(ctx context.Context, games []sim.Options, sink sdk.Sink) error {
 	for _, game := range games {

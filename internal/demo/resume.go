@@ -8,23 +8,23 @@ import (
 	"github.com/telemd/telemd/sim"
 )
 
-// Resume returns the story as a daemon already holds it, and the nightlies
+// Resume returns the schedule as a daemon already holds it, and the nightlies
 // that it lacks. A history that was begun keeps its size and dates, so that
-// telling the story again never doubles or bends it.
-func (s Story) Resume(stored []api.Run) (resumed Story, missing []sim.Options) {
+// loading it again never duplicates or moves it.
+func (s Schedule) Resume(stored []api.Run) (resumed Schedule, missing []sim.Options) {
 	held := map[string]api.Run{}
 	for _, run := range stored {
 		held[run.ID] = run
 	}
-	for _, size := range []Story{s, Full(s.LastNight), Small(s.LastNight)} {
+	for _, size := range []Schedule{s, Full(s.LastNight), Small(s.LastNight)} {
 		history := size.History()
 		at := slices.IndexFunc(history, func(game sim.Options) bool {
 			return held[game.Run.ID].Labels[nightsLabel] == game.Run.Labels[nightsLabel]
 		})
 		if at >= 0 {
-			told := history[at].Run
+			planned := history[at].Run
 			s = size
-			s.LastNight = s.LastNight.Add(held[told.ID].BuildTime.Sub(told.BuildTime)).Truncate(time.Second)
+			s.LastNight = s.LastNight.Add(held[planned.ID].BuildTime.Sub(planned.BuildTime)).Truncate(time.Second)
 			break
 		}
 	}

@@ -1,4 +1,4 @@
-// Package demo is the story that `telemd demo` tells: some weeks of nightly
+// Package demo is the data that `telemd demo` loads: some weeks of nightly
 // builds in which things go wrong, and a playtest of the newest build.
 package demo
 
@@ -12,17 +12,17 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// Game is the game that every run of the story belongs to.
+// Game is the game that every run of the demo belongs to.
 const Game = "demo"
 
 const (
 	day = 24 * time.Hour
-	// nightsLabel tells which size of the story a stored nightly belongs to.
+	// nightsLabel tells which size of schedule a stored nightly belongs to.
 	nightsLabel = "demo_nights"
 )
 
-// Story says how much of the story to tell, and when it took place.
-type Story struct {
+// Schedule says how many nightlies there are, and when they were played.
+type Schedule struct {
 	// LastNight is when the newest build was made.
 	LastNight    time.Time
 	Nights       int
@@ -32,37 +32,37 @@ type Story struct {
 }
 
 // Full is a month of nightlies, each a whole lap of the dungeon.
-func Full(now time.Time) Story {
+func Full(now time.Time) Schedule {
 	// Builds are made at 01:00 UTC, and their runs are over two hours later.
 	lastNight := now.UTC().Add(-3 * time.Hour).Truncate(day).Add(time.Hour)
-	return Story{LastNight: lastNight, Nights: 30, RunsPerNight: 2, Seconds: 48}
+	return Schedule{LastNight: lastNight, Nights: 30, RunsPerNight: 2, Seconds: 48}
 }
 
-// Small has the same plot in a quarter of the frames, for tests. Its nightlies
+// Small has the same changes in a quarter of the frames, for tests. Its nightlies
 // see only the crypt and the arena.
-func Small(now time.Time) Story {
+func Small(now time.Time) Schedule {
 	s := Full(now)
 	s.Nights, s.Seconds = 18, 18
 	return s
 }
 
-// Plot names the nights on which something happens, counted from 0.
-type Plot struct {
+// Changes names the nights on which the game changes, counted from 0.
+type Changes struct {
 	// DearerShadows is confined to the crypt, and lasts until ShadowsFixed.
 	DearerShadows, ShadowsFixed int
 	DearerEnemies               int
 	DeckProfileLost             int
 }
 
-// Plot places the story's turns among its nights.
-func (s Story) Plot() Plot {
-	return Plot{DearerShadows: s.Nights / 3, ShadowsFixed: s.Nights * 5 / 9, DearerEnemies: s.Nights * 3 / 4, DeckProfileLost: s.Nights - 2}
+// Changes spreads the changes over the nights.
+func (s Schedule) Changes() Changes {
+	return Changes{DearerShadows: s.Nights / 3, ShadowsFixed: s.Nights * 5 / 9, DearerEnemies: s.Nights * 3 / 4, DeckProfileLost: s.Nights - 2}
 }
 
 // Build is the name of a night's build.
-func (Story) Build(night int) string { return fmt.Sprintf("cl-%d", 4100+17*night) }
+func (Schedule) Build(night int) string { return fmt.Sprintf("cl-%d", 4100+17*night) }
 
-func (s Story) run(night int) telemetry.Run {
+func (s Schedule) run(night int) telemetry.Run {
 	build := s.Build(night)
 	commit := sha256.Sum256([]byte(build))
 	return telemetry.Run{
@@ -73,8 +73,8 @@ func (s Story) run(night int) telemetry.Run {
 
 // History returns the nightly runs, oldest first. Their ids never change, so
 // sending one again stores nothing new.
-func (s Story) History() (games []sim.Options) {
-	plot := s.Plot()
+func (s Schedule) History() (games []sim.Options) {
+	changes := s.Changes()
 	for night := range s.Nights {
 		for _, device := range []string{"deck", "pc"} {
 			for repeat := range s.RunsPerNight {
@@ -82,13 +82,13 @@ func (s Story) History() (games []sim.Options) {
 					Scenario: "dungeon", Device: device, Seconds: s.Seconds, Seed: uint64(len(games) + 1), Run: s.run(night),
 					Set: map[string]string{"noise.run": "0.007"},
 				}
-				if night >= plot.DearerShadows && night < plot.ShadowsFixed {
+				if night >= changes.DearerShadows && night < changes.ShadowsFixed {
 					game.Set["scale.shadows"], game.Set["scale.zone"] = "1.45", "crypt"
 				}
-				if night >= plot.DearerEnemies {
+				if night >= changes.DearerEnemies {
 					game.Faults = append(game.Faults, "dearer-enemies")
 				}
-				if night >= plot.DeckProfileLost && device == "deck" {
+				if night >= changes.DeckProfileLost && device == "deck" {
 					game.Faults = append(game.Faults, "deck-profile-lost")
 				}
 				game.Run.ID = fmt.Sprintf("demo-n%02d-%s-%d", night+1, device, repeat+1)
@@ -103,7 +103,7 @@ func (s Story) History() (games []sim.Options) {
 
 // Playtest returns games of the newest build that are played side by side.
 // Their ids and seeds follow from the moment at which they start.
-func (s Story) Playtest(start time.Time, seconds float64) []sim.Options {
+func (s Schedule) Playtest(start time.Time, seconds float64) []sim.Options {
 	start = start.UTC().Truncate(time.Millisecond)
 	games := []sim.Options{
 		{Scenario: "dungeon", Device: "deck", Faults: []string{"deck-profile-lost", "sleep-cap-removed"}},
@@ -125,7 +125,7 @@ func (s Story) Playtest(start time.Time, seconds float64) []sim.Options {
 }
 
 // Games returns the history, and a playtest of 20 seconds that has just ended.
-func (s Story) Games(now time.Time) []sim.Options {
+func (s Schedule) Games(now time.Time) []sim.Options {
 	const length = 20 * time.Second
 	return append(s.History(), s.Playtest(now.Add(-length), length.Seconds())...)
 }
