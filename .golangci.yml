@@ -50,67 +50,301 @@ linters:
         - name: unreachable-code
         - name: var-declaration
         - name: var-naming
-    # Imports run one way:
-    # cmd -> daemon -> web, ingest, alert -> query, runs, history, triage -> store, bus -> analysis -> telemetry
+    # A rule for each layer of docs/architecture.md, from the top. Add to a layer's list only from the layers
+    # below it. "$" ends a package's name; a name without it covers a whole folder.
     depguard:
       rules:
-        telemetry:
-          files: ["${base-path}/telemetry/**", "!$test"]
+        command:
+          files: ["${base-path}/cmd/**", "!$test"]
           list-mode: lax
+          deny: &the-rest [{ pkg: github.com/telemd/telemd/, desc: "imports run one way; see docs/architecture.md" }]
           allow:
+            - github.com/telemd/telemd/internal/daemon/doctor$
+            - github.com/telemd/telemd/internal/daemon$
+            - github.com/telemd/telemd/internal/daemon/config$
+            - github.com/telemd/telemd/internal/runs/importer$
+            - github.com/telemd/telemd/internal/store/backup$
+            - github.com/telemd/telemd/internal/history$
+            - github.com/telemd/telemd/internal/store/engine$
+            - github.com/telemd/telemd/internal/demo$
+            - github.com/telemd/telemd/internal/experiment
+            - github.com/telemd/telemd/internal/grafana/provision$
+            - github.com/telemd/telemd/internal/api/client$
+            - github.com/telemd/telemd/internal/judge/buildcsv$
+            - github.com/telemd/telemd/internal/judge/inspect$
+            - github.com/telemd/telemd/internal/present/report$
+            - github.com/telemd/telemd/internal/present/zonetable$
+            - github.com/telemd/telemd/internal/query/sqlformat$
+            - github.com/telemd/telemd/ingest/capture
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/runs/alias$
+            - github.com/telemd/telemd/sim
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/sdk
             - github.com/telemd/telemd/telemetry
-          deny:
-            - { pkg: github.com/telemd/telemd/, desc: imports run one way }
+            - github.com/telemd/telemd/internal/daemon/access$
+            - github.com/telemd/telemd/internal/grafana/panelquery$
+            - github.com/telemd/telemd/internal/lib
+        doctor:
+          files: ["${base-path}/internal/daemon/doctor/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/daemon$
+            - github.com/telemd/telemd/internal/bus$
+            - github.com/telemd/telemd/internal/store$
+            - github.com/telemd/telemd/internal/store/engine$
+            - github.com/telemd/telemd/internal/api/client$
+            - github.com/telemd/telemd/internal/daemon/access$
+            - github.com/telemd/telemd/internal/lib
+        daemon:
+          files: ["${base-path}/internal/daemon/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/ingest$
+            - github.com/telemd/telemd/web
+            - github.com/telemd/telemd/internal/daemon/services$
+            - github.com/telemd/telemd/internal/daemon/config$
+            - github.com/telemd/telemd/internal/runs/importer$
+            - github.com/telemd/telemd/internal/alert$
+            - github.com/telemd/telemd/internal/query$
+            - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs/intake$
+            - github.com/telemd/telemd/internal/history$
+            - github.com/telemd/telemd/internal/runs$
+            - github.com/telemd/telemd/internal/triage$
+            - github.com/telemd/telemd/internal/bus$
+            - github.com/telemd/telemd/internal/store$
+            - github.com/telemd/telemd/internal/store/engine$
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/runs/alias$
+            - github.com/telemd/telemd/internal/daemon/access$
+            - github.com/telemd/telemd/internal/lib
+        edges:
+          files: ["${base-path}/web/**", "${base-path}/ingest/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/web/internal
+            - github.com/telemd/telemd/internal/daemon/services$
+            - github.com/telemd/telemd/internal/query$
+            - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs$
+            - github.com/telemd/telemd/internal/bus$
+            - github.com/telemd/telemd/internal/store$
+            - github.com/telemd/telemd/internal/grafana/provision$
+            - github.com/telemd/telemd/dashboards
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/present$
+            - github.com/telemd/telemd/internal/runs/alias$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/daemon/access$
+            - github.com/telemd/telemd/internal/lib
+        assembly:
+          files: ["${base-path}/internal/daemon/services/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/daemon/config$
+            - github.com/telemd/telemd/internal/runs/importer$
+            - github.com/telemd/telemd/internal/alert$
+            - github.com/telemd/telemd/internal/query$
+            - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs/intake$
+            - github.com/telemd/telemd/internal/history$
+            - github.com/telemd/telemd/internal/runs$
+            - github.com/telemd/telemd/internal/triage$
+            - github.com/telemd/telemd/internal/bus$
+            - github.com/telemd/telemd/internal/store$
+            - github.com/telemd/telemd/internal/daemon/access$
+        config-and-importer:
+          files: ["${base-path}/internal/daemon/config/*.go", "${base-path}/internal/runs/importer/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/alert$
+            - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs/intake$
+            - github.com/telemd/telemd/internal/runs$
+            - github.com/telemd/telemd/internal/api/client$
+            - github.com/telemd/telemd/internal/judge$
+            - github.com/telemd/telemd/ingest/capture
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/runs/alias$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+        upper-services:
+          files:
+            - "${base-path}/internal/alert/*.go"
+            - "${base-path}/internal/query/*.go"
+            - "${base-path}/internal/runs/intake/*.go"
+            - "${base-path}/internal/runs/attachments/*.go"
+            - "${base-path}/internal/store/backup/*.go"
+            - "!$test"
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/runs$
+            - github.com/telemd/telemd/internal/triage$
+            - github.com/telemd/telemd/internal/bus$
+            - github.com/telemd/telemd/internal/store$
+            - github.com/telemd/telemd/internal/store/engine$
+            - github.com/telemd/telemd/internal/present/zonetable$
+            - github.com/telemd/telemd/internal/query/sqlformat$
+            - github.com/telemd/telemd/ingest/capture
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/model$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib
+        services:
+          files:
+            - "${base-path}/internal/runs/*.go"
+            - "${base-path}/internal/history/*.go"
+            - "${base-path}/internal/triage/*.go"
+            - "!$test"
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/store$
+            - github.com/telemd/telemd/internal/judge$
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/runs/alias$
+            - github.com/telemd/telemd/internal/model$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib
+        storage:
+          files:
+            - "${base-path}/internal/store/*.go"
+            - "${base-path}/internal/store/engine/*.go"
+            - "${base-path}/internal/bus/*.go"
+            - "!$test"
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/model$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib
+        clients:
+          files:
+            - "${base-path}/internal/experiment/**"
+            - "${base-path}/internal/demo/*.go"
+            - "${base-path}/plugin/**"
+            - "${base-path}/internal/grafana/provision/*.go"
+            - "!$test"
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/plugin/internal
+            - github.com/telemd/telemd/dashboards
+            - github.com/telemd/telemd/internal/api/client$
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/sim
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/sdk
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/grafana/panelquery$
+            - github.com/telemd/telemd/internal/lib
+        verdicts-and-reports:
+          files:
+            - "${base-path}/internal/judge/*.go"
+            - "${base-path}/internal/judge/inspect/*.go"
+            - "${base-path}/internal/judge/buildcsv/*.go"
+            - "${base-path}/internal/query/sqlformat/*.go"
+            - "${base-path}/internal/present/report/*.go"
+            - "${base-path}/internal/present/zonetable/*.go"
+            - "${base-path}/internal/api/client/*.go"
+            - "${base-path}/dashboards/**"
+            - "!$test"
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/ingest/capture
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/present$
+            - github.com/telemd/telemd/internal/model$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/grafana/panelquery$
+            - github.com/telemd/telemd/internal/lib
+        api-and-sources:
+          files:
+            - "${base-path}/internal/api/*.go"
+            - "${base-path}/internal/present/*.go"
+            - "${base-path}/ingest/capture/**"
+            - "${base-path}/sim/**"
+            - "${base-path}/internal/runs/alias/*.go"
+            - "!$test"
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/ingest/capture/internal
+            - github.com/telemd/telemd/sim/internal
+            - github.com/telemd/telemd/internal/model$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/sdk
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib
+        model:
+          files: ["${base-path}/internal/model/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib
         analysis:
           files: ["${base-path}/analysis/**", "!$test"]
           list-mode: lax
+          deny: *the-rest
           allow:
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry
-          deny:
-            - { pkg: github.com/telemd/telemd/, desc: imports run one way }
         sdk:
           files: ["${base-path}/sdk/**", "!$test"]
           list-mode: lax
+          deny: *the-rest
           allow:
             - github.com/telemd/telemd/sdk
             - github.com/telemd/telemd/telemetry
-          deny:
-            - { pkg: github.com/telemd/telemd/, desc: imports run one way }
-        plugin:
-          files: ["${base-path}/plugin/**", "!$test"]
+        telemetry:
+          files: ["${base-path}/telemetry/**", "!$test"]
           list-mode: lax
+          deny: *the-rest
           allow:
-            - github.com/telemd/telemd/plugin
-            - github.com/telemd/telemd/internal/grafana/panelquery
-            - github.com/telemd/telemd/internal/api/client
-            - github.com/telemd/telemd/internal/api
-            - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry
-          deny:
-            - { pkg: github.com/telemd/telemd/, desc: imports run one way }
-        storage:
-          files: ["${base-path}/internal/store/**", "${base-path}/internal/bus/**", "${base-path}/internal/engine/**", "!$test"]
-          deny:
-            - { pkg: github.com/telemd/telemd/internal/daemon, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/web, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/ingest$, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/internal/alert, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/internal/query, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/internal/runs, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/internal/history, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/internal/triage, desc: imports run one way }
-        services:
-          files: ["${base-path}/internal/query/**", "${base-path}/internal/runs/**", "${base-path}/internal/history/**", "${base-path}/internal/triage/**", "!$test"]
-          deny:
-            - { pkg: github.com/telemd/telemd/internal/daemon, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/web, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/ingest$, desc: imports run one way }
-            - { pkg: github.com/telemd/telemd/internal/alert, desc: imports run one way }
-        edges:
-          files: ["${base-path}/web/**", "${base-path}/ingest/**", "${base-path}/internal/alert/**", "!$test"]
-          deny:
-            - { pkg: github.com/telemd/telemd/internal/daemon, desc: imports run one way }
+        tokens-and-panels:
+          files: ["${base-path}/internal/daemon/access/*.go", "${base-path}/internal/grafana/panelquery/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/lib
+        lib:
+          files: ["${base-path}/internal/lib/**", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+        # A new package imports nothing of ours until it has a layer. Tests and their tools may import anything.
+        unplaced:
+          files:
+            - $all
+            - "!$test"
+            - "!${base-path}/{analysis,cmd,dashboards,ingest/capture,internal/dev,internal/experiment,internal/lib,plugin,sdk,sim,telemetry,tools,web}/**"
+            - "!${base-path}/ingest/*.go"
+            - "!${base-path}/internal/{alert,api,bus,daemon,demo,history,judge,model,present,query,runs,store,triage}/*.go"
+            - "!${base-path}/internal/api/client/*.go"
+            - "!${base-path}/internal/daemon/{access,config,daemontest,doctor,services}/*.go"
+            - "!${base-path}/internal/grafana/{panelquery,provision}/*.go"
+            - "!${base-path}/internal/judge/{buildcsv,inspect}/*.go"
+            - "!${base-path}/internal/present/{report,zonetable}/*.go"
+            - "!${base-path}/internal/query/sqlformat/*.go"
+            - "!${base-path}/internal/runs/{alias,attachments,importer,intake}/*.go"
+            - "!${base-path}/internal/store/{backup,engine}/*.go"
+            - "!${base-path}/internal/triage/triagetest/*.go"
+          deny: *the-rest
   exclusions:
     presets:
       - std-error-handling
