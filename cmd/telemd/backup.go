@@ -11,6 +11,7 @@ import (
 
 type backupCmd struct {
 	dataFlag
+	binaryFlag
 	jsonFlag
 	File string `arg:"" optional:"" default:"." help:"The zip file to write, or a folder to put a dated one in."`
 }
@@ -20,7 +21,7 @@ func (c *backupCmd) Run(e *env) error {
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		file = filepath.Join(file, time.Now().UTC().Format("telemd-20060102-150405.zip"))
 	}
-	result, err := backup.Create(e.ctx, backup.Options{DataDir: c.Data, File: file, Progress: e.stderr})
+	result, err := backup.Create(e.ctx, backup.Options{DataDir: c.Data, File: file, Binary: c.ClickHouseBinary, Progress: e.stderr})
 	if err != nil {
 		return err
 	}

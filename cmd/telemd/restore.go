@@ -7,12 +7,13 @@ import (
 
 type restoreCmd struct {
 	dataFlag
+	binaryFlag
 	jsonFlag
 	File string `arg:"" help:"A file that backup wrote."`
 }
 
 func (c *restoreCmd) Run(e *env) error {
-	result, err := backup.Restore(e.ctx, backup.Options{DataDir: c.Data, File: c.File, Progress: e.stderr})
+	result, err := backup.Restore(e.ctx, backup.Options{DataDir: c.Data, File: c.File, Binary: c.ClickHouseBinary, Progress: e.stderr})
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,11 @@ import (
 	"github.com/telemd/telemd/internal/lib/version"
 )
 
+// binaryFlag is that of every command that may start ClickHouse.
+type binaryFlag struct {
+	ClickHouseBinary string `env:"TELEMD_CLICKHOUSE_BINARY" name:"clickhouse-binary" placeholder:"PATH" help:"Run this official clickhouse program in place of the built-in engine."`
+}
+
 // daemonFlags are those of every command that runs a daemon.
 type daemonFlags struct {
 	Listen     string `env:"TELEMD_LISTEN" default:"127.0.0.1:7470" placeholder:"ADDR" help:"Where to serve the pages and the API."`
@@ -19,6 +24,7 @@ type daemonFlags struct {
 	Fsync      bool   `env:"TELEMD_FSYNC" help:"Put each batch on the disk before acknowledging it, so that a power cut loses none."`
 	LogLevel   string `env:"TELEMD_LOG_LEVEL" enum:"debug,info,warn,error" default:"info" placeholder:"LEVEL" help:"debug, info, warn or error."`
 	LogFormat  string `env:"TELEMD_LOG_FORMAT" enum:"text,json" default:"text" placeholder:"FORMAT" help:"text or json."`
+	binaryFlag
 
 	NATS              string `group:"Outside servers" env:"TELEMD_NATS" name:"nats" placeholder:"URL" help:"Use this NATS, or a comma-separated cluster."`
 	NATSCreds         string `group:"Outside servers" env:"TELEMD_NATS_CREDS" name:"nats-creds" placeholder:"FILE" help:"A credentials file for that NATS."`
@@ -35,7 +41,7 @@ func (f daemonFlags) options(e *env, dataDir string) (daemon.Options, error) {
 	cfg, err := config.Load(f.Config)
 	return daemon.Options{
 		DataDir: dataDir, Listen: f.Listen, NATSListen: f.NATSListen, NATS: f.NATS, NATSReplicas: f.NATSReplicas,
-		ClickHouse: f.ClickHouse, ClickHouseReader: f.ClickHouseReader, ClickHouseCluster: f.ClickHouseCluster,
+		ClickHouse: f.ClickHouse, ClickHouseReader: f.ClickHouseReader, ClickHouseCluster: f.ClickHouseCluster, ClickHouseBinary: f.ClickHouseBinary,
 		NATSCredentials: f.NATSCreds, NATSCA: f.NATSCA, Access: f.access(),
 		Fsync: f.Fsync, Config: cfg, Log: f.logger(e), Progress: e.stderr,
 	}, err

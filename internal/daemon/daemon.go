@@ -34,6 +34,8 @@ type Options struct {
 	Listen, NATSListen string
 	// NATS and ClickHouse name outside servers to use instead of the built-in ones.
 	NATS, ClickHouse string
+	// ClickHouseBinary is an official server to run in place of the built-in engine.
+	ClickHouseBinary string
 	// ClickHouseReader and ClickHouseCluster go with ClickHouse.
 	ClickHouseReader, ClickHouseCluster string
 	// NATSReplicas is the copies of the queue in a NATS cluster.
@@ -48,6 +50,24 @@ type Options struct {
 	Log    *slog.Logger
 	// Progress shows the first start's downloads.
 	Progress io.Writer
+}
+
+// Check reports flags that do not go together.
+func (o Options) Check() error {
+	switch {
+	case o.NATS == "" && (o.NATSCredentials != "" || o.NATSCA != ""):
+		return errors.New("--nats-creds and --nats-ca need --nats")
+	case o.ClickHouse == "" && (o.ClickHouseCluster != "" || o.ClickHouseReader != ""):
+		return errors.New("--clickhouse-cluster and --clickhouse-reader need --clickhouse")
+	case o.ClickHouse != "" && o.ClickHouseBinary != "":
+		return errors.New("--clickhouse uses a running server, and --clickhouse-binary starts one; give only one of them")
+	}
+	return nil
+}
+
+// Engine describes the ClickHouse that the daemon runs, if it uses no outside one.
+func (o Options) Engine() engine.Options {
+	return engine.Options{Dir: engine.Folder(o.DataDir), Binary: o.ClickHouseBinary, Fsync: o.Fsync, Log: o.Log, Progress: o.Progress}
 }
 
 // Daemon is a running telemd.
@@ -70,6 +90,9 @@ type Daemon struct {
 
 // Start returns once the daemon serves. The context bounds only the start.
 func Start(ctx context.Context, opts Options) (*Daemon, error) {
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
 	opts.Config = cmp.Or(opts.Config, config.Default())
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	running, stopWork := context.WithCancel(context.WithoutCancel(ctx))
@@ -179,9 +202,6 @@ func (d *Daemon) loadAccessPolicy(context.Context) (err error) {
 }
 
 func (d *Daemon) openBus(ctx context.Context) (err error) {
-	if d.opts.NATS == "" && (d.opts.NATSCredentials != "" || d.opts.NATSCA != "") {
-		return errors.New("--nats-creds and --nats-ca need --nats")
-	}
 	d.bus, err = bus.Open(ctx, bus.Options{
 		URL: d.opts.NATS, Listen: d.opts.NATSListen, Dir: filepath.Join(d.opts.DataDir, "nats"),
 		MaxBytes: int64(d.opts.Config.Limits.QueueMB) << 20, Replicas: d.opts.NATSReplicas, Fsync: d.opts.Fsync, Log: d.opts.Log,
@@ -197,12 +217,7 @@ func (d *Daemon) openBus(ctx context.Context) (err error) {
 func (d *Daemon) openStore(ctx context.Context) (err error) {
 	login := store.Options{DSN: d.opts.ClickHouse, ReaderDSN: d.opts.ClickHouseReader, Cluster: d.opts.ClickHouseCluster}
 	if login.DSN == "" {
-		if login.Cluster != "" || login.ReaderDSN != "" {
-			return errors.New("--clickhouse-cluster and --clickhouse-reader need --clickhouse")
-		}
-		d.engine, err = engine.Start(ctx, engine.Options{
-			Dir: engine.Folder(d.opts.DataDir), Fsync: d.opts.Fsync, Log: d.opts.Log, Progress: d.opts.Progress,
-		})
+		d.engine, err = engine.Start(ctx, d.opts.Engine())
 		if err != nil {
 			return err
 		}

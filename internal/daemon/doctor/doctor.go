@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/access"
+	"github.com/telemd/telemd/internal/lib/npmpkg"
 	"github.com/telemd/telemd/internal/lib/version"
 )
 
@@ -62,7 +63,8 @@ func Examine(ctx context.Context, opts Options) []Check {
 	x := &examination{Options: opts}
 	x.note("telemd", OK, "%s on %s/%s", version.String(), runtime.GOOS, runtime.GOARCH)
 	x.config()
-	x.packages()
+	x.engine(ctx)
+	x.fetchable("charts", npmpkg.UPlot(), Warn)
 	x.dataFolder()
 	x.access()
 	x.outsideNATS(ctx)

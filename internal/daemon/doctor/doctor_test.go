@@ -51,6 +51,25 @@ func TestBeforeTheFirstStart(t *testing.T) {
 	}
 }
 
+func TestTheEngineAndItsSandbox(t *testing.T) {
+	opts := fresh(t)
+	opts.Daemon.ClickHouseBinary = testenv.ClickHouseBinary(t, "99.1.2.3")
+	want(t, opts, "ok engine: is ClickHouse 99.1")
+	opts.Daemon.ClickHouseBinary = testenv.ClickHouseBinary(t, "24.8.1.1")
+	want(t, opts, "fail engine: 24.8, which is too old")
+	opts.Daemon.ClickHouse = "clickhouse://" + testenv.FreeAddr(t)
+	want(t, opts, "fail flags: only one of them")
+
+	opts = fresh(t)
+	dir := opts.Daemon.Engine().Dir
+	testenv.NeedLandlock(t)
+	want(t, opts, "ok sandbox")
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Symlink("..", filepath.Join(dir, "up"))); err != nil {
+		t.Fatal(err)
+	}
+	want(t, opts, "warn sandbox: the daemon's passwords")
+}
+
 func TestEverythingWrong(t *testing.T) {
 	testenv.NeedEngine(t)
 	opts := fresh(t)

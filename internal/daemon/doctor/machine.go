@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"net"
 	"os"
@@ -18,6 +19,9 @@ const (
 )
 
 func (x *examination) config() {
+	if err := x.Daemon.Check(); err != nil {
+		x.note("flags", Fail, "%v", err)
+	}
 	switch {
 	case x.ConfigErr != nil:
 		x.note("config", Fail, "%v", x.ConfigErr)
@@ -28,15 +32,24 @@ func (x *examination) config() {
 	}
 }
 
-func (x *examination) packages() {
-	if x.Daemon.ClickHouse == "" {
-		if err := engine.Supported(); err != nil {
-			x.note("engine", Fail, "%v", err)
+func (x *examination) engine(ctx context.Context) {
+	if x.Daemon.ClickHouse != "" {
+		return
+	}
+	opts := x.Daemon.Engine()
+	switch version, err := engine.Check(ctx, opts); {
+	case err != nil:
+		x.note("engine", Fail, "%v", err)
+	case opts.Binary != "":
+		x.note("engine", OK, "%s is ClickHouse %s", opts.Binary, version)
+	default:
+		x.fetchable("engine", npmpkg.ChDB(), Fail)
+		if err := engine.CheckLandlock(opts.Dir); err != nil {
+			x.note("sandbox", Warn, "%v", err)
 		} else {
-			x.fetchable("engine", npmpkg.ChDB(), Fail)
+			x.note("sandbox", OK, "Landlock keeps the engine from other files")
 		}
 	}
-	x.fetchable("charts", npmpkg.UPlot(), Warn)
 }
 
 func (x *examination) fetchable(name string, pkg npmpkg.Package, without Result) {

@@ -63,6 +63,15 @@ func NeedEngine(t testing.TB) {
 	}
 }
 
+// NeedLandlock skips the test on a kernel that cannot confine the engine, which CI has no way to install.
+func NeedLandlock(t testing.TB) {
+	t.Helper()
+	NeedEngine(t)
+	if err := engine.CheckLandlock(t.TempDir()); err != nil {
+		t.Skip(err)
+	}
+}
+
 // Connect opens a connection that lasts as long as the test.
 func Connect(t testing.TB, dsn string) clickhouse.Conn {
 	t.Helper()

@@ -1,4 +1,4 @@
-// Package backup copies the built-in ClickHouse's data to one file, and back.
+// Package backup copies the data of the ClickHouse that telemd runs to one file, and back.
 package backup
 
 import (
@@ -20,6 +20,8 @@ import (
 // Options names a data folder and a backup's file.
 type Options struct {
 	DataDir, File string
+	// Binary is the official ClickHouse to run, if the daemon runs one.
+	Binary string
 	// Progress shows the engine's download, if it has to be fetched.
 	Progress io.Writer
 }
@@ -40,7 +42,7 @@ func Create(ctx context.Context, opts Options) (result Result, err error) {
 	if err := checkSource(dir, opts); err != nil {
 		return result, err
 	}
-	db, closeAll, err := open(ctx, dir, opts.Progress)
+	db, closeAll, err := open(ctx, dir, opts)
 	if err != nil {
 		return result, err
 	}
@@ -62,10 +64,13 @@ func Create(ctx context.Context, opts Options) (result Result, err error) {
 
 // checkSource finds the mistakes that would otherwise show only after the long part.
 func checkSource(dir string, opts Options) error {
-	if _, _, err := engine.Logins(dir); errors.Is(err, fs.ErrNotExist) {
+	// The logins stay behind when the engine's folder is moved away.
+	_, _, loginsErr := engine.Logins(dir)
+	_, err := os.Stat(dir)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(loginsErr, fs.ErrNotExist) {
 		return fmt.Errorf("%s holds no data of the built-in ClickHouse; name the daemon's folder with --data, or, for an outside ClickHouse, use its own BACKUP DATABASE", opts.DataDir)
-	} else if err != nil {
-		return fmt.Errorf("%w; run this as the daemon's user", err)
+	} else if loginsErr != nil {
+		return fmt.Errorf("%w; run this as the daemon's user", loginsErr)
 	}
 	if _, err := os.Lstat(opts.File); err == nil {
 		return fmt.Errorf("%s exists already; name a new file", opts.File)
@@ -78,13 +83,14 @@ func checkSource(dir string, opts Options) error {
 }
 
 // open uses the daemon's engine if one runs in dir, and otherwise starts one.
-func open(ctx context.Context, dir string, progress io.Writer) (db *store.Store, closeAll func() error, err error) {
+func open(ctx context.Context, dir string, opts Options) (db *store.Store, closeAll func() error, err error) {
 	stop := func() error { return nil }
-	switch own, err := engine.Start(ctx, engine.Options{Dir: dir, Progress: progress}); {
-	case err == nil:
+	if !engine.Running(dir) {
+		own, err := engine.Start(ctx, engine.Options{Dir: dir, Binary: opts.Binary, Progress: opts.Progress})
+		if err != nil {
+			return nil, nil, err
+		}
 		stop = own.Stop
-	case !errors.Is(err, engine.ErrInUse):
-		return nil, nil, err
 	}
 	dsn, _, err := engine.Logins(dir)
 	if err == nil {

@@ -101,6 +101,49 @@ func TestRoundTrip(t *testing.T) {
 	wantNoRestore(t, content, "newer telemd")
 }
 
+func TestWithAnOfficialServer(t *testing.T) {
+	binary := testenv.ClickHouseBinary(t, "99.1.2.3")
+	serve := func(dataDir string) *daemontest.Daemon {
+		return daemontest.Start(t, func(o *daemon.Options) {
+			o.DataDir, o.ClickHouse, o.ClickHouseReader, o.ClickHouseBinary = dataDir, "", "", binary
+		})
+	}
+	opts := backup.Options{DataDir: t.TempDir(), File: filepath.Join(t.TempDir(), "running.zip")}
+	d := serve(opts.DataDir)
+	play(d, "first")
+	want := everything(d)
+	if _, err := backup.Create(t.Context(), opts); err != nil {
+		t.Fatalf("beside a running daemon, which needs no flag: %v", err)
+	}
+	oldLogin, _, _ := engine.Logins(engine.Folder(opts.DataDir))
+	if err := d.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	opts.File = filepath.Join(t.TempDir(), "stopped.zip")
+	_, err := backup.Create(t.Context(), opts)
+	wantError(t, err, "--clickhouse-binary with 99.1 or later")
+	opts.Binary = binary
+	if _, err := backup.Create(t.Context(), opts); err != nil {
+		t.Fatalf("with the daemon stopped: %v", err)
+	}
+
+	// In place, as the manual says.
+	if err := os.Rename(engine.Folder(opts.DataDir), filepath.Join(t.TempDir(), "away")); err != nil {
+		t.Fatal(err)
+	}
+	_, err = backup.Create(t.Context(), opts)
+	wantError(t, err, "holds no data")
+	if _, err := backup.Restore(t.Context(), opts); err != nil {
+		t.Fatal(err)
+	}
+	if login, _, err := engine.Logins(engine.Folder(opts.DataDir)); err != nil || login == oldLogin {
+		t.Errorf("the login is not new after a restore (error %v)", err)
+	}
+	if got := everything(serve(opts.DataDir)); !reflect.DeepEqual(got, want) {
+		t.Errorf("restored %v, want %v", got, want)
+	}
+}
+
 func TestWrongFilesAndFolders(t *testing.T) {
 	var other bytes.Buffer
 	_ = zip.NewWriter(&other).Close()

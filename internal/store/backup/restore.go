@@ -38,10 +38,10 @@ func Restore(ctx context.Context, opts Options) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	if result.Runs, err = load(ctx, scratch, file, opts.Progress); err != nil {
+	if result.Runs, err = load(ctx, engine.Folder(scratch), file, opts); err != nil {
 		return result, fmt.Errorf("cannot restore %s: %w", opts.File, err)
 	}
-	if err := os.Rename(scratch, dir); err != nil {
+	if err := engine.Move(engine.Folder(scratch), dir); err != nil {
 		return result, err
 	}
 	return result, result.describe(opts.File)
@@ -73,8 +73,8 @@ func verify(file string) error {
 	return nil
 }
 
-func load(ctx context.Context, dir, file string, progress io.Writer) (runs uint64, err error) {
-	db, closeAll, err := open(ctx, dir, progress)
+func load(ctx context.Context, dir, file string, opts Options) (runs uint64, err error) {
+	db, closeAll, err := open(ctx, dir, opts)
 	if err != nil {
 		return 0, err
 	}

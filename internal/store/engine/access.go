@@ -19,7 +19,8 @@ import (
 const (
 	daemonUser = "telemd"
 	readerUser = "reader"
-	accessFile = "access.json"
+	// oldAccessFile is where the first release kept the logins, inside the engine's folder.
+	oldAccessFile = "access.json"
 
 	// Ports are picked below the kernel's ephemeral range, so that no outgoing
 	// connection takes ours while the engine restarts.
@@ -34,6 +35,17 @@ type access struct {
 	ReaderPassword string `json:"reader_password"`
 }
 
+// accessPath is beside the engine's folder, since the engine may read all that is in it.
+func accessPath(dir string) string { return filepath.Clean(dir) + "-access.json" }
+
+// Move renames the folder of a stopped engine, and takes its logins along.
+func Move(from, to string) error {
+	if err := os.Rename(accessPath(from), accessPath(to)); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
 // Logins returns the DSNs of the engine that last ran in dir, which may be running still.
 func Logins(dir string) (dsn, readerDSN string, err error) {
 	a, err := readAccess(dir)
@@ -45,8 +57,13 @@ func Logins(dir string) (dsn, readerDSN string, err error) {
 
 func readAccess(dir string) (access, error) {
 	var a access
-	path := filepath.Join(dir, accessFile)
+	// Where both files exist, the first release ran last.
+	path := filepath.Join(dir, oldAccessFile)
 	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		path = accessPath(dir)
+		content, err = os.ReadFile(path)
+	}
 	if err != nil {
 		return a, err
 	}
@@ -67,14 +84,14 @@ func prepareAccess(dir string, port int) (access, error) {
 	if a.Port, err = choosePort(port, saved.Port); err != nil {
 		return a, err
 	}
-	if a == saved {
-		return a, nil
-	}
 	content, err := json.Marshal(a)
 	if err != nil {
 		return a, err
 	}
-	return a, atomicfile.Write(filepath.Join(dir, accessFile), content)
+	if err := atomicfile.Write(accessPath(dir), content); err != nil {
+		return a, fmt.Errorf("cannot save ClickHouse's logins: %w", err)
+	}
+	return a, os.RemoveAll(filepath.Join(dir, oldAccessFile))
 }
 
 func choosePort(asked, last int) (int, error) {

@@ -10,62 +10,77 @@ import (
 	"runtime"
 	"strconv"
 	"syscall"
+	"unsafe"
 
 	"github.com/ebitengine/purego"
 )
 
-// childName is the child's argv[0], which tells it what it is and labels it in ps.
-const childName = "telemd-clickhouse"
+// The child's argv[0] tells it what it is, and labels it in ps. It starts as the
+// first, and goes on as the second.
+const (
+	landlockName = "telemd-landlock"
+	childName    = "telemd-clickhouse"
+)
+
+// selfExe, unlike a path, still names the running version after an upgrade.
+const selfExe = "/proc/self/exe"
 
 const keepAlive = "SYSTEM START LISTEN TCP; SELECT count() FROM system.numbers WHERE sleep(0.2) SETTINGS max_block_size=1"
 
 // The child is taken over here, before main or a test runner can start, and on
 // the main thread, whose stack is as large as ClickHouse expects.
 func init() {
-	if len(os.Args) != 4 || os.Args[0] != childName {
+	if len(os.Args) != 4 {
 		return
 	}
-	if err := runChild(os.Args[1], os.Args[2], os.Args[3]); err != nil {
+	var err error
+	switch library, dir, port := os.Args[1], os.Args[2], os.Args[3]; os.Args[0] {
+	case landlockName:
+		err = execConfined(library, dir, port)
+	case childName:
+		err = runChild(library, dir, port)
+	default:
+		return
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func childCommand(library, dir string, port int) *exec.Cmd {
-	return &exec.Cmd{
-		// Unlike a path, this still names the running version after an upgrade.
-		Path: "/proc/self/exe",
-		Args: []string{childName, library, dir, strconv.Itoa(port)},
-		Dir:  dir,
-		// The daemon's environment may hold secrets, and the engine needs none of it.
-		Env: []string{"TZ=UTC", "HOME=" + dir, "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")},
-		// Ctrl-C must not reach the engine: the daemon stores what it holds first.
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
-	}
+func builtInCommand(library, dir string, port int) *exec.Cmd {
+	return &exec.Cmd{Path: selfExe, Args: []string{landlockName, library, dir, strconv.Itoa(port)}}
 }
 
-// checkOwner stops root from starting an engine on a service's data, which
-// would leave files there that the service cannot change.
-func checkOwner(file string) error {
-	var stat syscall.Stat_t
-	if os.Geteuid() == 0 && syscall.Stat(file, &stat) == nil && stat.Uid != 0 {
-		return fmt.Errorf("the data in %s belongs to user %d; run this as that user, as with sudo -u '#%[2]d'", filepath.Dir(file), stat.Uid)
+// execConfined starts this program over from one restricted thread, so that
+// Landlock binds every thread: Go's as well as those that the engine makes.
+func execConfined(library, dir, port string) error {
+	if landlockSupported() == nil {
+		if err := restrictThread(library, dir); err != nil {
+			return fmt.Errorf("cannot confine the engine with Landlock: %w; %s", err, otherServers)
+		}
 	}
-	return nil
+	err := syscall.Exec(selfExe, []string{childName, library, dir, port}, os.Environ())
+	return fmt.Errorf("cannot start the engine under Landlock: %w; %s", err, otherServers)
 }
 
 func runChild(library, dir, port string) error {
 	if err := followParent(); err != nil {
 		return err
 	}
-	_ = os.WriteFile("/proc/self/comm", []byte("telemd-engine"), 0) // Or top would call it "exe".
+	name := []byte("telemd-engine\x00") // Or top would call it "exe".
+	_, _, _ = syscall.Syscall(syscall.SYS_PRCTL, syscall.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0)
 	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_GLOBAL)
-	if err == nil {
-		err = patchLibrary(handle)
-	}
 	if err != nil {
-		return fmt.Errorf("load the engine: %w; delete %s to fetch it again, or pass --clickhouse DSN", err, filepath.Dir(library))
+		return fmt.Errorf("load the engine: %w; delete %s to fetch it again, or %s", err, filepath.Dir(library), otherServers)
+	}
+	if err := patchLibrary(handle); err != nil {
+		fix := "let telemd change its own code in memory (systemd's MemoryDenyWriteExecute and SELinux's execmod forbid it)"
+		if errors.Is(err, errNotPinned) {
+			fix = "delete " + filepath.Dir(library) + " to fetch it again"
+		}
+		return fmt.Errorf("cannot patch the engine, without which SQL could read its files: %w; %s, or %s", err, fix, otherServers)
 	}
 	var (
 		setSignalHandlers func(enabled int32)
@@ -78,7 +93,7 @@ func runChild(library, dir, port string) error {
 
 	args := []string{
 		"clickhouse",
-		"--config-file=" + filepath.Join(dir, "config.xml"),
+		"--config-file=" + filepath.Join(dir, configFile),
 		"--path=" + filepath.Join(dir, "db"),
 		"--listen_host=127.0.0.1",
 		"--tcp_port=" + port,

@@ -4,6 +4,7 @@ package engine
 
 import "os/exec"
 
-func checkOwner(string) error { return nil }
+func builtInCommand(string, string, int) *exec.Cmd { return &exec.Cmd{Err: Supported()} }
 
-func childCommand(string, string, int) *exec.Cmd { return &exec.Cmd{Err: Supported()} }
+// CheckLandlock has nothing to check where the built-in engine does not run.
+func CheckLandlock(string) error { return nil }

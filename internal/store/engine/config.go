@@ -12,6 +12,8 @@ import (
 	"github.com/telemd/telemd/internal/lib/atomicfile"
 )
 
+const configFile = "config.xml"
+
 //go:embed config.xml users.xml
 var templates embed.FS
 
@@ -22,6 +24,8 @@ func (e *Engine) writeConfig() error {
 	}
 	values := map[string]any{
 		"Dir":        e.opts.Dir,
+		"Official":   e.opts.Binary != "",
+		"Port":       e.access.Port,
 		"BackupDir":  BackupFolder(e.opts.Dir),
 		"MaxMemory":  e.opts.MaxMemory,
 		"Fsync":      e.opts.Fsync,

@@ -1,5 +1,17 @@
 <!-- Written by telemd at every start. Put your own settings in config.d/*.xml beside this file. -->
 <clickhouse>
+{{- if .Official}}
+  <path>{{html .Dir}}/db/</path>
+  <listen_host>127.0.0.1</listen_host>
+  <tcp_port>{{.Port}}</tcp_port>
+  <logger>
+    <level>warning</level>
+    <console>true</console>
+  </logger>
+  <mlock_executable>false</mlock_executable>
+  <shutdown_wait_unfinished>5</shutdown_wait_unfinished>
+  <send_crash_reports><enabled>false</enabled></send_crash_reports>
+{{- end}}
   <users_config>{{html .Dir}}/users.xml</users_config>
   <access_control_improvements>
     <settings_constraints_replace_previous>true</settings_constraints_replace_previous>

@@ -1,7 +1,8 @@
 // Package engine runs a real ClickHouse as a supervised child process.
 //
-// The child is this same executable. Importing the package is all that takes,
-// so a test binary can start an engine as telemd does.
+// The child is an official server or, by default, this same executable with
+// chDB's library. Importing the package is all that takes, so a test binary can
+// start an engine as telemd does.
 package engine
 
 import (
@@ -12,12 +13,10 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sys/cpu"
 
 	"github.com/telemd/telemd/internal/lib/npmpkg"
 	"github.com/telemd/telemd/internal/lib/wait"
@@ -27,6 +26,8 @@ import (
 // reader may also read any other whose name starts with it.
 const Database = "telemd"
 
+const otherServers = "pass --clickhouse-binary PATH to run an official ClickHouse, or --clickhouse DSN to use a server of your own"
+
 const (
 	firstRestartDelay = 100 * time.Millisecond
 	maxRestartDelay   = 5 * time.Second
@@ -34,8 +35,10 @@ const (
 
 // Options says where and how the engine runs.
 type Options struct {
-	// Dir holds the data, the generated configuration and the logins.
+	// Dir holds the data and the generated configuration. The logins are in a file beside it.
 	Dir string
+	// Binary is an official clickhouse program to run instead of the built-in engine.
+	Binary string
 	// Port is the native protocol's loopback port. Zero picks one, and keeps it while it stays free.
 	Port int
 	// MaxMemory caps the engine, in bytes. Zero is half of the machine's memory.
@@ -49,8 +52,9 @@ type Options struct {
 
 // Engine is a running ClickHouse, which is started again whenever it dies.
 type Engine struct {
-	opts    Options
-	library string
+	opts Options
+	// program is the path of the library, or of the official server.
+	program string
 	access  access
 	lock    *flock.Flock
 
@@ -61,22 +65,11 @@ type Engine struct {
 	stopErr  error
 }
 
-// Supported reports why this system cannot run the engine, or nil.
-func Supported() error {
-	const wayOut = "pass --clickhouse DSN to use a server of your own"
-	switch {
-	case runtime.GOOS != "linux" || runtime.GOARCH != "amd64":
-		return fmt.Errorf("the built-in ClickHouse runs on Linux x86-64, and this is %s/%s; %s, or run telemd in WSL2 or with Compose", runtime.GOOS, runtime.GOARCH, wayOut)
-	case !cpu.X86.HasAVX:
-		return errors.New("the built-in ClickHouse needs a processor with AVX; give the virtual machine the host's CPU type, or " + wayOut)
-	}
-	return nil
-}
-
 // Start returns once the engine answers queries. The context bounds only the
 // start: the engine runs until Stop, or until this process ends.
 func Start(ctx context.Context, opts Options) (_ *Engine, err error) {
-	if err := Supported(); err != nil {
+	version, err := Check(ctx, opts)
+	if err != nil {
 		return nil, err
 	}
 	if opts.Log == nil {
@@ -95,15 +88,12 @@ func Start(ctx context.Context, opts Options) (_ *Engine, err error) {
 		}
 	}()
 
-	if err := checkOwner(filepath.Join(opts.Dir, accessFile)); err != nil {
+	if err := checkOwner(opts.Dir); err != nil {
 		return nil, err
 	}
-	pkg := npmpkg.ChDB()
-	dir, err := pkg.Dir(ctx, opts.Progress)
-	if err != nil {
-		return nil, fmt.Errorf("%w; or pass --clickhouse DSN to use a server of your own", err)
+	if err := e.findProgram(ctx); err != nil {
+		return nil, err
 	}
-	e.library = filepath.Join(dir, pkg.Marker)
 	if e.access, err = prepareAccess(opts.Dir, opts.Port); err != nil {
 		return nil, err
 	}
@@ -114,10 +104,42 @@ func Start(ctx context.Context, opts Options) (_ *Engine, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if version != builtInVersion() {
+		if err := saveVersion(opts.Dir, version); err != nil {
+			child.kill()
+			return nil, err
+		}
+	}
 	e.pid.Store(int64(child.pid()))
 	ctx, e.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	go e.supervise(ctx, child)
 	return e, nil
+}
+
+func (e *Engine) findProgram(ctx context.Context) (err error) {
+	if e.opts.Binary != "" {
+		e.program, err = findBinary(e.opts.Binary)
+		return err
+	}
+	pkg := npmpkg.ChDB()
+	dir, err := pkg.Dir(ctx, e.opts.Progress)
+	if err != nil {
+		return fmt.Errorf("%w; or %s", err, otherServers)
+	}
+	if err := CheckLandlock(e.opts.Dir); err != nil {
+		e.opts.Log.Warn("Landlock does not confine ClickHouse", "reason", err)
+	}
+	e.program, err = filepath.Abs(filepath.Join(dir, pkg.Marker))
+	return err
+}
+
+// Running reports whether some process runs an engine in the folder.
+func Running(dir string) bool {
+	lock, err := lockDir(dir)
+	if err == nil {
+		_ = lock.Close()
+	}
+	return errors.Is(err, ErrInUse)
 }
 
 // ErrInUse means that another process runs an engine in the folder.

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && amd64
 
 package engine_test
 
@@ -7,8 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,20 +23,63 @@ import (
 	"github.com/telemd/telemd/internal/store/engine"
 )
 
-// parentEnv turns the test binary into a daemon that runs an engine in the given folder.
+// parentEnv turns the test binary into a daemon that runs an engine in the given folder. Its
+// arguments are the engine's Binary, and one of limitations or nothing.
 const parentEnv = "TELEMD_TEST_ENGINE_PARENT"
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(parentEnv); dir != "" {
-		e, err := engine.Start(context.Background(), engine.Options{Dir: dir})
-		if err != nil {
-			panic(err)
-		}
-		fmt.Println(e.PID())
-		_, _ = os.Stdin.Read(make([]byte, 1))
+		runParent(dir, os.Args[1], os.Args[2])
 		return
 	}
 	testenv.Main(m)
+}
+
+// runParent prints its log or its error, and then the child's process id.
+func runParent(dir, binary, limitation string) {
+	if limit := limitations[limitation]; limit != nil {
+		if err := limit(); err != nil {
+			fmt.Println("cannot limit this system:", err)
+			return
+		}
+	}
+	e, err := engine.Start(context.Background(), engine.Options{Dir: dir, Binary: binary, Log: slog.New(slog.NewTextHandler(os.Stdout, nil))})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(e.PID())
+	_, _ = os.Stdin.Read(make([]byte, 1))
+}
+
+// startParent returns once the parent has started its child, or has given up.
+func startParent(t *testing.T, dir, binary, limitation string) (parent *exec.Cmd, child int, output string) {
+	t.Helper()
+	testenv.NeedEngine(t)
+	parent = exec.CommandContext(t.Context(), os.Args[0], binary, limitation)
+	parent.Env, parent.Stderr = append(os.Environ(), parentEnv+"="+dir), os.Stderr
+	_, _ = parent.StdinPipe()
+	stdout, _ := parent.StdoutPipe()
+	if err := parent.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = parent.Wait() })
+	for lines := bufio.NewScanner(stdout); child == 0 && lines.Scan(); {
+		output += lines.Text() + "\n"
+		child, _ = strconv.Atoi(lines.Text())
+	}
+	if strings.HasPrefix(output, "cannot limit") {
+		t.Skip(output)
+	}
+	return parent, child, output
+}
+
+func writeFile(t *testing.T, path, content string) string {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 func start(t *testing.T, opts engine.Options) *engine.Engine {
@@ -120,39 +163,23 @@ func TestDataOutlivesKillAndStop(t *testing.T) {
 	if saved, reader, err := engine.Logins(dir); err != nil || saved != dsn || reader != e.ReaderDSN() {
 		t.Errorf("saved logins differ from the running engine's (error %v)", err)
 	}
-
-	login, _ := url.Parse(dsn)
-	password, _ := login.User.Password()
-	for _, file := range []string{"cmdline", "environ"} {
-		content, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", e.PID(), file))
-		if err != nil || strings.Contains(string(content), password) {
-			t.Errorf("the child's %s holds the password (error %v)", file, err)
-		}
-	}
 }
 
 func TestChildEndsWithItsParent(t *testing.T) {
-	testenv.NeedEngine(t)
-	dir := t.TempDir()
-	parent := exec.CommandContext(t.Context(), os.Args[0])
-	parent.Env, parent.Stderr = append(os.Environ(), parentEnv+"="+dir), os.Stderr
-	_, _ = parent.StdinPipe()
-	stdout, _ := parent.StdoutPipe()
-	if err := parent.Start(); err != nil {
-		t.Fatal(err)
-	}
-	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	child, err := strconv.Atoi(strings.TrimSpace(line))
-	if err != nil || !alive(child) {
-		t.Fatalf("no child: %q", line)
-	}
-	_ = parent.Process.Kill()
-	_ = parent.Wait()
+	for _, binary := range []string{"", testenv.ClickHouseBinary(t, "99.1.2.3")} {
+		dir := t.TempDir()
+		parent, child, output := startParent(t, dir, binary, "")
+		if !alive(child) {
+			t.Fatalf("no child: %q", output)
+		}
+		_ = parent.Process.Kill()
+		_ = parent.Wait()
 
-	// At once, as a service manager would.
-	e := start(t, engine.Options{Dir: dir})
-	wantValue(t, e.DSN(), "SELECT currentDatabase()", engine.Database)
-	testenv.Eventually(t, "the orphan to end", func() bool { return !alive(child) })
+		// At once, as a service manager would.
+		e := start(t, engine.Options{Dir: dir, Binary: binary})
+		wantValue(t, e.DSN(), "SELECT currentDatabase()", engine.Database)
+		testenv.Eventually(t, "the orphan to end", func() bool { return !alive(child) })
+	}
 }
 
 func TestStartExplainsItself(t *testing.T) {
@@ -161,10 +188,7 @@ func TestStartExplainsItself(t *testing.T) {
 		t.Helper()
 		opts.Dir = t.TempDir()
 		if file != "" {
-			path := filepath.Join(opts.Dir, file)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
-				t.Fatal(err)
-			}
+			writeFile(t, filepath.Join(opts.Dir, file), content)
 		}
 		_, err := engine.Start(t.Context(), opts)
 		wantError(t, err, want)

@@ -41,7 +41,7 @@ var errNotPinned = errors.New("it is not the version that this telemd was built 
 func patchLibrary(handle uintptr) error {
 	entry, err := purego.Dlsym(handle, entrySymbol)
 	if err != nil {
-		return err
+		return errNotPinned
 	}
 	base, pageSize := entry-entryOffset, uintptr(os.Getpagesize())
 	if base%pageSize != 0 {

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -26,7 +28,9 @@ var stackLine = regexp.MustCompile(`^(\d+\. |\(version )`)
 
 // process is one life of the child.
 type process struct {
-	child  *os.Process
+	child *os.Process
+	// stdin ends the child when it closes, which even kill -9 of this process brings about.
+	stdin  io.Closer
 	exited chan struct{}
 	// exit and output may be read once exited is closed.
 	exit   error
@@ -36,7 +40,7 @@ type process struct {
 func (p *process) pid() int { return p.child.Pid }
 
 func (p *process) kill() {
-	_ = p.child.Kill()
+	_, _ = p.child.Kill(), p.stdin.Close()
 	<-p.exited
 }
 
@@ -51,10 +55,25 @@ func (p *process) cause() string {
 	return strings.Join(lines, "; ")
 }
 
+// childEnv is all that a child inherits: the daemon's environment may hold secrets.
+func childEnv() []string {
+	return []string{"TZ=UTC", "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
+}
+
+func (e *Engine) command() *exec.Cmd {
+	cmd := builtInCommand(e.program, e.opts.Dir, e.access.Port)
+	if e.opts.Binary != "" {
+		cmd = serverCommand(e.program, e.opts.Dir)
+	}
+	cmd.Env = append(cmd.Env, append(childEnv(), "HOME="+e.opts.Dir)...)
+	cmd.Dir, cmd.SysProcAttr = e.opts.Dir, ownProcessGroup()
+	return cmd
+}
+
 func (e *Engine) spawn() (*process, error) {
-	cmd := childCommand(e.library, e.opts.Dir, e.access.Port)
-	// The child ends when this pipe closes, which even kill -9 of the parent brings about.
-	if _, err := cmd.StdinPipe(); err != nil {
+	cmd := e.command()
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	stderr, err := cmd.StderrPipe()
@@ -64,7 +83,7 @@ func (e *Engine) spawn() (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p := &process{child: cmd.Process, exited: make(chan struct{})}
+	p := &process{child: cmd.Process, stdin: stdin, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {
@@ -103,13 +122,16 @@ func (e *Engine) launch(ctx context.Context) (*process, error) {
 	}
 }
 
-// shutDown ends the statement that keeps the engine alive, so that it closes its tables and exits.
+// shutDown has the engine close its tables and exit.
 func (e *Engine) shutDown(ctx context.Context, child *process) error {
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
+	if e.opts.Binary != "" {
+		_ = child.child.Signal(syscall.SIGTERM)
+	}
 	for {
-		// Repeated, since just after a start there is nothing to kill yet. The
-		// engine may be gone before it replies, so an error says nothing.
+		// This ends the statement that keeps the built-in engine alive. It is repeated, since just after
+		// a start there is none yet. The engine may be gone before it replies, so an error says nothing.
 		_ = e.exec(ctx, "KILL QUERY WHERE 1 ASYNC")
 		select {
 		case <-child.exited:

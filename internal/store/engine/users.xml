@@ -49,6 +49,7 @@
   </profiles>
 
   <users>
+{{- if not .Official}}
     <!-- The statement that keeps the engine alive always logs in as default, with no password. -->
     <default>
       <password></password>
@@ -59,6 +60,7 @@
         <query>GRANT SELECT ON system.numbers</query>
       </grants>
     </default>
+{{- end}}
     <telemd>
       <password_sha256_hex>{{.DaemonHash}}</password_sha256_hex>
       <networks><ip>127.0.0.1</ip></networks>

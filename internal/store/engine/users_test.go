@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && amd64
 
 package engine_test
 
@@ -56,8 +56,8 @@ func TestReaderOnlyReads(t *testing.T) {
 		"SELECT * FROM default.`users.xml`",
 		"SELECT * FROM filesystem('.')",
 		"SELECT * FROM executable('true', TSV, 's String')",
-		"DESCRIBE file('access.json')",
-		"EXPLAIN SELECT * FROM file('access.json')",
+		"DESCRIBE file('config.xml')",
+		"EXPLAIN SELECT * FROM file('config.xml')",
 		"SELECT * FROM url('http://" + bait + "/', LineAsString)",
 		"DESCRIBE url('http://" + bait + "/')",
 		"SELECT * FROM remote('" + bait + "', system.one)",
