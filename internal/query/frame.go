@@ -157,7 +157,7 @@ func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord,
 		from, to = min(from, normal[0]), max(to, normal[len(normal)-1]+1)
 	}
 	frame.Stats = []api.FrameStat{}
-	err := frames.EachStatWithin(ctx, matchStats(record.Stats, []string{"*"}), from, to, func(stat telemetry.Stat) {
+	err := frames.EachStatWithin(ctx, matchStats(record.AliasedStats(), []string{"*"}), from, to, func(stat telemetry.Stat) {
 		shown := api.FrameStat{StatInfo: stat.Info(), Value: float64(stat.Values[index-from])}
 		add := func(means *analysis.Means, value float64) bool {
 			finite := !math.IsNaN(value) && !math.IsInf(value, 0)

@@ -110,5 +110,5 @@ func (s *Service) NewestPlacedRun(ctx context.Context, filter api.RunFilter) (ru
 }
 
 func isPlaced(record store.RunRecord) bool {
-	return !record.Run.Expired && len(matchStats(record.Stats, []string{"pos/x", "pos/y"})) == 2
+	return !record.Run.Expired && len(matchStats(record.AliasedStats(), []string{"pos/x", "pos/y"})) == 2
 }

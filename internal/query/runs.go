@@ -59,9 +59,9 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 	if err != nil {
 		return api.RunDetail{}, err
 	}
-	detail := api.RunDetail{Run: record.Run, Stats: make([]telemetry.StatInfo, len(record.Stats))}
-	for i, declared := range record.Stats {
-		detail.Stats[i] = telemetry.Stat{Name: declared.Name, Unit: declared.Unit, Better: declared.Better, Parent: declared.Parent}.Info()
+	detail := api.RunDetail{Run: record.Run, Stats: []telemetry.StatInfo{}}
+	for _, declared := range record.AliasedStats() {
+		detail.Stats = append(detail.Stats, telemetry.Stat{Name: declared.Name, Unit: declared.Unit, Better: declared.Better, Parent: declared.Parent}.Info())
 	}
 	counts, err := s.Store.CountFindings(ctx, []string{id})
 	if err != nil {

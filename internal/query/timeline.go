@@ -47,7 +47,7 @@ func (s *Service) timeline(ctx context.Context, record store.RunRecord, req api.
 	t := &frames.Timeline
 	from, to := window(t, req)
 	points := cutPoints(t, from, to, min(cmp.Or(req.Points, defaultPoints), mostPoints))
-	names := matchStats(record.Stats, req.Stat)
+	names := matchStats(record.AliasedStats(), req.Stat)
 	if len(points)*(len(names)+1) > mostValues {
 		return api.Timeline{}, api.Invalid("%d stats at %d points are too much for one answer; ask for fewer stats, points or runs", len(names), len(points))
 	}

@@ -47,6 +47,8 @@ func (j *job) hold(b *telemetry.Batch) {
 func work(ctx context.Context, opts *Options, jobs []*job) {
 	var finals []*job
 	for _, j := range jobs {
+		// The aliases may have changed since the run was stored.
+		j.record.Renames = opts.Aliases.Renames(j.record.Run.Game, j.record.Stats)
 		j.err = guarded(func() error { return j.find(ctx, opts) })
 		if j.err == nil && j.finalState != "" {
 			finals = append(finals, j)
@@ -64,12 +66,7 @@ func work(ctx context.Context, opts *Options, jobs []*job) {
 func (j *job) find(ctx context.Context, opts *Options) error {
 	if j.rules == nil {
 		j.rules = rules.New(j.record.Run.Run, opts.Rules)
-		err := opts.Store.Replay(ctx, j.record, func(b *telemetry.Batch) {
-			// Aliases may have been added since the run was stored.
-			opts.Aliases.Apply(b)
-			j.rules.Observe(b)
-		})
-		if err != nil {
+		if err := opts.Store.Replay(ctx, j.record, j.rules.Observe); err != nil {
 			return err
 		}
 	}

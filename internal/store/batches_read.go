@@ -132,7 +132,7 @@ func (s *Store) eachStatRow(ctx context.Context, q batchQuery, names []string, e
 // replayValues bounds the stat values that Replay holds at once.
 const replayValues = 16 << 20
 
-// Replay yields a run's stored batches whole and in order, as they were sent.
+// Replay yields a run's stored batches whole and in order.
 func (s *Store) Replay(ctx context.Context, record RunRecord, each func(*telemetry.Batch)) error {
 	id := record.Run.ID
 	keys, err := s.BatchKeys(ctx, []string{id})
@@ -151,6 +151,7 @@ func (s *Store) Replay(ctx context.Context, record RunRecord, each func(*telemet
 			return err
 		}
 		for _, b := range batches {
+			b.Stats = record.Renames.Apply(b.Stats)
 			each(b)
 		}
 		rest = rest[count:]

@@ -26,7 +26,8 @@ func (s *Store) Distinct(ctx context.Context, field string, f model.RunFilter) (
 	case field == "build":
 		return s.newestBuilds(ctx, f)
 	case field == "stat":
-		query = "SELECT max(name) FROM (SELECT stat_names" + newest + ") ARRAY JOIN arrayPushBack(stat_names, 'frame_ms') AS name" +
+		query = "WITH if(JSONHas(renames, stored), JSONExtractString(renames, stored, 'to'), stored) AS name " +
+			"SELECT max(name) FROM (SELECT stat_names, renames" + newest + ") ARRAY JOIN arrayPushBack(stat_names, 'frame_ms') AS stored" +
 			" GROUP BY lowerUTF8(name) ORDER BY lowerUTF8(name)"
 	case field == "zone":
 		// A live run has no summary yet.

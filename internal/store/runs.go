@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -22,16 +24,21 @@ type RunRecord struct {
 	Partition   int
 	// Stats holds each stat's one spelling, and what it declared of itself.
 	Stats []telemetry.StatInfo
+	// Renames apply to every read of those stats.
+	Renames alias.Renames
 	// Tracking is the owner's own JSON.
 	Tracking []byte
 	Version  uint64
 }
 
+// AliasedStats are the run's stats as reads give them.
+func (r RunRecord) AliasedStats() []telemetry.StatInfo { return r.Renames.Describe(r.Stats) }
+
 const runColumns = `run_id, game, build, build_time, branch, commit, build_config, kind, device, machine, hardware,
 	scenario, config, target_fps, started, match, role, source, sampled, labels, settings,
 	state, frames, missing_frames, duration_s, frame_ms, budget_ms, arrived, updated, pinned, excluded, expired, warnings`
 
-const recordColumns = runColumns + ", ended, last_arrived, queue_partition, stat_names, declared, tracking, version"
+const recordColumns = runColumns + ", ended, last_arrived, queue_partition, stat_names, declared, renames, tracking, version"
 
 // PutRuns stores records, each replacing those of its run with a lower version.
 func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
@@ -57,12 +64,16 @@ func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
 		if err != nil {
 			return err
 		}
+		renames, err := json.Marshal(record.Renames)
+		if err != nil {
+			return err
+		}
 		hardware := map[string]string{"cpu": r.Hardware.CPU, "gpu": r.Hardware.GPU, "driver": r.Hardware.Driver, "os": r.Hardware.OS}
 		rows[i] = []any{
 			r.ID, r.Game, r.Build, buildTime, r.Branch, r.Commit, r.BuildConfig, r.Kind, r.Device, r.Machine, hardware,
 			r.Scenario, r.Config, r.TargetFPS, r.Started, r.Match, r.Role, r.Source, r.Sampled, r.Labels, r.Settings,
 			r.State, r.Frames, r.MissingFrames, r.DurationS, frameMS, r.BudgetMS, r.Arrived, r.Updated, r.Pinned, r.Excluded, r.Expired, r.Warnings,
-			record.Ended, record.LastArrived, uint8(record.Partition), names, declaredJSON, record.Tracking, record.Version,
+			record.Ended, record.LastArrived, uint8(record.Partition), names, declaredJSON, renames, record.Tracking, record.Version,
 		}
 	}
 	return s.insert(ctx, "run_records", recordColumns, rows)
@@ -94,16 +105,20 @@ func scanRun(rows driver.Rows, rest ...any) (model.Run, error) {
 
 func scanRecord(rows driver.Rows) (record RunRecord, err error) {
 	var (
-		partition              uint8
-		names                  []string
-		declaredJSON, tracking string
-		declared               []telemetry.StatInfo
+		partition                       uint8
+		names                           []string
+		declaredJSON, renames, tracking string
+		declared                        []telemetry.StatInfo
 	)
-	record.Run, err = scanRun(rows, &record.Ended, &record.LastArrived, &partition, &names, &declaredJSON, &tracking, &record.Version)
+	record.Run, err = scanRun(rows, &record.Ended, &record.LastArrived, &partition, &names, &declaredJSON, &renames, &tracking, &record.Version)
 	if err != nil {
 		return record, err
 	}
 	if err := json.Unmarshal([]byte(declaredJSON), &declared); err != nil {
+		return record, err
+	}
+	// Records from before the column was added have it empty.
+	if err := json.Unmarshal([]byte(cmp.Or(renames, "null")), &record.Renames); err != nil {
 		return record, err
 	}
 	record.Partition, record.Tracking = int(partition), []byte(tracking)

@@ -48,10 +48,14 @@ func (m *Map) Apply(b *telemetry.Batch) {
 	if m == nil || len(m.stats) == 0 {
 		return
 	}
-	kept := b.Stats[:0]
-	index := make(map[string]int, len(b.Stats))
-	for _, stat := range b.Stats {
-		if name, scale := m.resolve(b.Run.Game, stat.Name); name != stat.Name {
+	b.Stats = rename(b.Stats, func(name string) (string, float64) { return m.resolve(b.Run.Game, name) })
+}
+
+func rename(stats []telemetry.Stat, resolve func(name string) (renamed string, scale float64)) []telemetry.Stat {
+	kept := stats[:0]
+	index := make(map[string]int, len(stats))
+	for _, stat := range stats {
+		if name, scale := resolve(stat.Name); name != stat.Name {
 			// What the old name declared gives way to what the new one implies.
 			stat = telemetry.Stat{Name: name, Values: stat.Values}
 			for i := range stat.Values {
@@ -59,7 +63,7 @@ func (m *Map) Apply(b *telemetry.Batch) {
 			}
 		}
 		if stat.Parent != "" {
-			stat.Parent, _ = m.resolve(b.Run.Game, stat.Parent)
+			stat.Parent, _ = resolve(stat.Parent)
 		}
 		key := strings.ToLower(stat.Name)
 		if at, taken := index[key]; taken {
@@ -69,7 +73,7 @@ func (m *Map) Apply(b *telemetry.Batch) {
 		index[key] = len(kept)
 		kept = append(kept, stat)
 	}
-	b.Stats = kept
+	return kept
 }
 
 // Event returns the zone and the phase that an event's text starts, if any.
