@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -85,19 +85,8 @@ func checkTimeline(req api.TimelineRequest) error {
 
 // matchStats returns the run's own spelling of the stats that the patterns name.
 func matchStats(stats []telemetry.StatInfo, patterns []string) (names []string) {
-	exact := map[string]bool{}
-	var globs []*regexp.Regexp
-	for _, pattern := range patterns {
-		exact[strings.ToLower(pattern)] = true
-		if strings.Contains(pattern, "*") {
-			if glob, err := regexp.Compile(`(?is)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`) + `$`); err == nil {
-				globs = append(globs, glob)
-			}
-		}
-	}
 	for _, stat := range stats {
-		matches := func(glob *regexp.Regexp) bool { return glob.MatchString(stat.Name) }
-		if exact[strings.ToLower(stat.Name)] || slices.ContainsFunc(globs, matches) {
+		if pattern.AnyGlob(patterns, stat.Name) {
 			names = append(names, stat.Name)
 		}
 	}
