@@ -68,6 +68,9 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 		return detail, err
 	}
 	detail.Run.Findings = counts[id]
+	if err := s.warnOfWrongDates(ctx, &detail.Run); err != nil {
+		return detail, err
+	}
 	if record.Run.State != api.RunLive {
 		summaries, err := s.Store.Summaries(ctx, []string{id})
 		detail.Summary = summaries[id]
@@ -80,6 +83,20 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 	freshen(&detail.Run, fresh[id].Timeline)
 	detail.Summary = fresh[id].Summary
 	return detail, nil
+}
+
+// warnOfWrongDates adds what only the other builds of a run's game can show.
+func (s *Service) warnOfWrongDates(ctx context.Context, run *api.Run) error {
+	if !run.Dates().MayBeWrong() {
+		return nil
+	}
+	order, err := s.Store.OrderBuilds(ctx, []string{run.Game})
+	for _, wrong := range order.WrongDates {
+		if wrong.Run.ID == run.ID && !slices.Contains(run.Warnings, wrong.Warning()) {
+			run.Warnings = append(run.Warnings, wrong.Warning())
+		}
+	}
+	return err
 }
 
 // Summaries returns the figures of the final runs that match, newest first.

@@ -49,7 +49,7 @@ func (h header) merged(said telemetry.Run, firstFrame uint64) (header, bool) {
 func withDefaults(r telemetry.Run, arrived time.Time) telemetry.Run {
 	r.Kind = cmp.Or(r.Kind, telemetry.KindPlaytest)
 	r.Role = cmp.Or(r.Role, telemetry.RoleClient)
-	r.Source = cmp.Or(r.Source, "sdk")
+	r.Source = cmp.Or(r.Source, model.SourceSDK)
 	r.Started = cmp.Or(r.Started, arrived)
 	return r
 }

@@ -114,6 +114,7 @@ func (r *run) describe() {
 	r.unsaved = saveFirst
 	if !model.SameRun(described, r.record.Run.Run) {
 		r.record.Run.Run = described
+		r.checkDates()
 		r.reopen()
 		r.needReplay()
 	}
@@ -140,6 +141,15 @@ func (r *run) coverTime(b *telemetry.Batch, first bool) {
 		r.FromMS = from
 	}
 	r.ToMS = max(r.ToMS, to)
+}
+
+// checkDates warns of impossible dates, and takes back the warning of one that was corrected.
+func (r *run) checkDates() {
+	out := &r.record.Run
+	out.Warnings = slices.DeleteFunc(slices.Clone(out.Warnings), func(w string) bool { return strings.HasPrefix(w, model.WrongDatePrefix) })
+	for _, wrong := range out.Dates().ImpossibleDates() {
+		r.warn(wrong.Warning())
+	}
 }
 
 const overlapWarning = "Batches overlap: some frames were sent twice under different first_frame values. Each counts once."

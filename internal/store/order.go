@@ -19,13 +19,32 @@ func (s *Store) OrderBuilds(ctx context.Context, games []string) (model.BuildOrd
 	w.in("game", games)
 	runs, err := collect(ctx, s, func(rows driver.Rows) (r model.RunDates, err error) {
 		var built *time.Time
-		err = rows.Scan(&r.Game, &r.Branch, &r.Build, &built, &r.Started)
+		err = rows.Scan(&r.Game, &r.Branch, &r.Build, &r.ID, &r.Source, &r.Device, &r.Machine, &built, &r.Started, &r.Arrived)
 		if built != nil {
 			r.BuildTime = *built
 		}
 		return r, err
-	}, "SELECT game, branch, build, build_time, started FROM run_records FINAL WHERE "+w.String())
+	}, "SELECT game, branch, build, run_id, source, device, machine, build_time, started, arrived FROM run_records FINAL WHERE "+w.String())
 	return model.OrderBuilds(runs), err
+}
+
+// ClockWarnings tells of the dates that were set aside in placing some builds
+// of a branch, or all of them if none is named.
+func (s *Store) ClockWarnings(ctx context.Context, game, branch string, builds ...string) ([]string, error) {
+	order, err := s.OrderBuilds(ctx, []string{game})
+	wrong := slices.DeleteFunc(order.WrongDates, func(w model.WrongDate) bool {
+		return w.Run.Branch != branch || len(builds) > 0 && !slices.Contains(builds, w.Run.Build)
+	})
+	// A device with a wrong clock has it in every run, so its latest speaks for it.
+	var warnings []string
+	told := map[[3]string]bool{}
+	for _, w := range slices.Backward(wrong) {
+		if clock := [3]string{w.Run.Device, w.Run.Machine, w.Field}; !told[clock] {
+			warnings, told[clock] = append(warnings, w.Warning()), true
+		}
+	}
+	const most = 5
+	return warnings[:min(len(warnings), most)], err
 }
 
 // buildTimeSQL is an expression over run_records for the place of a run's build.
