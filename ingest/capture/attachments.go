@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -61,7 +62,7 @@ func (f *finder) lookBeside(ctx context.Context, capture string) {
 		hasOwn := slices.ContainsFunc(entries, func(other os.DirEntry) bool {
 			return strings.Contains(strings.ToLower(other.Name()), ".csv") && namedAfter(path, other.Name()) && len(stem(other.Name())) > len(stem(capture))
 		})
-		if format, _ := formatOf(ctx, path, f.opts); !hasOwn && (format == formatImage || format == formatProfileGPU) {
+		if _, format, _ := f.formatOf(ctx, path); !hasOwn && (format == formatImage || format == formatProfileGPU) {
 			f.seen[absolute(path)] = true
 			f.loose = append(f.loose, attachable{path: path})
 		}
@@ -104,7 +105,12 @@ func stem(path string) string {
 
 // ReadAttachment returns a screenshot as it is, and of a log what KeepDumps does.
 func ReadAttachment(ctx context.Context, path string, maxBytes int) ([]byte, error) {
-	in, err := openInput(path, 0)
+	return Source{}.ReadAttachment(ctx, path, maxBytes)
+}
+
+// ReadAttachment is the function of that name for one of the source's attachments, which may be within an archive.
+func (s Source) ReadAttachment(ctx context.Context, path string, maxBytes int) ([]byte, error) {
+	in, err := s.spool.open(path, 0)
 	switch {
 	case err != nil:
 		return nil, err
@@ -113,7 +119,7 @@ func ReadAttachment(ctx context.Context, path string, maxBytes int) ([]byte, err
 	case in.size > int64(maxBytes):
 		return nil, attachmentTooLarge(maxBytes)
 	}
-	return os.ReadFile(path)
+	return io.ReadAll(in.raw(ctx, 0))
 }
 
 // KeepDumps returns only the ProfileGPU dumps of a log, as UTF-8: the rest of

@@ -45,7 +45,7 @@ type Options struct {
 	Manifest string
 	// Aliases, if set, renames stats and turns events into zones and phases.
 	Aliases Aliases
-	// MaxBytes, if above 0, bounds a file's size once unpacked.
+	// MaxBytes, if above 0, bounds a file's or an archive's size once unpacked.
 	MaxBytes int64
 	// Progress, if set, hears how many of a source's bytes have been streamed.
 	Progress func(done, total int64)
@@ -66,9 +66,11 @@ type Source struct {
 	Run telemetry.Run
 	// cell tells the source from a look-alike elsewhere in a tour.
 	cell string
+	// spool holds the files that are within an archive.
+	spool *spool
 }
 
-// File is one capture file.
+// File is one capture file. Within an archive its path is the archive's, followed by its own.
 type File struct {
 	Path, Zone string
 	// Skip is the warm-up at its start, unless Options give one.
@@ -77,7 +79,7 @@ type File struct {
 	Attachments []string
 }
 
-// Capture is an opened source. It holds no file open, and needs no closing.
+// Capture is an opened source. It needs no closing.
 type Capture struct {
 	// Run heads every batch, and may be changed before streaming.
 	Run telemetry.Run
@@ -97,12 +99,17 @@ type part struct {
 	startup int
 }
 
-// Open reads what a source says about its run. An error names the file at fault.
+// Open reads what a source says about its run. A file may also be an archive
+// that holds one run. An error names the file at fault.
 func Open(ctx context.Context, source Source, opts Options) (*Capture, error) {
-	return open(ctx, source, opts, false, func(path string) (*input, error) { return openInput(path, opts.MaxBytes) })
+	c, err := open(ctx, source, opts, false)
+	if errors.Is(err, errArchive) && len(source.Files) == 1 {
+		return openArchive(ctx, source.Files[0].Path, opts)
+	}
+	return c, err
 }
 
-func open(ctx context.Context, source Source, opts Options, live bool, inputOf func(string) (*input, error)) (*Capture, error) {
+func open(ctx context.Context, source Source, opts Options, live bool) (*Capture, error) {
 	if len(source.Files) == 0 {
 		return nil, errors.New("the source has no files")
 	}
@@ -116,7 +123,7 @@ func open(ctx context.Context, source Source, opts Options, live bool, inputOf f
 		p := &part{File: file}
 		p.Zone, p.Skip = cmp.Or(opts.Zone, p.Zone), cmp.Or(opts.Skip, p.Skip)
 		var err error
-		p.in, err = inputOf(file.Path)
+		p.in, err = source.spool.open(file.Path, opts.MaxBytes)
 		if err == nil {
 			p.layout, err = openLayout(ctx, p.in, opts, live)
 		}
@@ -137,7 +144,7 @@ func open(ctx context.Context, source Source, opts Options, live bool, inputOf f
 func openLayout(ctx context.Context, in *input, opts Options, live bool) (*layout, error) {
 	p, err := detect(ctx, in, opts)
 	switch {
-	case live && errors.Is(err, errSummary):
+	case live && (errors.Is(err, errSummary) || errors.Is(err, errArchive)):
 		return nil, ErrNotLive
 	case err != nil:
 		return nil, err

@@ -18,7 +18,13 @@ type Found struct {
 	Notes []string
 	// Failures are the captures that cannot be read, and any other file that was asked for by name.
 	Failures []error
+
+	spool *spool
 }
+
+// Close frees the temporary file that holds what was unpacked from archives,
+// after which their sources cannot be read. Without it, the garbage collector does.
+func (f Found) Close() error { return f.spool.close() }
 
 // finder sorts files into captures and attachments.
 type finder struct {
@@ -30,11 +36,11 @@ type finder struct {
 	seen  map[string]bool
 }
 
-// Find looks through files and folders, and groups the captures into runs. It
-// fails only for a bad pattern or manifest: one bad file does not stop the rest.
+// Find looks through files, folders and .zip or .tar.gz archives, and groups the
+// captures into runs. It fails only for a bad pattern or manifest: one bad file does not stop the rest.
 func Find(ctx context.Context, paths []string, opts Options) (Found, error) {
-	f := &finder{opts: opts, seen: map[string]bool{}}
-	if _, err := newLabeller("", false, opts); err != nil {
+	f := &finder{Found: Found{spool: new(spool)}, opts: opts, seen: map[string]bool{}}
+	if _, err := newLabeller(f.spool, "", false, opts); err != nil {
 		return Found{}, err
 	}
 	if err := opts.checkFrameColumn(); err != nil {
@@ -46,9 +52,9 @@ func Find(ctx context.Context, paths []string, opts Options) (Found, error) {
 			f.Failures = append(f.Failures, fmt.Errorf("%s: %w", path, errors.Unwrap(err)))
 			continue
 		}
-		labels, err := newLabeller(path, info.IsDir(), opts)
+		labels, err := newLabeller(f.spool, path, info.IsDir(), opts)
 		if err != nil {
-			return Found{}, err
+			return Found{}, errors.Join(err, f.Close())
 		}
 		if info.IsDir() {
 			f.walk(ctx, path, labels)
@@ -58,6 +64,9 @@ func Find(ctx context.Context, paths []string, opts Options) (Found, error) {
 	}
 	f.attach(ctx)
 	f.Sources = group(f.captures)
+	for i := range f.Sources {
+		f.Sources[i].spool = f.spool
+	}
 	return f.Found, ctx.Err()
 }
 
@@ -86,17 +95,21 @@ func (f *finder) consider(ctx context.Context, path string, labels *labeller, by
 		return
 	}
 	f.seen[absolute(path)] = true
-	format, err := formatOf(ctx, path, f.opts)
+	in, format, err := f.formatOf(ctx, path)
 	capture, matched, labelErr := labels.label(path)
 	switch {
+	case errors.Is(err, errArchive) && labels.archive == "":
+		f.walkArchive(ctx, in, labels, byName)
+	case errors.Is(err, errArchive):
+		f.reject(path, errNestedArchive, byName)
 	case format == formatImage:
 		f.loose = append(f.loose, attachable{path: path, byName: byName})
 	case format == formatProfileGPU && !byName:
 		f.loose = append(f.loose, attachable{path: path, alone: capture})
-	case err != nil && !byName && (errors.As(err, new(notCaptureError)) || errors.Is(err, errEmpty)):
-		f.Notes = append(f.Notes, fmt.Sprintf("%s: %v", path, err))
-	case err != nil || labelErr != nil:
-		f.Failures = append(f.Failures, fmt.Errorf("%s: %w", path, errors.Join(err, labelErr)))
+	case err != nil:
+		f.reject(path, err, byName)
+	case labelErr != nil:
+		f.Failures = append(f.Failures, fmt.Errorf("%s: %w", path, labelErr))
 	case !matched && byName:
 		f.Failures = append(f.Failures, fmt.Errorf("%s: %s", path, labels.mismatch()))
 	case !matched:
@@ -107,19 +120,28 @@ func (f *finder) consider(ctx context.Context, path string, labels *labeller, by
 	}
 }
 
-func formatOf(ctx context.Context, path string, opts Options) (string, error) {
-	in, err := openInput(path, opts.MaxBytes)
+// reject makes a note of a file that is no capture, and a failure of any other that cannot be read.
+func (f *finder) reject(path string, err error, byName bool) {
+	if !byName && (errors.As(err, new(notCaptureError)) || errors.Is(err, errEmpty)) {
+		f.Notes = append(f.Notes, fmt.Sprintf("%s: %v", path, err))
+	} else {
+		f.Failures = append(f.Failures, fmt.Errorf("%s: %w", path, err))
+	}
+}
+
+func (f *finder) formatOf(ctx context.Context, path string) (in *input, format string, err error) {
+	in, err = f.spool.open(path, f.opts.MaxBytes)
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
-	if isImage(in.head) {
-		return formatImage, nil
+	if isImage(in.head) && !in.isArchive() {
+		return in, formatImage, nil
 	}
-	p, err := detect(ctx, in, opts)
+	p, err := detect(ctx, in, f.opts)
 	if err != nil {
-		return "", err
+		return in, "", err
 	}
-	return p.format.name, nil
+	return in, p.format.name, nil
 }
 
 // group makes one source of the rooms that share every other label. A room

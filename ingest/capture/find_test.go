@@ -79,6 +79,8 @@ func TestBadPatternsAndManifests(t *testing.T) {
 	f("{zone}.csv", "", "cannot be zones of one run")
 	f("", "skip_s: soon", "line 1: the value `soon` is of the wrong kind; docs/tours.md")
 	f("", "run:\n  devise: deck\n", "line 2: unknown key devise")
+	f("", "run:\n  game: keep\n  build_time: 02/03/2026\n", `line 3: "02/03/2026" is not a date; write 2026-03-02`)
+	f("", "{\"captures\": [\n{\"file\": \"a.csv\", \"run\": {\"started\": \"2026-13-40\"}}]}", `line 2: "2026-13-40" is not a date`)
 	f("", "captures: [{file: ../secret.csv}]", "outside the manifest's folder")
 	f("", "captures: [{file: a.csv}, {file: ./a.csv}]", "listed twice")
 	f("", "captures: [", "manifest.yaml: yaml")

@@ -57,10 +57,7 @@ type notCaptureError string
 
 func (e notCaptureError) Error() string { return string(e) }
 
-const (
-	errSummary  notCaptureError = "a summary, not a capture; the log beside it has the frames"
-	errWorkbook notCaptureError = "a zip archive or a workbook, not a capture; unpack it, or save the sheet as CSV"
-)
+const errSummary notCaptureError = "a summary, not a capture; the log beside it has the frames"
 
 var (
 	errEmpty = errors.New("the file is empty; if the game crashed, set csv.ContinuousWrites 1 in Unreal, " +
@@ -83,6 +80,9 @@ type probe struct {
 
 // detect tells a file's format from its content.
 func detect(ctx context.Context, in *input, opts Options) (*probe, error) {
+	if in.isArchive() {
+		return nil, errArchive
+	}
 	// A file that is too large must be refused before any of it is sent.
 	if in.limit > 0 && (!in.plain || in.size > in.limit) {
 		if _, err := io.Copy(io.Discard, in.decode(in.raw(ctx, 0))); unlessCutShort(err) != nil {
@@ -94,8 +94,6 @@ func detect(ctx context.Context, in *input, opts Options) (*probe, error) {
 		return nil, errEmpty
 	case bytes.HasPrefix(start, []byte("\x06CSVBIN")):
 		return nil, errUnrealBinary
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		return nil, errWorkbook
 	}
 	p := &probe{in: in, opts: opts, candidates: headerCandidates(in)}
 	for _, p.format = range formats {

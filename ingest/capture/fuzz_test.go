@@ -3,21 +3,23 @@ package capture
 import (
 	"bytes"
 	"compress/gzip"
+	"io"
 	"testing"
 
 	"github.com/telemd/telemd/telemetry"
 )
 
 // fuzz checks that whatever a reader accepts becomes batches that a daemon accepts.
-func fuzz(f *testing.F, seeds ...string) {
+func fuzz(f *testing.F, seeds ...string) { fuzzWith(f, Options{}, seeds...) }
+
+func fuzzWith(f *testing.F, opts Options, seeds ...string) {
+	opts.MaxBytes = 4 << 20
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c, err := open(t.Context(), Source{Files: []File{{Path: "fuzz.csv"}}}, Options{}, false, func(path string) (*input, error) {
-			in := &input{path: path, data: bytes.NewReader(data), size: int64(len(data)), limit: 4 << 20}
-			return in, in.readHead()
-		})
+		files := &spool{members: map[string]*io.SectionReader{absolute("fuzz.csv"): io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}}
+		c, err := open(t.Context(), Source{Files: []File{{Path: "fuzz.csv"}}, spool: files}, opts, false)
 		if err != nil {
 			if c != nil {
 				t.Fatalf("the file's own description was refused: %v", err)
@@ -77,4 +79,20 @@ func FuzzProfileGPU(f *testing.F) {
 	fuzz(f, "[2026.03.02-03.00.01:000][ 5]LogRHI: Perf marker hierarchy\nLogRHI: 100.0% 9.00ms   Frame 1\nLogRHI: 90.0% 8.00ms   Scene\n"+
 		"LogRHI:     1.0% 4.00ms   A 3 draws\n[2026.03.02-03.00.09:000][ 9]LogRHI: Perf marker hierarchy\n100.0% 1.00ms   Frame\n",
 		"Compute pipeline 0 - GPU 0\nGPU Profile for Frame 1 - Graphics pipeline 0 - GPU 0\n┃ Exclusive ┃\n┃ 1 │ 1.000 ms ┃ <root> ┃\n| 2.000 ms |    2 Other Children |\n")
+}
+
+func FuzzAfterburner(f *testing.F) {
+	const session = "00, 02-03-2026 23:59:57, Hardware monitoring log v1.6\n01, 02-03-2026 23:59:57, G\n" +
+		"02, 02-03-2026 23:59:57,GPU usage,A,A,Framerate,Frametime\n03, 02-03-2026 23:59:57,0,%,0,100\n" +
+		"80, 02-03-2026 23:59:59,97,1,N/A,50.5,24\n80, 03-03-2026 00:00:01,99,1,2,40,31\n"
+	fuzz(f, session, session+"02, 3/3/2026 1:00 PM,Frametime\n80, 3/3/2026 1:01 PM,5\n")
+}
+
+func FuzzFRAPS(f *testing.F) {
+	fuzz(f, "Frame, Time (ms), Delta (ms), Memory (mb)\n1, 0.000,0,1\n2, 16.5,16.5,2\n3, 33,16.5,3\n5, 70,1,1")
+}
+
+func FuzzCSV(f *testing.F) {
+	fuzzWith(f, Options{FrameColumn: "rate", Unit: "fps"}, "Time,rate,Level,draw_ms,events\n1,50,a,1,zone/b\n2,40,a,2,\n3,60,b,3,\n4,60,b,3,\n",
+		"Date;At;rate\n2.3.2026;23:59:58,5;50\n2.3.2026;23:59:59,5;49,5\n3.3.2026;0:0:0,5;50\n")
 }

@@ -27,21 +27,23 @@ type labelled struct {
 
 // labeller labels the files under one of the paths given to Find.
 type labeller struct {
-	root     string
+	root string
+	// archive is the root, if that is an archive.
+	archive  string
 	source   string
 	pattern  *pattern.Pattern
 	manifest *manifest
 }
 
-func newLabeller(path string, isFolder bool, opts Options) (l *labeller, err error) {
+func newLabeller(files *spool, path string, isFolder bool, opts Options) (l *labeller, err error) {
 	l = &labeller{manifest: new(manifest)}
 	file := opts.Manifest
 	if isFolder {
 		l.root = absolute(path)
-		file = cmp.Or(file, manifestIn(path))
+		file = cmp.Or(file, manifestIn(files, path))
 	}
 	if file != "" {
-		if l.manifest, err = readManifest(file); err != nil {
+		if l.manifest, err = readManifest(files, file); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 	}
@@ -66,6 +68,10 @@ func (l *labeller) label(path string) (c *labelled, matched bool, err error) {
 	matched = l.pattern == nil && len(l.manifest.Captures) == 0
 	if l.pattern != nil {
 		slashed := filepath.ToSlash(absolute(path))
+		if inner, isMember := strings.CutPrefix(absolute(path), l.archive); isMember && l.archive != "" {
+			// An archive has the name of the folder that it would unpack to.
+			slashed = filepath.ToSlash(archiveExtension.ReplaceAllString(l.archive, "") + inner)
+		}
 		fields, ok := l.pattern.Match(strings.TrimSuffix(slashed, ".gz"))
 		if !ok {
 			fields, ok = l.pattern.Match(slashed)

@@ -2,9 +2,7 @@ package capture
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
@@ -16,13 +14,14 @@ type Loaded struct {
 	Report
 }
 
-// Load reads a file, or every capture in a folder, with no daemon. What it
-// passes over goes in the notes, and it fails only if nothing loads.
+// Load reads a file, or every capture in a folder or an archive, with no
+// daemon. What it passes over goes in the notes, and it fails only if nothing loads.
 func Load(ctx context.Context, path string, opts Options) (loaded []Loaded, notes []string, err error) {
 	found, err := Find(ctx, []string{path}, opts)
 	if err != nil {
 		return nil, nil, err
 	}
+	defer found.Close()
 	notes = found.Notes
 	failures := found.Failures
 	seen := map[string]string{}
@@ -51,7 +50,7 @@ func Load(ctx context.Context, path string, opts Options) (loaded []Loaded, note
 		notes = append(notes, failure.Error())
 	}
 	if len(loaded) == 0 {
-		return nil, nil, errors.New(strings.Join(append([]string{path + " holds no capture that can be read"}, notes...), "\n  "))
+		return nil, nil, errNoCaptureIn(path, notes)
 	}
 	return loaded, notes, nil
 }

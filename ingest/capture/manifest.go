@@ -46,7 +46,7 @@ type manifestEntry struct {
 type manifestRun struct {
 	Game        string             `yaml:"game"`
 	Build       string             `yaml:"build"`
-	BuildTime   time.Time          `yaml:"build_time"`
+	BuildTime   manifestTime       `yaml:"build_time"`
 	Branch      string             `yaml:"branch"`
 	Commit      string             `yaml:"commit"`
 	BuildConfig string             `yaml:"build_config"`
@@ -57,11 +57,23 @@ type manifestRun struct {
 	Scenario    string             `yaml:"scenario"`
 	Config      string             `yaml:"config"`
 	TargetFPS   float64            `yaml:"target_fps"`
-	Started     time.Time          `yaml:"started"`
+	Started     manifestTime       `yaml:"started"`
 	Match       string             `yaml:"match"`
 	Role        string             `yaml:"role"`
 	Labels      map[string]string  `yaml:"labels"`
 	Settings    map[string]string  `yaml:"settings"`
+}
+
+// manifestTime is a date or a time, whose error names its line.
+type manifestTime struct{ time.Time }
+
+func (t *manifestTime) UnmarshalYAML(node *yaml.Node) error {
+	// JSON has to put a date in quotes, where YAML would take it for text.
+	unquoted := yaml.Node{Kind: node.Kind, Value: node.Value}
+	if node.Kind != yaml.ScalarNode || unquoted.Decode(&t.Time) != nil {
+		return fmt.Errorf("line %d: %.40q is not a date; write 2026-03-02 or 2026-03-02T01:10:00Z", node.Line, node.Value)
+	}
+	return nil
 }
 
 func (m manifestRun) run() telemetry.Run {
@@ -74,16 +86,17 @@ func (m manifestRun) run() telemetry.Run {
 
 // manifestIn returns the path of a folder's own manifest. Other tools use the
 // name too, so a file with none of our keys is not one.
-func manifestIn(folder string) string {
-	entries, _ := os.ReadDir(folder)
+func manifestIn(files *spool, folder string) string {
+	names := files.list(folder)
 	for _, name := range []string{"manifest.yaml", "manifest.yml", "manifest.json"} {
 		// A folder from Windows may spell it in any case.
-		if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); at >= 0 {
-			name = entries[at].Name()
+		at := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+		if at < 0 {
+			continue
 		}
-		path := filepath.Join(folder, name)
+		path := filepath.Join(folder, names[at])
 		var keys map[string]any
-		err := decodeManifest(path, &keys)
+		err := decodeManifest(files, path, &keys)
 		if err != nil && !errors.Is(err, os.ErrNotExist) || keys["captures"] != nil || keys["pattern"] != nil || keys["run"] != nil || keys["skip_s"] != nil {
 			return path
 		}
@@ -91,9 +104,9 @@ func manifestIn(folder string) string {
 	return ""
 }
 
-func readManifest(path string) (*manifest, error) {
+func readManifest(files *spool, path string) (*manifest, error) {
 	m := &manifest{path: path}
-	if err := decodeManifest(path, m); err != nil {
+	if err := decodeManifest(files, path, m); err != nil {
 		return nil, err
 	}
 	for i, entry := range m.Captures {
@@ -113,13 +126,19 @@ func readManifest(path string) (*manifest, error) {
 	return m, nil
 }
 
-func decodeManifest(path string, into any) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return errors.Unwrap(err)
+func decodeManifest(files *spool, path string, into any) error {
+	var raw io.Reader
+	if member, ok := files.member(path); ok {
+		raw = io.NewSectionReader(member, 0, member.Size())
+	} else {
+		file, err := os.Open(path)
+		if err != nil {
+			return errors.Unwrap(err)
+		}
+		defer file.Close()
+		raw = file
 	}
-	defer file.Close()
-	decoded, _, err := text.Decode(file, maxManifestBytes)
+	decoded, _, err := text.Decode(raw, maxManifestBytes)
 	if err != nil {
 		return err
 	}

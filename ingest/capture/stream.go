@@ -139,7 +139,7 @@ func OpenLive(ctx context.Context, source Source, opts Options) (*Capture, error
 	if len(source.Files) != 1 {
 		return nil, ErrNotLive
 	}
-	return open(ctx, source, opts, true, func(path string) (*input, error) { return openInput(path, opts.MaxBytes) })
+	return open(ctx, source, opts, true)
 }
 
 // Follow streams a file from OpenLive as it grows. Whenever it has read all

@@ -19,21 +19,30 @@ import (
 // ErrTooLarge means that a file unpacks to more than the limit given to Decode.
 var ErrTooLarge = errors.New("the file is too large")
 
-// Decode unwraps gzip and UTF-16, and drops a byte order mark. A limit above 0
-// bounds the unpacked bytes. Plain means that offsets in raw hold in the result.
-func Decode(raw io.Reader, limit int64) (decoded io.Reader, plain bool, err error) {
+// Unpack unwraps gzip, if that is what raw holds. A limit above 0 bounds the unpacked bytes.
+func Unpack(raw io.Reader, limit int64) (unpacked io.Reader, isGzip bool, err error) {
 	in := bufio.NewReader(raw)
-	decoded, plain = in, true
-	if start, _ := in.Peek(2); string(start) == "\x1f\x8b" {
-		if decoded, err = gzip.NewReader(in); err != nil {
-			return nil, false, fmt.Errorf("its gzip header is damaged (%w); copy the file again", err)
+	start, _ := in.Peek(2)
+	unpacked, isGzip = in, string(start) == "\x1f\x8b"
+	if isGzip {
+		if unpacked, err = gzip.NewReader(in); err != nil {
+			return nil, true, fmt.Errorf("its gzip header is damaged (%w); copy the file again", err)
 		}
-		plain = false
 	}
 	if limit > 0 {
-		decoded = &limited{decoded, limit}
+		unpacked = &limited{unpacked, limit}
 	}
-	in = bufio.NewReader(decoded)
+	return unpacked, isGzip, nil
+}
+
+// Decode is Unpack that also decodes UTF-16, and drops a byte order mark. Plain
+// means that offsets in raw hold in the result.
+func Decode(raw io.Reader, limit int64) (decoded io.Reader, plain bool, err error) {
+	unpacked, isGzip, err := Unpack(raw, limit)
+	if err != nil {
+		return nil, false, err
+	}
+	in := bufio.NewReader(unpacked)
 	start, _ := in.Peek(4)
 	switch {
 	case bytes.HasPrefix(start, []byte("\xef\xbb\xbf")):
@@ -43,7 +52,7 @@ func Decode(raw io.Reader, limit int64) (decoded io.Reader, plain bool, err erro
 	case bytes.HasPrefix(start, []byte("\xfe\xff")), len(start) == 4 && start[1] != 0 && start[0] == 0 && start[2] == 0:
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(in), false, nil
 	}
-	return in, plain, nil
+	return in, !isGzip, nil
 }
 
 type limited struct {
