@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/lib/text"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -54,8 +55,8 @@ func describe(l *layout, path string) telemetry.Run {
 	run := l.run
 	run.Source = l.format + ":" + l.column
 	run.Game = cmp.Or(text.Clip(strings.Trim(foreignInID.ReplaceAllString(programName(run.Game), "-"), "-"), 64), UnknownGame)
-	for _, field := range textFields(&run) {
-		*field = cleanName(*field)
+	for _, field := range model.TextFields(&run) {
+		*field.Value = cleanName(*field.Value)
 	}
 	hardware := run.Hardware
 	// SteamOS brings the Deck's kernel to other handhelds too.
@@ -100,29 +101,21 @@ func programName(application string) string {
 	return application
 }
 
-func textFields(r *telemetry.Run) []*string {
-	return []*string{
-		&r.ID, &r.Game, &r.Build, &r.Branch, &r.Commit, &r.BuildConfig, &r.Kind, &r.Device, &r.Machine, &r.Scenario, &r.Config,
-		&r.Match, &r.Role, &r.Source, &r.Hardware.CPU, &r.Hardware.GPU, &r.Hardware.Driver, &r.Hardware.OS,
-	}
+// overlay is model.Overlay for a run that is still being described: its id and game may yet
+// change, only the file says whether it is sampled, and an empty entry replaces nothing.
+func overlay(base, over telemetry.Run) telemetry.Run {
+	over.Sampled = false
+	run := model.Overlay(base, over)
+	run.ID, run.Game = cmp.Or(over.ID, base.ID), cmp.Or(over.Game, base.Game)
+	run.Labels, run.Settings = refilled(run.Labels, base.Labels), refilled(run.Settings, base.Settings)
+	return run
 }
 
-// overlay returns base with the fields that over sets.
-func overlay(base, over telemetry.Run) telemetry.Run {
-	fields := textFields(&base)
-	for i, field := range textFields(&over) {
-		*fields[i] = cmp.Or(*field, *fields[i])
+// refilled returns a copy of entries, with each empty value taken from base.
+func refilled(entries, base map[string]string) map[string]string {
+	filled := map[string]string{}
+	for key, value := range entries {
+		filled[key] = cmp.Or(value, base[key])
 	}
-	base.BuildTime, base.Started = cmp.Or(over.BuildTime, base.BuildTime), cmp.Or(over.Started, base.Started)
-	base.TargetFPS = cmp.Or(over.TargetFPS, base.TargetFPS)
-	merge := func(base, over map[string]string) map[string]string {
-		merged := map[string]string{}
-		maps.Copy(merged, base)
-		for key, value := range over {
-			merged[key] = cmp.Or(value, base[key])
-		}
-		return merged
-	}
-	base.Labels, base.Settings = merge(base.Labels, over.Labels), merge(base.Settings, over.Settings)
-	return base
+	return filled
 }
