@@ -19,8 +19,8 @@ func (s *server) importRoutes() []route {
 	anyFile := []string{"application/octet-stream"}
 	return []route{
 		{
-			method: http.MethodPost, path: "/imports", summary: "Import a capture file, which is the whole body", role: roleSend,
-			query: reflect.TypeFor[api.ImportRequest](), bodyTypes: anyFile, response: reflect.TypeFor[api.Imported](), handler: s.postImport,
+			method: http.MethodPost, path: "/imports", summary: "Import a capture file or an archive of them, which is the whole body", role: roleSend,
+			query: reflect.TypeFor[api.ImportRequest](), bodyTypes: anyFile, response: reflect.TypeFor[api.Uploaded](), handler: s.postImport,
 		},
 		get("/aliases", "The aliases that whoever imports a capture applies to its events", func(context.Context, none) (alias.Config, error) {
 			return s.Config.Aliases, nil

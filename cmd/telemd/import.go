@@ -18,7 +18,7 @@ import (
 type importCmd struct {
 	serverFlags
 	jsonFlag
-	Paths []string `arg:"" name:"path" help:"Capture files, or folders of them. * and ? work in any shell."`
+	Paths []string `arg:"" name:"path" help:"Capture files, or folders or archives of them. * and ? work in any shell."`
 	captureFlags
 	PathPattern string `placeholder:"PATTERN" help:"Label files by their paths, as in '{config}/{zone}.csv'. Rooms become zones of one run."`
 	Manifest    string `placeholder:"FILE" help:"A file that labels the captures; by default a folder's manifest.yaml or manifest.json."`
@@ -29,6 +29,7 @@ func (c *importCmd) Run(e *env) error {
 	opts := c.options(c.run())
 	opts.PathPattern, opts.Manifest = c.PathPattern, c.Manifest
 	found, err := c.find(e, opts)
+	defer found.Close()
 	if err != nil {
 		return err
 	}

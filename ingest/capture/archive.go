@@ -23,7 +23,7 @@ import (
 const (
 	leastUnpackLimit = 256 << 20
 	mostUnpackLimit  = 16 << 30
-	maxMembers       = 20_000
+	maxMembers       = 10_000
 )
 
 const (

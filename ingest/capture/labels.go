@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -81,7 +80,7 @@ func (l *labeller) label(path string) (c *labelled, matched bool, err error) {
 			err = cmp.Or(err, setField(c, name, cleanName(value)))
 		}
 	}
-	if entry := l.manifest.entry(path); entry != nil {
+	if entry := l.manifest.entries[absolute(path)]; entry != nil {
 		matched = true
 		c.run, c.Zone, c.Skip = overlay(c.run, entry.Run.run()), cmp.Or(entry.Zone, c.Zone), cmp.Or(seconds(entry.SkipS), c.Skip)
 		for _, attachment := range entry.Attachments {
@@ -116,10 +115,7 @@ func (l *labeller) listed() []string {
 
 // owns reports whether a file is the manifest, or an attachment that it lists.
 func (l *labeller) owns(path string) bool {
-	is := func(other string) bool { return absolute(other) == absolute(path) }
-	return l.manifest.path != "" && is(l.manifest.path) || slices.ContainsFunc(l.manifest.Captures, func(entry manifestEntry) bool {
-		return slices.ContainsFunc(entry.Attachments, func(file string) bool { return is(l.manifest.resolve(file)) })
-	})
+	return l.manifest.path != "" && absolute(l.manifest.path) == absolute(path) || l.manifest.attached[absolute(path)]
 }
 
 func setField(c *labelled, name, value string) (err error) {

@@ -32,6 +32,9 @@ type manifest struct {
 	Captures []manifestEntry `yaml:"captures"`
 
 	path string
+	// entries holds each of Captures by its file's absolute path, and attached their attachments'.
+	entries  map[string]*manifestEntry
+	attached map[string]bool
 }
 
 type manifestEntry struct {
@@ -105,7 +108,7 @@ func manifestIn(files *spool, folder string) string {
 }
 
 func readManifest(files *spool, path string) (*manifest, error) {
-	m := &manifest{path: path}
+	m := &manifest{path: path, entries: map[string]*manifestEntry{}, attached: map[string]bool{}}
 	if err := decodeManifest(files, path, m); err != nil {
 		return nil, err
 	}
@@ -119,8 +122,13 @@ func readManifest(files *spool, path string) (*manifest, error) {
 				return nil, fmt.Errorf("captures[%d]: %q is outside the manifest's folder; give a path within it", i, file)
 			}
 		}
-		if m.entry(m.resolve(entry.File)) != &m.Captures[i] {
+		file := absolute(m.resolve(entry.File))
+		if m.entries[file] != nil {
 			return nil, fmt.Errorf("captures[%d]: %q is listed twice", i, entry.File)
+		}
+		m.entries[file] = &m.Captures[i]
+		for _, attachment := range entry.Attachments {
+			m.attached[absolute(m.resolve(attachment))] = true
 		}
 	}
 	return m, nil
@@ -154,16 +162,6 @@ func decodeManifest(files *spool, path string, into any) error {
 
 func (m *manifest) resolve(file string) string {
 	return filepath.Join(filepath.Dir(m.path), nativePath(file))
-}
-
-func (m *manifest) entry(path string) *manifestEntry {
-	relative, _ := filepath.Rel(absolute(filepath.Dir(m.path)), absolute(path))
-	for i := range m.Captures {
-		if filepath.Clean(nativePath(m.Captures[i].File)) == relative {
-			return &m.Captures[i]
-		}
-	}
-	return nil
 }
 
 // nativePath reads a path that may have been written on Windows.

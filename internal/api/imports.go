@@ -21,6 +21,11 @@ type ImportRequest struct {
 	Zone        string    `json:"zone,omitempty"`
 	// Process picks, by name or id, from a file that holds several.
 	Process string `json:"process,omitempty"`
+	// FrameColumn names the frame times in a CSV that no known tool wrote, and Unit is theirs: ms, s, us or fps.
+	FrameColumn string `json:"frame_column,omitempty"`
+	Unit        string `json:"unit,omitempty"`
+	// PathPattern labels an archive's files by their paths, as in {config}/{zone}.csv.
+	PathPattern string `json:"path_pattern,omitempty"`
 	// SkipS is the seconds of warm-up at the start.
 	SkipS float64 `json:"skip_s,omitempty"`
 }
@@ -34,6 +39,18 @@ type Imported struct {
 	// Known means that the daemon had all its frames already.
 	Known    bool     `json:"known"`
 	Warnings []string `json:"warnings"`
+	// File is the capture's path within an archive, or that of a tour's first room.
+	File string `json:"file,omitempty"`
+}
+
+// Uploaded says what became of an upload: of its first run, and of each file if it is an archive.
+type Uploaded struct {
+	Imported
+	// Runs lists every run of an archive.
+	Runs []Imported `json:"runs,omitempty"`
+	// Skipped names its files that are no captures, and Failed the captures that cannot be read, each with the reason.
+	Skipped []string `json:"skipped,omitempty"`
+	Failed  []string `json:"failed,omitempty"`
 }
 
 // The kinds of attachment.

@@ -39,7 +39,7 @@ func (g *growingFile) send(ctx context.Context) error {
 	g.source = capture.Source{Files: []capture.File{{Path: g.path}}}
 	err := g.look(ctx)
 	for err == nil {
-		if g.still == 0 && time.Since(g.changed) < g.Idle {
+		if g.still == 0 && time.Since(g.changed) < g.Idle && !archiveName.MatchString(g.path) {
 			err = g.follow(ctx)
 		}
 		if err == nil {
@@ -49,35 +49,55 @@ func (g *growingFile) send(ctx context.Context) error {
 	if !errors.Is(err, errFinished) {
 		return err
 	}
-	if err := g.find(ctx); err != nil {
+	found, err := g.find(ctx)
+	if err != nil {
 		return fmt.Errorf("skipped %w", err)
 	}
-	imported, err := g.Importer.Import(ctx, g.source)
-	if err == nil {
+	defer found.Close()
+	failures := found.Failures
+	for _, source := range found.Sources {
+		imported, err := g.Importer.Import(ctx, source)
+		if isPassing(err) {
+			return err
+		} else if err != nil {
+			failures = append(failures, err)
+			continue
+		}
 		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.Done(g.path, imported)
+		g.Done(source.Files[0].Path, imported)
+		g.mu.Unlock()
 	}
-	return err
+	if archiveName.MatchString(g.path) {
+		for _, note := range found.Notes {
+			g.note("skipped %s", note)
+		}
+	}
+	return errors.Join(failures...)
 }
 
-// find labels the file, and looks for what is to be attached to it.
-func (g *growingFile) find(ctx context.Context) error {
+// find labels the file, or the captures in an archive, and looks for what is to be attached.
+func (g *growingFile) find(ctx context.Context) (capture.Found, error) {
 	g.finding.Lock()
 	defer g.finding.Unlock()
 	found, err := capture.Find(ctx, []string{g.path}, g.Importer.Options)
 	if err != nil || len(found.Sources) == 0 {
-		return cmp.Or(errors.Join(append(found.Failures, err)...), fmt.Errorf("%s: not a capture", g.path))
+		_ = found.Close()
+		return found, cmp.Or(errors.Join(append(found.Failures, err)...), fmt.Errorf("%s: not a capture, nor an archive of any", g.path))
 	}
-	g.source = found.Sources[0]
-	return nil
+	return found, nil
 }
 
 // follow sends the file live. It returns nil if that cannot be done, or not yet.
 func (g *growingFile) follow(ctx context.Context) error {
-	if g.find(ctx) != nil {
-		return nil
+	found, err := g.find(ctx)
+	if err != nil {
+		return nil //nolint:nilerr // It may be too young to tell.
 	}
+	// An archive under another name is no log to follow.
+	if err := found.Close(); err != nil || found.Sources[0].Files[0].Path != g.path {
+		return err
+	}
+	g.source = found.Sources[0]
 	p, err := g.Importer.placeLive(ctx, g.source)
 	if errors.As(err, new(DaemonError)) {
 		return err

@@ -87,6 +87,9 @@ func (i *Importer) Import(ctx context.Context, source capture.Source) (api.Impor
 	if err := i.relabel(ctx, p, source); err != nil {
 		return api.Imported{}, err
 	}
+	if known && (p.stored.Sampled != p.Run.Sampled || p.stored.Source != p.Run.Source) {
+		p.notes = append(p.notes, "run "+p.Run.ID+" was stored by a release that read the file otherwise; to correct it, delete it and import the file again")
+	}
 	attachmentNotes, err := i.attach(ctx, p.Run.ID, source)
 	return api.Imported{
 		Run: p.Run.ID, Game: p.Run.Game, Format: report.Format, Frames: report.Frames, Known: known,
@@ -166,7 +169,7 @@ func (i *Importer) keepUnknownGame(ctx context.Context, c *capture.Capture, sour
 func (i *Importer) attach(ctx context.Context, run string, source capture.Source) (notes []string, err error) {
 	for _, file := range source.Files {
 		for _, path := range file.Attachments {
-			content, err := capture.ReadAttachment(ctx, path, api.MaxAttachmentBytes)
+			content, err := source.ReadAttachment(ctx, path, api.MaxAttachmentBytes)
 			if err == nil {
 				request := api.AttachRequest{Name: filepath.Base(path), Zone: cmp.Or(i.Options.Zone, file.Zone)}
 				if err = i.Daemon.Attach(ctx, run, request, content); isPassing(err) {

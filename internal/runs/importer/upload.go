@@ -45,34 +45,78 @@ type Uploads struct {
 
 // Import saves a body to a temporary file, since a capture is read more than once, and imports that.
 // For a caller that may only send, stored runs are not looked at.
-func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io.Reader, onlySends bool) (api.Imported, error) {
+func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io.Reader, onlySends bool) (api.Uploaded, error) {
 	if request.SkipS < 0 || request.SkipS > maxSkipS {
-		return api.Imported{}, api.Invalid("skip_s is %v; give seconds, from 0 to a day", request.SkipS)
+		return api.Uploaded{}, api.Invalid("skip_s is %v; give seconds, from 0 to a day", request.SkipS)
 	}
 	defer u.running.Add(-1)
 	if u.running.Add(1) > maxUploads {
-		return api.Imported{}, api.Errorf(http.StatusServiceUnavailable, "%d uploads are under way; try again in a moment", maxUploads)
+		return api.Uploaded{}, api.Errorf(http.StatusServiceUnavailable, "%d uploads are under way; try again in a moment", maxUploads)
 	}
 	folder, err := os.MkdirTemp("", "telemd-upload-")
 	if err != nil {
-		return api.Imported{}, err
+		return api.Uploaded{}, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 
-	var imported api.Imported
+	var uploaded api.Uploaded
 	path := filepath.Join(folder, safeName(request.Name))
-	if err = u.save(path, body); err == nil {
-		importer := &Importer{Daemon: local{u, onlySends}, Options: u.options(request)}
-		imported, err = importer.Import(ctx, capture.Source{Files: []capture.File{{Path: path}}})
+	err = u.save(path, body)
+	if err == nil {
+		uploaded, err = importUpload(ctx, &Importer{Daemon: local{u, onlySends}, Options: u.options(request)}, path)
 	}
 	switch {
 	case errors.Is(err, capture.ErrTooLarge):
-		return imported, api.Errorf(http.StatusRequestEntityTooLarge,
-			"unpacked, the file is over the limit of %d MB; use `telemd import`, or raise limits.upload_mb", u.MaxBytes>>20)
+		return uploaded, api.Errorf(http.StatusRequestEntityTooLarge,
+			"unpacked, the file is over the limit of %d MB, or holds too many files; use `telemd import`, or raise limits.upload_mb", u.MaxBytes>>20)
 	case err != nil && !errors.As(err, new(DaemonError)):
-		return imported, api.Invalid("%s", strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), ""))
+		return uploaded, api.Invalid("%s", withoutFolder(path, err.Error()))
 	}
-	return imported, err
+	return uploaded, err
+}
+
+// importUpload imports a capture, or each one in an archive. It fails if it can import none.
+func importUpload(ctx context.Context, into *Importer, path string) (uploaded api.Uploaded, err error) {
+	found, err := capture.Find(ctx, []string{path}, into.Options)
+	if err != nil {
+		return uploaded, err
+	}
+	defer found.Close()
+	failures := found.Failures
+	for _, source := range found.Sources {
+		imported, err := into.Import(ctx, source)
+		switch file := source.Files[0].Path; {
+		case errors.As(err, new(DaemonError)), ctx.Err() != nil:
+			return uploaded, cmp.Or(err, ctx.Err())
+		case err != nil:
+			failures = append(failures, err)
+		case file == path:
+			return api.Uploaded{Imported: imported}, nil
+		default:
+			imported.File = filepath.ToSlash(strings.TrimPrefix(file, path+string(filepath.Separator)))
+			uploaded.Runs = append(uploaded.Runs, imported)
+		}
+	}
+	for _, note := range found.Notes {
+		uploaded.Skipped = append(uploaded.Skipped, withoutFolder(path, note))
+	}
+	for _, failure := range failures {
+		uploaded.Failed = append(uploaded.Failed, withoutFolder(path, failure.Error()))
+	}
+	switch {
+	case len(uploaded.Runs) > 0:
+		uploaded.Imported = uploaded.Runs[0]
+		return uploaded, nil
+	case len(failures) > 0:
+		return uploaded, errors.Join(failures...)
+	}
+	const most = 5
+	return uploaded, errors.New(strings.Join(append([]string{path + " holds no capture"}, found.Notes[:min(len(found.Notes), most)]...), "\n"))
+}
+
+// withoutFolder takes the daemon's temporary folder out of a message about an upload.
+func withoutFolder(upload, message string) string {
+	return strings.ReplaceAll(message, filepath.Dir(upload)+string(filepath.Separator), "")
 }
 
 func (u *Uploads) save(path string, body io.Reader) error {
@@ -107,6 +151,7 @@ func (u *Uploads) options(r api.ImportRequest) capture.Options {
 			Device: r.Device, Machine: r.Machine, Scenario: r.Scenario, Config: r.Config, TargetFPS: r.TargetFPS,
 		},
 		Zone: r.Zone, Process: r.Process, Skip: time.Duration(r.SkipS * float64(time.Second)),
+		FrameColumn: r.FrameColumn, Unit: r.Unit, PathPattern: r.PathPattern,
 		Aliases: eventAliases(u.Aliases), MaxBytes: u.MaxBytes,
 	}
 }

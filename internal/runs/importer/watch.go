@@ -17,10 +17,13 @@ import (
 )
 
 // watched are the names worth reading again and again; their content still decides their format.
-var watched = regexp.MustCompile(`(?i)\.(csv|tsv|json|gz|csv\.bin)$`)
+var watched = regexp.MustCompile(`(?i)\.(csv|tsv|hml|json|gz|csv\.bin|zip|tgz|tar)$`)
 
-// Watcher imports the captures that appear in a folder, and sends MangoHud and
-// Unreal logs while they grow. It keeps no state of its own: after a restart
+// archiveName saves unpacking an archive at each look, while it is still being copied.
+var archiveName = regexp.MustCompile(`(?i)\.(zip|tar\.gz|tgz|tar)$`)
+
+// Watcher imports the captures that appear in a folder, and sends
+// logs while they grow. It keeps no state of its own: after a restart
 // the daemon says what it has.
 type Watcher struct {
 	Importer *Importer
@@ -41,7 +44,11 @@ type Watcher struct {
 
 // Watch runs until ctx is done. Logs that are still growing are left live, to be resumed.
 func (w *Watcher) Watch(ctx context.Context, folder string) error {
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+	root := folder
+	if info, err := os.Stat(folder); err == nil && info.IsDir() {
+		// The separator makes a link to a folder count as the folder.
+		root += string(filepath.Separator)
+	} else if err != nil || !archiveName.MatchString(folder) {
 		return fmt.Errorf("%s is not a folder; create it, or name the one that the game logs to", folder)
 	}
 	if pattern := w.Importer.Options.PathPattern; strings.Contains(pattern, "{zone}") || strings.Contains(pattern, "{room}") {
@@ -55,7 +62,7 @@ func (w *Watcher) Watch(ctx context.Context, folder string) error {
 	var files sync.WaitGroup
 	defer files.Wait()
 	for {
-		_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			hidden := err == nil && strings.HasPrefix(entry.Name(), ".") && filepath.Clean(path) != filepath.Clean(folder)
 			if hidden && entry.IsDir() {
 				return fs.SkipDir
@@ -87,7 +94,8 @@ func (w *Watcher) claim(path string) bool {
 func (w *Watcher) release(path string, info os.FileInfo) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.handled[path] = info; info == nil {
+	w.handled[path] = info
+	if info == nil {
 		delete(w.handled, path)
 	}
 }

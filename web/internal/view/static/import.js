@@ -1,5 +1,5 @@
 // The import page: sends dropped files one at a time, and says what became of each.
-/** @import { Imported } from "../api.d.ts" */
+/** @import { Imported, Uploaded } from "../api.d.ts" */
 import { find, make } from "./dom.js";
 import { counted } from "./format.js";
 import { request } from "./request.js";
@@ -9,10 +9,21 @@ const chooser = find("#files", HTMLInputElement);
 const target = find("#drop", HTMLElement);
 let queue = Promise.resolve();
 
+/**
+ * The daemon's messages name the command line's flags, which are fields here.
+ * @param {string} message
+ */
+function forThisPage(message) {
+  return message.includes("--frame-column") ? `${message} (on this page: Frame column and Its unit)` : message;
+}
+
+/** @param {string} text */
+const remark = (text) => make("div", { className: "muted small" }, forThisPage(text));
+
 /** @param {Imported} imported */
-function describe({ run, game, format, frames, warnings }) {
+function describe({ run, game, format, frames, warnings, file }) {
   const link = make("a", { href: `/runs/${run}` }, `${game}: ${counted(frames, "frame")} of ${format}`);
-  return [link, ...(warnings ?? []).map((warning) => make("div", { className: "muted small" }, warning))];
+  return make("div", {}, link, file ? ` from ${file}` : "", ...(warnings ?? []).map(remark));
 }
 
 /** @param {File} file */
@@ -33,14 +44,17 @@ function enqueue(file) {
       await file
         .slice(0, 1)
         .arrayBuffer()
-        .catch(() => Promise.reject(new Error("This cannot be read. If it is a folder, drop the files in it.")));
-      /** @type {Imported} */
-      const imported = await (await request(`/api/v1/imports?${query}`, { method: "POST", body: file })).json();
-      show(imported.known ? "already there" : "imported", "good");
-      outcome.append(...describe(imported));
+        .catch(() => Promise.reject(new Error("This cannot be read. If it is a folder, drop the files in it, or a zip of it.")));
+      /** @type {Uploaded} */
+      const uploaded = await (await request(`/api/v1/imports?${query}`, { method: "POST", body: file })).json();
+      const { runs = [uploaded], failed = [], skipped = [] } = uploaded;
+      if (failed.length > 0) show("partly imported", "warn");
+      else show(runs.every((run) => run.known) ? "already there" : "imported", "good");
+      outcome.append(...runs.map(describe), ...failed.map((reason) => make("div", {}, forThisPage(reason))));
+      outcome.append(...skipped.map((reason) => remark(`Skipped ${reason}`)));
     } catch (error) {
       show("refused", "bad");
-      outcome.append(error instanceof Error ? error.message : String(error));
+      outcome.append(forThisPage(error instanceof Error ? error.message : String(error)));
     }
   });
 }
