@@ -1,7 +1,10 @@
 package pages_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -150,18 +153,30 @@ func TestInABrowser(t *testing.T) {
 		b.expectError("status of 4")
 		b.visit("/import")
 		b.typeIn("[name=game]", "dropped")
-		x, y := b.spot("#drop", 0.1)
-		data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{good, bad}, DragOperationsMask: 1}
-		for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
-			b.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-				_, err := chromedp.Call(ctx, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: x, Y: y, Data: data})
-				return err
-			}))
-		}
+		b.drop("#drop", good, bad)
 		b.awaitText("#uploads tr:last-child", "refused")
 		b.awaitText("#uploads a", "dropped: 400 frames")
 		b.click("#uploads a")
 		b.awaitText("#inspector", "16.5 ms")
+	})
+	story("an archive of a game's own logs", func(t *testing.T, b *tab) {
+		var packed bytes.Buffer
+		archive := zip.NewWriter(&packed)
+		for name, text := range map[string]string{"a.csv": "dt\n0.02\n0.03\n", "b.csv": "dt\n0.02\n", "<i>.csv": "dt\nslow\n"} {
+			member, _ := archive.Create(name)
+			_, _ = member.Write([]byte(text))
+		}
+		path := filepath.Join(t.TempDir(), "logs.zip")
+		if err := errors.Join(archive.Close(), os.WriteFile(path, packed.Bytes(), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		b.visit("/import")
+		b.typeIn("[name=frame_column]", "dt")
+		b.typeIn("[name=unit]", "s")
+		b.drop("#drop", path)
+		b.awaitText("#uploads", "partly imported")
+		b.awaitText("#uploads", "2 frames of csv from a.csv")
+		b.awaitText("#uploads", "<i>.csv: it has no valid frames")
 	})
 	inTab("scripts write numbers as Go does", func(t *testing.T, b *tab) {
 		cases, err := os.ReadFile(filepath.Join(testenv.Root(t), "internal/lib/plaintext/testdata/readings.json"))
@@ -198,4 +213,16 @@ func TestInABrowser(t *testing.T) {
 			b.await(`document.documentElement.scrollWidth <= 1280 && document.documentElement.dataset.theme === "dark"`)
 		}
 	})
+}
+
+// drop lets go of files over an element.
+func (b *tab) drop(selector string, files ...string) {
+	x, y := b.spot(selector, 0.1)
+	data := &input.DragData{Items: []*input.DragDataItem{}, Files: files, DragOperationsMask: 1}
+	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
+		b.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+			_, err := chromedp.Call(ctx, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: x, Y: y, Data: data})
+			return err
+		}))
+	}
 }

@@ -122,4 +122,11 @@ export interface Imported {
   frames: number;
   known: boolean;
   warnings: string[];
+  file?: string;
+}
+
+export interface Uploaded extends Imported {
+  runs?: Imported[];
+  skipped?: string[];
+  failed?: string[];
 }

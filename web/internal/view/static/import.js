@@ -44,7 +44,9 @@ function enqueue(file) {
       await file
         .slice(0, 1)
         .arrayBuffer()
-        .catch(() => Promise.reject(new Error("This cannot be read. If it is a folder, drop the files in it, or a zip of it.")));
+        .catch(() =>
+          Promise.reject(new Error("This cannot be read. If it is a folder, drop its files or a zip of it.")),
+        );
       /** @type {Uploaded} */
       const uploaded = await (await request(`/api/v1/imports?${query}`, { method: "POST", body: file })).json();
       const { runs = [uploaded], failed = [], skipped = [] } = uploaded;
