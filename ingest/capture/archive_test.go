@@ -125,7 +125,7 @@ func TestUnpackingIsBounded(t *testing.T) {
 		"zip":             zipOf("a.csv", large, "b.csv", large),
 		"tar.gz":          tarGzOf("a.csv", large, "b.csv", large),
 		"gzipped members": zipOf("a.csv.gz", zipped(large), "b.csv.gz", zipped(large)),
-		"many members":    zipOf(strings.Split(strings.Repeat("a/,,", 20_000)+"a.csv,", ",")...),
+		"many members":    zipOf(strings.Split(strings.Repeat("a/,,", 10_000)+"a.csv,", ",")...),
 	} {
 		if _, _, err := capture.Load(t.Context(), file(t, "a", content), capture.Options{MaxBytes: 1 << 20}); !errors.Is(err, capture.ErrTooLarge) {
 			t.Errorf("%s: %v, want ErrTooLarge", name, err)

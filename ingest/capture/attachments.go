@@ -23,9 +23,9 @@ type attachable struct {
 	alone *labelled
 }
 
-func isImage(head []byte) bool {
+func (in *input) isImage() bool {
 	// Two letters make a bitmap's signature, but text has no NUL after them.
-	return strings.HasPrefix(http.DetectContentType(head), "image/") && bytes.IndexByte(head[:min(len(head), 512)], 0) >= 0
+	return strings.HasPrefix(http.DetectContentType(in.head), "image/") && in.isBinary()
 }
 
 // attach gives each screenshot and dump to the capture that it stands beside.
@@ -114,7 +114,7 @@ func (s Source) ReadAttachment(ctx context.Context, path string, maxBytes int) (
 	switch {
 	case err != nil:
 		return nil, err
-	case !isImage(in.head):
+	case !in.isImage():
 		return keepDumps(ctx, in, maxBytes)
 	case in.size > int64(maxBytes):
 		return nil, attachmentTooLarge(maxBytes)

@@ -9,9 +9,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/telemd/telemd/internal/lib/text"
 )
 
 // frameFlags is the way out of every doubt about a file's frame times.
@@ -174,7 +171,7 @@ func (c *plainCSV) columns(h *header, out *rows) []column {
 		switch {
 		case i == c.frameTime, h.keys[i] == "events", h.isRowIndex(i):
 			columns[i].ignored = true
-		case c.kinds[i] == textColumn:
+		case c.kinds[i] == textColumn, c.kinds[i] == timeOfDayColumn:
 			columns[i] = newColumn(name, out.slot(named(name)))
 			columns[i].holdsText = true
 		case c.kinds[i] == clockColumn:
@@ -190,26 +187,4 @@ func (c *plainCSV) columns(h *header, out *rows) []column {
 		}
 	}
 	return columns
-}
-
-// unknownFormat refuses a file, and lists its columns if it is a table of numbers.
-func (p *probe) unknownFormat() error {
-	reason := "not a capture that telemd knows: it reads Unreal CSV and ProfileGPU logs, MangoHud, PresentMon, OCAT, FrameView, " +
-		"CapFrameX, Afterburner and FRAPS; for any other CSV, give " + frameFlags
-	if p.opts.FrameColumn != "" {
-		reason = fmt.Sprintf("no column is named %q, which --frame-column asks for", p.opts.FrameColumn)
-	}
-	firstRow := slices.IndexFunc(p.candidates, func(h *header) bool {
-		return slices.ContainsFunc(h.names, func(cell string) bool {
-			v, _ := text.Dialect{Decimal: '.'}.Number([]byte(strings.Replace(cell, ",", ".", 1)))
-			return !math.IsNaN(v)
-		})
-	})
-	switch {
-	case firstRow == 0:
-		reason += "; it needs a header that names its columns"
-	case firstRow > 0:
-		reason += fmt.Sprintf("; its columns are %.200q", strings.Join(p.candidates[firstRow-1].names, ", "))
-	}
-	return notCaptureError(reason)
 }

@@ -4,11 +4,15 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // clockName matches the folded name of a clock, and takes the unit that it may end in.
 var clockName = regexp.MustCompile(`^(?:(?:unix|epoch|utc|wall|real|game|world|run|up|elapsed|total|log|sample|date)?-?` +
 	`(?:timestamp|time|clock)|t|ts|elapsed|epoch|seconds?|secs?)(?:in|sincestart(?:up)?)?[-(\[]?(ns|[uµ]s|ms|s|secs?|seconds)?[)\]]?$`)
+
+// numberWithUnit is a cell that was meant for a number, whose loss must be told.
+var numberWithUnit = regexp.MustCompile(`^ *[-+]?\d[\d.,]* ?[\pL%°]{1,4} *$`)
 
 // clockUnit is a unit of a clock, with its length.
 type clockUnit struct {
@@ -16,7 +20,10 @@ type clockUnit struct {
 	ms   float64
 }
 
-var clockUnits = []clockUnit{{"ns", 1e-6}, {"us", 1e-3}, {"µs", 1e-3}, {"ms", 1}, {"s", 1e3}}
+var clockUnits = []clockUnit{{"ns", 1e-6}, {"us", 1e-3}, {"µs", 1e-3}, {"ms", 1}, {"s", 1e3}, {"days", dayMS}}
+
+// isSerialDate reports whether v can be a spreadsheet's count of days, for a date from 2000 to 2099.
+func isSerialDate(v float64) bool { return v > 36526 && v < 73051 }
 
 // columnKind is what a table's first rows show a column to hold.
 type columnKind int
@@ -24,13 +31,14 @@ type columnKind int
 const (
 	statColumn columnKind = iota
 	textColumn
+	timeOfDayColumn
 	clockColumn
 )
 
 func columnKinds(in *input, h *header) []columnKind {
 	type tally struct {
-		words, numbers, rises, falls int
-		last                         float64
+		words, times, numbers, rises, falls int
+		last                                float64
 	}
 	tallies := make([]tally, len(h.names))
 	for t, n := in.headTable(h), 0; n < sampleRows && t.next(); n++ {
@@ -38,7 +46,9 @@ func columnKinds(in *input, h *header) []columnKind {
 			seen := &tallies[i]
 			v, ok := t.Number(t.cell(i))
 			switch {
-			case !ok:
+			case !ok && !math.IsNaN(parseTimeOfDay(t.cell(i))):
+				seen.times++
+			case !ok && !numberWithUnit.Match(t.cell(i)):
 				seen.words++
 			case seen.numbers > 0 && v > seen.last:
 				seen.rises++
@@ -53,6 +63,8 @@ func columnKinds(in *input, h *header) []columnKind {
 	kinds := make([]columnKind, len(tallies))
 	for i, seen := range tallies {
 		switch {
+		case seen.times > seen.words+seen.numbers:
+			kinds[i] = timeOfDayColumn
 		case seen.words > 0 && seen.numbers == 0:
 			kinds[i] = textColumn
 		// A clock may wrap or start again, but a length of time named GameTime falls as often as it rises.
@@ -65,18 +77,17 @@ func columnKinds(in *input, h *header) []columnKind {
 
 // findClock looks for a column that times the rows, and tells from the opening rows whether they are samples.
 func findClock(in *input, h *header, frameTime int, toMS func(float64) float64) (found *clock, sampled bool) {
-	first := in.headTable(h)
-	if !first.next() {
-		return nil, false
-	}
 	for i, kind := range columnKinds(in, h) {
 		var units []float64
 		switch {
 		case i == frameTime:
-		case kind == textColumn && !math.IsNaN(parseTimeOfDay(first.cell(i))):
+		case kind == timeOfDayColumn:
 			units = []float64{0}
 		case kind == clockColumn:
 			units = unitsNamed(submatch(clockName, h.keys[i]))
+			if first := in.headTable(h); first.next() && isSerialDate(first.number(i)) {
+				units = append(units, dayMS)
+			}
 		}
 		// The shortest unit that leaves time for a frame between the rows is the likeliest.
 		for n, unit := range units {
@@ -90,10 +101,10 @@ func findClock(in *input, h *header, frameTime int, toMS func(float64) float64) 
 	return nil, false
 }
 
-// unitsNamed returns the length of a unit, or of every unit if the name is empty.
+// unitsNamed returns the length of a unit, or of each up to a second if the name is empty.
 func unitsNamed(name string) (lengths []float64) {
 	for _, unit := range clockUnits {
-		if name == "" || name == unit.name || name[0] == 's' && unit.name == "s" {
+		if name == "" && unit.ms < dayMS || name == unit.name || strings.HasPrefix(name, "sec") && unit.name == "s" {
 			lengths = append(lengths, unit.ms)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/telemd/telemd/ingest/capture"
 )
 
@@ -115,4 +117,53 @@ func TestAfterburner(t *testing.T) {
 
 	wantEqual(t, "source", load(t, title+"Frametime\n80, 05-03-2026 10:00:01,12\n").Run.Source, "afterburner:Frametime")
 	wantRefusal(t, title+"GPU usage\n80, 05-03-2026 10:00:01,12\n", "neither Framerate nor Frametime")
+}
+
+func TestWhatASpreadsheetAddsIsNoFrame(t *testing.T) {
+	f := func(content, warning string) {
+		t.Helper()
+		got := load(t, content)
+		wantValues(t, got, "frame_ms", 16, 17)
+		wantMention(t, got.Warnings, warning)
+	}
+	f("Level,FrameTime\na,16\na,17\nTotal,33\n", `1 row skipped for being a total, not a frame (line 4, "Total")`)
+	f(mangoSystem+"fps,frametime,elapsed\n60,16,16e6\n60,17,33e6\nAverage,16.5,24e6\n", "being a total")
+	f("n,Note,FrameTime,Draws\n1,,16,900\n2,\"two\nlines\",20,900\n3,,17,900\n", "2 lines dropped for being part of a row with a line break")
+	f("FrameTime,gpu_ms\n16,9 ms\n17,9.5 ms\n", "2 cells read as absent for not being a number")
+
+	units := load(t, "At,FrameTime\nh:m:s,ms\n"+lines(11, func(i int) string { return fmt.Sprint("10:00:", i, ",16") }))
+	serial := load(t, "Time,FrameTime\n"+lines(11, func(i int) string { return fmt.Sprint(46083.5+float64(i)/86400, ",16") }))
+	wantEqual(t, "seconds, below a row of units and by serial dates", []float64{units.Seconds, serial.Seconds}, []float64{10, 10})
+}
+
+func TestEveryFormatAsPeopleSaveIt(t *testing.T) {
+	replace := func(pairs ...string) func(string) string { return strings.NewReplacer(pairs...).Replace }
+	for _, clean := range []string{
+		strings.ReplaceAll(afterburnerLog, "\xb0", "°"),
+		"Frame, Time (ms)\n1, 0.000\n2, 16.500\n3, 1050.250\n",
+		"Time,Level,FrameTime\n" + lines(9, func(i int) string { return fmt.Sprint(i, ".5,café,", uneven(i)) }),
+	} {
+		want := load(t, clean)
+		for name, save := range map[string]func(string) string{
+			"gzip": func(s string) string { return zipped(s) },
+			"UTF-16": func(s string) string {
+				saved, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
+				return saved
+			},
+			"Windows-1252":   replace("é", "\xe9", "°", "\xb0"),
+			"decimal commas": replace(",", ";", ".", ","),
+			"tabs":           replace(",", "\t"),
+			"padded rows":    replace("\r\n", ",,\n", "\n", ",,\r\n"),
+			"a title":        func(s string) string { return "Friday's playtest, second go\n\n" + s },
+		} {
+			got := load(t, save(clean))
+			wantEqual(t, want.Format+", "+name, []any{got.Run.ID, got.Run.Source, got.FrameMS, got.Seconds, got.Stats, len(got.Warnings)},
+				[]any{want.Run.ID, want.Run.Source, want.FrameMS, want.Seconds, want.Stats, len(want.Warnings)})
+		}
+	}
+}
+
+func TestAnAccentThatComesLateIsStillUTF8(t *testing.T) {
+	got := load(t, unrealHeader+unrealRows(0, 20_000)+"zone/café,16,1\n")
+	wantEqual(t, "zone", got.Spans[1].Zone, "café")
 }

@@ -134,7 +134,7 @@ func (f *finder) formatOf(ctx context.Context, path string) (in *input, format s
 	if err != nil {
 		return nil, "", err
 	}
-	if isImage(in.head) && !in.isArchive() {
+	if in.isImage() && !in.isArchive() {
 		return in, formatImage, nil
 	}
 	p, err := detect(ctx, in, f.opts)

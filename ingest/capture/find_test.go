@@ -105,3 +105,10 @@ func TestAttachmentsGoToTheCaptureBesideThem(t *testing.T) {
 	f(filepath.Join(dir, "crypt.csv"), "crypt.csv Crypt_gpu.log crypt.png")
 	wantMention(t, []string{fmt.Sprint(f(filepath.Join(dir, "logo.png")).Failures)}, "an image, not a capture")
 }
+
+func TestDatesInAManifest(t *testing.T) {
+	for _, date := range []string{"2026-03-02T01:10:00Z", `"2026-03-02 01:10:00Z"`, "2026-03-02 01:10:00", "2026-03-02T02:10:00+0100"} {
+		got := loadWith(t, folder(t, "a.csv", room, "manifest.yaml", "run:\n  build_time: "+date), capture.Options{})
+		wantEqual(t, date, got.Run.BuildTime, time.Date(2026, 3, 2, 1, 10, 0, 0, time.UTC))
+	}
+}

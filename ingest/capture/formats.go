@@ -4,8 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"math"
 	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/internal/lib/text"
 )
 
 // The formats, as Report.Format and the start of a run's source name them.
@@ -128,4 +133,32 @@ func byHeader(test func(*header) bool) func(context.Context, *probe) bool {
 // isSummary knows the files that MangoHud, FrameView and FRAPS write beside a log.
 func isSummary(h *header) bool {
 	return h.has("0.1% min fps") || h.has("log name") && h.has("timestamp") || h.has("frames") && h.has(frapsClock) && h.has("avg")
+}
+
+// unknownFormat refuses a file, and lists its columns if it is a table of numbers.
+func (p *probe) unknownFormat() error {
+	switch {
+	case p.in.isBinary():
+		return notCaptureError("not a capture: it is not text, or has NUL bytes in it")
+	case bytes.Contains(p.in.head, []byte(`"CaptureData"`)):
+		return notCaptureError("not a capture as it stands: remove what comes before the { of CapFrameX's JSON")
+	}
+	reason := "not a capture that telemd knows: it reads Unreal CSV and ProfileGPU logs, MangoHud, PresentMon, OCAT, FrameView, " +
+		"CapFrameX, Afterburner and FRAPS; for any other CSV, give " + frameFlags
+	if p.opts.FrameColumn != "" {
+		reason = fmt.Sprintf("no column is named %q, which --frame-column asks for", p.opts.FrameColumn)
+	}
+	firstRow := slices.IndexFunc(p.candidates, func(h *header) bool {
+		return slices.ContainsFunc(h.names, func(cell string) bool {
+			v, _ := text.Dialect{Decimal: '.'}.Number([]byte(strings.Replace(cell, ",", ".", 1)))
+			return !math.IsNaN(v)
+		})
+	})
+	switch {
+	case firstRow == 0:
+		reason += "; it needs a header that names its columns"
+	case firstRow > 0:
+		reason += fmt.Sprintf("; its columns are %.200q", strings.Join(p.candidates[firstRow-1].names, ", "))
+	}
+	return notCaptureError(reason)
 }

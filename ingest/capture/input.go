@@ -97,6 +97,8 @@ func (in *input) lines(raw io.Reader) *text.Lines { return text.NewLines(in.deco
 
 func (in *input) headLines() *text.Lines { return text.NewLines(bytes.NewReader(in.head), in.ending) }
 
+func (in *input) isBinary() bool { return bytes.IndexByte(in.head[:min(len(in.head), 512)], 0) >= 0 }
+
 // headTable walks the first rows below a header.
 func (in *input) headTable(h *header) *table { return &table{header: h, lines: in.headLines()} }
 

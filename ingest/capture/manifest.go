@@ -72,8 +72,14 @@ type manifestTime struct{ time.Time }
 
 func (t *manifestTime) UnmarshalYAML(node *yaml.Node) error {
 	// JSON has to put a date in quotes, where YAML would take it for text.
-	unquoted := yaml.Node{Kind: node.Kind, Value: node.Value}
-	if node.Kind != yaml.ScalarNode || unquoted.Decode(&t.Time) != nil {
+	unquoted := yaml.Node{Kind: yaml.ScalarNode, Value: node.Value}
+	err := unquoted.Decode(&t.Time)
+	for _, layout := range []string{"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
+		if err != nil {
+			t.Time, err = time.Parse(layout, strings.Replace(node.Value, " ", "T", 1))
+		}
+	}
+	if err != nil || node.Kind != yaml.ScalarNode {
 		return fmt.Errorf("line %d: %.40q is not a date; write 2026-03-02 or 2026-03-02T01:10:00Z", node.Line, node.Value)
 	}
 	return nil

@@ -77,7 +77,7 @@ func (p *part) checkOpening(ctx context.Context, live bool) error {
 // hashOpening adds the file's format, header and opening rows to key.
 func (p *part) hashOpening(ctx context.Context, key io.Writer, live bool) error {
 	l := cmp.Or(p.identity, p.layout)
-	o, err := l.readOpening(p.in.raw(ctx, 0), &rows{keepsWrapped: true})
+	o, err := l.readOpening(p.in.raw(ctx, 0), &rows{forID: true})
 	switch {
 	case err != nil:
 		return err

@@ -141,7 +141,7 @@ func readDumps(ctx context.Context, in *input, keep func(line []byte)) ([]*dump,
 
 // isProfileGPU reads the whole log, since a dump may stand anywhere in it.
 func isProfileGPU(ctx context.Context, p *probe) bool {
-	if bytes.IndexByte(p.in.head[:min(len(p.in.head), 512)], 0) >= 0 {
+	if p.in.isBinary() {
 		return false
 	}
 	lines := p.in.lines(p.in.raw(ctx, 0))

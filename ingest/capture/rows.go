@@ -45,8 +45,8 @@ type rows struct {
 	slots map[string]int
 	// bounds has an entry for each of stats.
 	bounds []bounds
-	// keepsWrapped takes a wrapped frame time of under a day for a frame, as run ids do.
-	keepsWrapped bool
+	// forID keeps the bad rows that the first release took for frames, since run ids hash them.
+	forID bool
 
 	// The frame being read. values has an entry for each of stats.
 	ms     float32
@@ -127,7 +127,7 @@ func (r *rows) event(line int, kind, name string, attrs map[string]string) {
 
 // usable starts a row. It reports whether ms can be a frame time, and counts the row as dropped if not.
 func (r *rows) usable(line int, ms float64, cell []byte) bool {
-	if ms >= 0 && ms <= maxFrameMS && (r.keepsWrapped || !isWrapped(ms)) {
+	if ms >= 0 && ms <= maxFrameMS && (r.forID || !isWrapped(ms)) {
 		r.line, r.frameMS = line, ms
 		return true
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,14 +83,28 @@ func (t *table) number(index int) float64 {
 	return v
 }
 
-// fits reports whether the row has at most width cells, and counts it as dropped if not.
+// fits reports whether the row can be a frame of at most width cells, and counts it as dropped if not.
 func (t *table) fits(out *rows, width int) bool {
-	if len(t.cells) > width {
+	switch {
+	case len(t.cells) > width:
 		out.note(t.lines.Number, "%s dropped for having more cells than the header; "+
 			"if the decimal mark is a comma, separate cells with semicolons", "row", "")
+	case out.forID:
+		return true
+	case t.keys[0] != "events" && t.keys[0] != "application" && isTotal(t.cell(0)):
+		out.note(t.lines.Number, "%s skipped for being a total, not a frame", "row", text.String(t.cell(0)))
+	case t.keys[0] != "events" && len(t.cells) < width && bytes.Count(bytes.Join(t.cells, nil), []byte(`"`))%2 == 1:
+		out.note(t.lines.Number, "%s dropped for being part of a row with a line break in quotes", "line", "")
+	default:
+		return true
 	}
-	return len(t.cells) <= width
+	return false
 }
+
+// isTotal knows the label of a row that someone added in a spreadsheet.
+func isTotal(cell []byte) bool { return len(cell) > 2 && cell[0] > '9' && totalLabel.Match(cell) }
+
+var totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|average|avg|mean):? *$`)
 
 func (t *table) dropCutRow(out *rows) {
 	out.note(t.lines.Number, "%s dropped at the end, where the file stops in mid-line", "row", "")
