@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telemd/telemd/analysis/internal/signal"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -33,24 +34,31 @@ type costTree struct {
 	threads []*costNode
 	// absolute says that there is nothing before, so all time counts as added.
 	absolute bool
+	sides    [2]Means
+	// spike says that the later side is one frame that stands out.
+	spike bool
 }
 
 func newCostTree(before, after Means) *costTree {
 	t := &costTree{nodes: make(map[string]*costNode, len(after.Stats)+1), absolute: before.FrameMS == 0 && len(before.Stats) == 0}
+	t.sides = [...]Means{before, after}
 	all := make([]*costNode, 0, len(after.Stats)+1)
-	add := func(name string) *costNode {
-		key := strings.ToLower(name)
+	add := func(name, key string) *costNode {
 		if t.nodes[key] == nil {
 			t.nodes[key] = &costNode{name: name, key: key}
 			all = append(all, t.nodes[key])
 		}
 		return t.nodes[key]
 	}
-	frame := add(telemetry.FrameStat)
-	for side, means := range [...]Means{before, after} {
+	frame := add(telemetry.FrameStat, telemetry.FrameStat)
+	for side, means := range t.sides {
 		frame.set(side, means.FrameMS)
 		for _, stat := range means.Stats {
-			n := add(stat.Name)
+			key := strings.ToLower(stat.Name)
+			if key == "game_ms" && storedAsGameThread(means) {
+				key = signal.CPUBusy
+			}
+			n := add(stat.Name, key)
 			n.set(side, stat.Mean)
 			if stat.Unit == "ms" || stat.Unit == "" {
 				n.name, n.parent = stat.Name, cmp.Or(stat.Parent, n.parent)
@@ -64,7 +72,7 @@ func newCostTree(before, after Means) *costTree {
 			n.parent = telemetry.Describe(n.name).Parent
 		}
 		if n.parent != "" && !t.descends(n.parent, n) {
-			parent := add(n.parent)
+			parent := add(n.parent, strings.ToLower(n.parent))
 			parent.children = append(parent.children, n)
 		} else {
 			n.parent = ""
@@ -84,6 +92,14 @@ func newCostTree(before, after Means) *costTree {
 }
 
 func (t *costTree) node(key string) *costNode { return t.nodes[key] }
+
+// named returns the node that goes by a stat's name, or nil.
+func (t *costTree) named(name string) *costNode {
+	if n := t.node(signal.CPUBusy); n != nil && strings.EqualFold(n.name, name) {
+		return n
+	}
+	return t.node(strings.ToLower(name))
+}
 
 func (n *costNode) set(side int, ms float64) {
 	if !math.IsNaN(ms) && !math.IsInf(ms, 0) {
@@ -119,36 +135,29 @@ func (n *costNode) complete() {
 	}
 }
 
-// bound returns the busiest thread on one side, if it fills most of the frame.
-func (t *costTree) bound(side int) *costNode {
-	var busiest *costNode
-	for _, thread := range t.threads {
-		if thread.ms[side] > 0 && (busiest == nil || thread.ms[side] > busiest.ms[side]) {
-			busiest = thread
-		}
-	}
-	if busiest == nil || busiest.ms[side] < boundShare*t.node(telemetry.FrameStat).ms[side] {
-		return nil
-	}
-	return busiest
-}
-
 // moved returns what best accounts for the change in frame time: the bound of
-// the slower side, else the thread that moved furthest the frame's way, else
-// the frame itself.
+// the slower side, else the thread or wait that moved furthest the frame's way,
+// else the frame itself.
 func (t *costTree) moved() *costNode {
 	frame := t.node(telemetry.FrameStat)
 	slower, direction := afterSide, 1.0
-	if frame.change() < 0 {
+	if frame.change() < 0 && !t.spike {
 		slower, direction = beforeSide, -1
 	}
-	if bound := t.bound(slower); bound != nil && t.comparable(bound) {
-		return bound
+	c := t.clues(slower)
+	b, candidates := c.bound(), t.threads
+	switch {
+	case b.node != nil && t.comparable(b.node):
+		return b.node
+	case b.node == nil && b.kind != "" && !b.isLimiter():
+		return frame
+	case c.spike:
+		candidates = append(slices.Clone(candidates), c.present.node, c.cpuBusy.node)
 	}
 	best, furthest := frame, 0.0
-	for _, thread := range t.threads {
-		if moved := direction * thread.change(); t.comparable(thread) && moved > furthest {
-			best, furthest = thread, moved
+	for _, n := range candidates {
+		if n != nil && t.comparable(n) && direction*n.change() > furthest {
+			best, furthest = n, direction*n.change()
 		}
 	}
 	return best

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/telemd/telemd/telemetry"
 )
 
 const (
-	// boundShare is how much of a frame a thread must fill to be its bound.
-	boundShare = 2.0 / 3
+	// spikeRatio is how much longer than usual a frame is when it has a cause of its own.
+	spikeRatio = 1.5
 	// A share under either floor is noise, and goes to the unexplained rest.
 	leastCauseMS    = 0.01
 	leastCauseShare = 0.02
@@ -23,6 +22,9 @@ const (
 type Means struct {
 	FrameMS float64
 	Stats   []StatMean
+	// BudgetMS is the frames' budget, and SteadyMS the time that they keep to
+	// if they are steady. Both help to tell the bound, and either may be 0.
+	BudgetMS, SteadyMS float64
 }
 
 // StatMean is one stat of Means. A mean that is not finite is absent.
@@ -33,7 +35,10 @@ type StatMean struct {
 
 // Means returns the zone's means, for Explain.
 func (z ZoneSummary) Means() Means {
-	m := Means{FrameMS: z.FrameMS.Mean, Stats: make([]StatMean, len(z.Stats))}
+	m := Means{FrameMS: z.FrameMS.Mean, Stats: make([]StatMean, len(z.Stats)), SteadyMS: z.Metrics.SteadyMS}
+	if z.TargetFPS > 0 {
+		m.BudgetMS = 1000 / z.TargetFPS
+	}
 	for i, stat := range z.Stats {
 		m.Stats[i] = StatMean{stat.StatInfo, stat.Mean}
 	}
@@ -51,10 +56,14 @@ type ExplainOptions struct {
 // Explanation says where added milliseconds went. Its causes, its savings and
 // its unexplained rest add up to AddedMS.
 type Explanation struct {
-	// Bound is the thread that bounds the later frames: game_ms, render_ms,
-	// rhi_ms or gpu_ms. It is empty if none fills two thirds of the frame.
+	// Bound is what bounds the later frames: game_ms, render_ms, rhi_ms, gpu_ms
+	// or one of the Bound constants. It is empty if the stats cannot tell.
 	Bound   string  `json:"bound,omitempty"`
 	BoundMS float64 `json:"bound_ms,omitempty"`
+	// BoundBasis gives the evidence, and BoundAdvice what to try or to record
+	// next. Both are empty if the bound is a thread whose time is recorded.
+	BoundBasis  string `json:"bound_basis,omitempty"`
+	BoundAdvice string `json:"bound_advice,omitempty"`
 	// Stat is the thread or stat whose time was split.
 	Stat string `json:"stat"`
 	// AddedMS is the change in frame time, or in Stat if that was asked for or
@@ -67,20 +76,21 @@ type Explanation struct {
 	UnexplainedMS float64 `json:"unexplained_ms"`
 }
 
-// Explain finds the thread that bounds the frame, and splits the time added
+// Explain finds what bounds the frame, and splits the time added
 // between two sets of means among the most specific stats within it. With the
 // zero Means as before, it splits all the time of after.
 func Explain(before, after Means, opts ExplainOptions) Explanation {
-	tree := newCostTree(before, after)
-	frame := tree.node(telemetry.FrameStat)
-	x := Explanation{Causes: []Cause{}}
-	if bound := tree.bound(afterSide); bound != nil {
-		x.Bound, x.BoundMS = bound.key, bound.ms[afterSide]
-	}
+	return newCostTree(before, after).explain(opts)
+}
 
-	root := tree.node(strings.ToLower(opts.Stat))
+func (t *costTree) explain(opts ExplainOptions) Explanation {
+	frame := t.node(telemetry.FrameStat)
+	x := Explanation{Causes: []Cause{}}
+	x.setBound(t.clues(afterSide))
+
+	root := t.named(opts.Stat)
 	if opts.Stat == "" || root == frame {
-		root = tree.moved()
+		root = t.moved()
 		x.AddedMS = frame.change()
 	}
 	if root == nil {
@@ -92,7 +102,7 @@ func Explain(before, after Means, opts ExplainOptions) Explanation {
 		x.AddedMS = root.change()
 	}
 
-	shares := tree.split(root)
+	shares := t.split(root)
 	slices.SortStableFunc(shares, func(a, b Cause) int { return cmp.Compare(math.Abs(b.MS), math.Abs(a.MS)) })
 	x.UnexplainedMS = x.AddedMS
 	floor, most := max(leastCauseMS, leastCauseShare*math.Abs(x.AddedMS)), cmp.Or(opts.MaxCauses, defaultMaxCauses)
@@ -110,17 +120,37 @@ func Explain(before, after Means, opts ExplainOptions) Explanation {
 	return x
 }
 
+func (x *Explanation) setBound(c clues) {
+	b := c.bound()
+	x.Bound, x.BoundMS = b.kind, b.ms
+	x.BoundBasis, x.BoundAdvice = c.describe(b)
+}
+
 // ExplainFrame splits what one frame took beyond a usual one. Earlier is the
 // frame of play just before it, or the zero Means if there is none.
 func ExplainFrame(usual, frame, earlier Means) Explanation {
-	x := Explain(usual, frame, ExplainOptions{})
+	explain := func(frame Means) Explanation {
+		t := newCostTree(usual, frame)
+		t.spike = frame.FrameMS >= spikeRatio*usual.FrameMS || t.clues(afterSide).shownLate()
+		x := t.explain(ExplainOptions{})
+		// One frame cannot show a limiter, but an ordinary one shares that of its neighbours.
+		if c := t.clues(beforeSide); !t.spike && math.Abs(frame.FrameMS-usual.FrameMS) <= steadyReach*usual.FrameMS && c.bound().isLimiter() {
+			x.setBound(c)
+		}
+		return x
+	}
+	x := explain(frame)
+	explained := func(x Explanation) bool { return x.UnexplainedMS <= x.AddedMS/2 }
+	// Time in or outside Present may be a wait for the GPU to finish the frame before.
+	mayWaitForGPU := x.Bound == BoundCPU || x.Bound == BoundPresent
 	// A frame that was itself long has used up its own stats.
-	if x.UnexplainedMS <= x.AddedMS/2 || len(earlier.Stats) == 0 || earlier.FrameMS-usual.FrameMS > x.AddedMS/2 {
+	if explained(x) && !mayWaitForGPU || len(earlier.Stats) == 0 || earlier.FrameMS-usual.FrameMS > x.AddedMS/2 {
 		return x
 	}
 	// Unreal's CSV profiler writes a frame's time one row after its timers, and
 	// any pipelined renderer can present a long frame one frame late.
-	if late := Explain(usual, frame.orGreater(earlier), ExplainOptions{}); late.UnexplainedMS < late.AddedMS/2 {
+	late := explain(frame.orGreater(earlier))
+	if explained(late) && late.Bound != BoundDisplay && (!explained(x) || late.Bound == boundGPU) {
 		return late
 	}
 	return x

@@ -42,6 +42,7 @@ func (f frameSummarizer) summarize(zone string, spans []Span) ZoneSummary {
 		AverageFPS: fps(z.FrameMS.Mean),
 		Low1:       lows(slowest, z.FrameMS, z.FrameMS.P99, 100),
 		Low01:      lows(slowest, z.FrameMS, p999[0], 1000),
+		SteadyMS:   SteadyMS(frames),
 		OverBudget: float64(over) / float64(len(frames)),
 	}
 	if !f.opts.Sampled {

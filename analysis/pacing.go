@@ -1,10 +1,17 @@
 package analysis
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"sort"
+	"strings"
 
+	"github.com/telemd/telemd/analysis/internal/display"
 	"github.com/telemd/telemd/analysis/internal/hitch"
+	"github.com/telemd/telemd/analysis/internal/signal"
+	"github.com/telemd/telemd/analysis/internal/steady"
+	"github.com/telemd/telemd/telemetry"
 )
 
 // stutterRatio is how far over the moving average a frame stutters.
@@ -25,6 +32,54 @@ func (t *Timeline) Hitches() []int {
 		}
 	}
 	return indexes
+}
+
+// SteadyMS returns the time that consecutive frames keep to, as under a cap
+// or vsync, or 0 if they keep to none.
+func SteadyMS(frameMS []float32) float64 {
+	var meter steady.Meter
+	for _, ms := range frameMS {
+		meter.Add(float64(ms))
+	}
+	return meter.MS()
+}
+
+// judgeByDisplay redoes the figures of smoothness by what the player saw, if
+// the stat is the best display time so far.
+func (s *Summary) judgeByDisplay(t *Timeline, stat telemetry.Stat) {
+	rank := func(name string) int { return slices.Index(signal.DisplayTimes(), strings.ToLower(name)) }
+	if held := rank(s.Zones[0].Metrics.DisplayStat); rank(stat.Name) < 0 || held >= 0 && held < rank(stat.Name) {
+		return
+	}
+	opts := SummaryOptions{Sampled: s.Zones[0].Metrics.Pacing == nil, TargetFPS: func(name string) float64 {
+		zone, _ := s.Zone(name)
+		return cmp.Or(zone.TargetFPS, s.Zones[0].TargetFPS)
+	}}
+	for i, seen := range s.summarizeZones(t.asShown(stat.Values, opts), opts) {
+		m := &s.Zones[i].Metrics
+		m.DisplayStat, m.OverBudget = stat.Name, seen.Metrics.OverBudget
+		if m.Pacing != nil && s.Zones[i].Seconds > 0 {
+			m.Pacing.Hitches, m.Pacing.StutterPct = seen.Metrics.Pacing.Hitches, seen.Metrics.Pacing.StutterPct
+			m.Pacing.HitchesPerMinute = float64(m.Pacing.Hitches) * 60 / s.Zones[i].Seconds
+		}
+	}
+}
+
+// asShown returns the timeline with each frame's time as the player saw it.
+func (t *Timeline) asShown(displayMS []float32, opts SummaryOptions) *Timeline {
+	shown, events := *t, t.Events
+	shown.FrameMS = slices.Clone(t.FrameMS)
+	var judge display.Judge
+	for _, span := range t.Spans {
+		slowMS := overBudgetMS(opts.target(span.Zone))
+		for i := span.From; i < min(span.To, len(displayMS)); i++ {
+			for ; len(events) > 0 && events[0].Frame <= t.Frame[i]; events = events[1:] {
+				judge.Observe(&events[0], t.TimeMS[i])
+			}
+			shown.FrameMS[i] = float32(judge.ShownMS(t.TimeMS[i], float64(t.FrameMS[i]), float64(displayMS[i]), slowMS))
+		}
+	}
+	return &shown
 }
 
 func (f frameSummarizer) pacing(spans []Span, frames []float32, z ZoneSummary) *Pacing {

@@ -1,12 +1,14 @@
 package analysis
 
 import (
+	"slices"
+
 	"github.com/telemd/telemd/analysis/internal/quantile"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // method is raised whenever a formula changes what a summary holds.
-const method = 1
+const method = 2
 
 // SummaryOptions say how to read a timeline.
 type SummaryOptions struct {
@@ -31,10 +33,8 @@ func (o SummaryOptions) target(zone string) float64 {
 // AddStat adds the stats.
 func Summarize(t *Timeline, opts SummaryOptions) Summary {
 	s := Summary{Method: method, AllPhases: opts.AllPhases}
-	var covered []Span
 	for _, span := range t.Spans {
 		if s.covers(span) {
-			covered = append(covered, span)
 			continue
 		}
 		if s.LeftOut == nil {
@@ -42,14 +42,20 @@ func Summarize(t *Timeline, opts SummaryOptions) Summary {
 		}
 		s.LeftOut[span.Phase] += span.To - span.From
 	}
+	s.Zones = s.summarizeZones(t, opts)
+	return s
+}
+
+func (s *Summary) summarizeZones(t *Timeline, opts SummaryOptions) []ZoneSummary {
+	covered := slices.DeleteFunc(slices.Clone(t.Spans), func(span Span) bool { return !s.covers(span) })
 	frames := frameSummarizer{timeline: t, opts: opts, hitches: t.Hitches()}
-	s.Zones = []ZoneSummary{frames.summarize("", covered)}
+	zones := []ZoneSummary{frames.summarize("", covered)}
 	for _, spans := range s.spansByZone(t) {
 		if zone := spans[0].Zone; zone != "" {
-			s.Zones = append(s.Zones, frames.summarize(zone, spans))
+			zones = append(zones, frames.summarize(zone, spans))
 		}
 	}
-	return s
+	return zones
 }
 
 // AddStat adds a stat to every zone in which it has a value. Its values share
@@ -83,6 +89,7 @@ func (s *Summary) AddStat(t *Timeline, stat telemetry.Stat) {
 		figures = distribution(set, whole)
 	}
 	s.Zones[0].Stats = append(s.Zones[0].Stats, StatSummary{info, figures})
+	s.judgeByDisplay(t, stat)
 }
 
 // Summarize returns the recording's figures, with every stat's. What the

@@ -61,6 +61,11 @@ type FrameMetrics struct {
 	AverageFPS float64 `json:"average_fps"`
 	Low1       Lows    `json:"low_1"`
 	Low01      Lows    `json:"low_0_1"`
+	// SteadyMS is the frame time that the frames keep to, as under a cap, or 0.
+	SteadyMS float64 `json:"steady_ms,omitempty"`
+	// DisplayStat names the display times by which OverBudget, hitches and
+	// stutter were judged. It is empty if they were judged by frame times.
+	DisplayStat string `json:"display_stat,omitempty"`
 	// OverBudget is a share of frames, from 0 to 1.
 	OverBudget float64 `json:"over_budget"`
 	// Pacing needs every frame, so a sampled run has none.

@@ -70,8 +70,8 @@ func Describe(name string) StatInfo {
 	case "wait":
 		// Waiting grows when the work gets cheaper, so it has no direction.
 		return StatInfo{Name: name, Unit: "ms"}
-	case "sched":
-		// It describes the machine, and so is never a regression.
+	case "sched", "calibration":
+		// These describe the machine, and so are never a regression.
 		return StatInfo{Name: name, Unit: "ms"}
 	case "tier", "sleeps", "wakes", "sleep_due", "ticks":
 		return count("")

@@ -11,7 +11,8 @@ const standOutRatio = 1.2
 
 // thisFrame is what the rules share about the frame in hand.
 type thisFrame struct {
-	ms          float64
+	// shownMS is its time as the player saw it, by which it is slow or a hitch.
+	ms, shownMS float64
 	slow, hitch bool
 	// earlierMS is the time of the frame before.
 	earlierMS float64
@@ -66,7 +67,7 @@ func (t *totals) mean(col *column) float64 {
 func (t *totals) means(e *Evaluator) analysis.Means { return e.means(t.frameMS.mean(), t.mean) }
 
 func (e *Evaluator) means(frameMS float64, of func(*column) float64) analysis.Means {
-	m := analysis.Means{FrameMS: frameMS, Stats: make([]analysis.StatMean, 0, len(e.columns.all))}
+	m := analysis.Means{FrameMS: frameMS, BudgetMS: e.budgetMS, Stats: make([]analysis.StatMean, 0, len(e.columns.all))}
 	for _, col := range e.columns.all {
 		if mean := of(col); present(mean) {
 			m.Stats = append(m.Stats, analysis.StatMean{StatInfo: col.info, Mean: mean})

@@ -83,8 +83,8 @@ func (e *Evaluator) addToBlock(lastedMS float64) {
 	b.lastedMS, b.longestMS, b.weight = b.lastedMS+lastedMS, max(b.longestMS, ms), b.weight+weight
 	if e.this.slow {
 		b.frameMS.slow.add(ms)
-		b.slow.add(&e.now, ms)
-		b.slowMS, b.slowWeight = append(b.slowMS, float32(ms)), b.slowWeight+weight
+		b.slow.add(&e.now, e.this.shownMS)
+		b.slowMS, b.slowWeight = append(b.slowMS, float32(e.this.shownMS)), b.slowWeight+weight
 		e.columns.slow = append(e.columns.slow, int32(e.columns.at))
 	}
 	// Samples that all carry one time would otherwise never end their block.

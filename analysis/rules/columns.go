@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/telemd/telemd/analysis/internal/signal"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -66,6 +67,8 @@ type columns struct {
 	game     *column
 	// otherThreads can bound a frame in the game thread's place.
 	otherThreads [3]*column
+	// displayTimes are how long a picture stayed on screen, the better first.
+	displayTimes []*column
 }
 
 type placed struct {
@@ -77,6 +80,9 @@ func (c *columns) init() {
 	c.byKey, c.seed = map[string]*column{}, maphash.MakeSeed()
 	c.position = [3]*column{c.get("pos/x"), c.get("pos/y"), c.get("pos/z")}
 	c.game, c.otherThreads = c.get("game_ms"), [3]*column{c.get("render_ms"), c.get("rhi_ms"), c.get("gpu_ms")}
+	for _, name := range signal.DisplayTimes() {
+		c.displayTimes = append(c.displayTimes, c.get(name))
+	}
 }
 
 // get returns the column of a stat, which may never have values.
@@ -140,6 +146,16 @@ func (c *columns) release() {
 
 // value returns a stat in the frame in hand. Absent is NaN, which fails every comparison.
 func (e *Evaluator) value(col *column) float64 { return col.valueAt(e.columns.at) }
+
+// displayMS returns the display time of the frame in hand, or NaN.
+func (e *Evaluator) displayMS() float64 {
+	for _, col := range e.columns.displayTimes {
+		if ms := e.value(col); present(ms) {
+			return ms
+		}
+	}
+	return math.NaN()
+}
 
 func (col *column) valueAt(i int) float64 {
 	if i < len(col.values) && isFinite(col.values[i]) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/internal/display"
 	"github.com/telemd/telemd/analysis/internal/hitch"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -34,6 +35,7 @@ type Evaluator struct {
 	tiers    tierEvents
 	findings findingSet
 	hitches  hitch.Detector
+	display  display.Judge
 
 	started, playing, finished bool
 	phase                      string
@@ -118,7 +120,7 @@ func (e *Evaluator) Changed() []analysis.Finding { return e.findings.changed(e.n
 func (e *Evaluator) Finish(lost bool) []analysis.Finding {
 	if !e.finished {
 		e.finished = true
-		e.closeBlock()
+		e.endPlay()
 		for _, w := range listening[endWatcher](nil, e.watchers.all) {
 			w.onEnd(e, lost)
 		}
@@ -157,12 +159,19 @@ func (e *Evaluator) pause() {
 		return
 	}
 	e.columns.sumUpTo(e.columns.at)
-	e.closeBlock()
+	e.endPlay()
 	e.playing, e.previous = false, block{}
 	e.columns.forgetPrevious()
 	e.tiers.reset()
 	for _, w := range e.watchers.all {
 		w.reset()
+	}
+}
+
+func (e *Evaluator) endPlay() {
+	e.closeBlock()
+	for _, w := range listening[playEndWatcher](nil, e.watchers.all) {
+		w.onPlayEnd(e)
 	}
 }
 
@@ -178,8 +187,17 @@ func (e *Evaluator) step(frame uint64, startMS, ms float64, events []telemetry.E
 	e.columns.readPosition(&e.now)
 	e.findings.closeExpired(startMS)
 
+	for i := range events {
+		if events[i].Frame == frame {
+			e.display.Observe(&events[i], startMS)
+		}
+	}
+	shownMS := e.display.ShownMS(startMS, ms, e.displayMS(), e.slowMS)
 	rule := hitch.Rule{MinMS: *e.settings.Hitch.MinMS, Ratio: *e.settings.Hitch.Ratio, QuietMS: *e.settings.Hitch.QuietMS}
-	e.this = thisFrame{ms: ms, slow: ms > e.slowMS, earlierMS: e.this.ms, hitch: e.hitches.Next(rule, startMS, ms) && !e.run.Sampled}
+	e.this = thisFrame{
+		ms: ms, shownMS: shownMS, earlierMS: e.this.ms,
+		slow: shownMS > e.slowMS, hitch: e.hitches.Next(rule, startMS, shownMS) && !e.run.Sampled,
+	}
 	if e.phase == telemetry.PhasePlay && !e.playing {
 		e.playing, e.resumedMS = true, startMS
 	}

@@ -1,6 +1,9 @@
 package rules
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 var (
 	idle      = stats{"game_ms": 20, "cpu/gc": 0, "spawn/ms": 0}
@@ -27,6 +30,31 @@ func TestHitchThatNoStatExplains(t *testing.T) {
 func TestHitchWhoseTimersCameARowEarly(t *testing.T) {
 	s := newScript().play(2, idle).frame(stats{"frame_ms": 20, "game_ms": 20, "cpu/gc": 60, "spawn/ms": 0})
 	s.frame(stats{"game_ms": 80, "cpu/gc": 0, "spawn/ms": 0}).want(t, "hitch cpu/gc@crypt")
+}
+
+func TestNoFreezeHidesBehindASmallerHitch(t *testing.T) {
+	after := func(times ...float64) *script {
+		s := newScript().play(2, nil)
+		for _, ms := range times {
+			s.frame(stats{"frame_ms": ms})
+		}
+		return s.play(2, nil)
+	}
+	for _, c := range []struct {
+		times []float64
+		want  string
+	}{
+		{[]float64{70, 20, 20, 900}, "critical 103 Hitch of 900 ms in crypt"},
+		{[]float64{70, 20, 300}, "warning 102 Hitch of 300 ms in crypt"},
+		{[]float64{450, 600}, "critical 101 Hitch of 600 ms in crypt"},
+		{[]float64{28, 40, 58, 85, 125, 180, 260, 380, 550}, "critical 108 Hitch of 550 ms in crypt"},
+		{[]float64{90, 20, 70}, "warning 100 Hitch of 90 ms in crypt"},
+	} {
+		f := after(c.times...).want(t, "hitch @crypt")[0]
+		equal(t, fmt.Sprint(c.times), fmt.Sprint(f.Severity, " ", f.WorstFrame, " ", f.Title), c.want)
+	}
+	s := newScript().play(2, idle).frame(collected).frame(idle).frame(stats{"game_ms": 920, "cpu/gc": 0, "spawn/ms": 900})
+	equal(t, "a freeze with a cause of its own", s.want(t, "hitch cpu/gc@crypt", "hitch spawn/ms@crypt")[1].Severity, "critical")
 }
 
 func TestNoHitchWithoutAFrameBefore(t *testing.T) {

@@ -31,12 +31,10 @@ func TestOverrunFromTheFirstFrameSharesOutTheExcess(t *testing.T) {
 }
 
 func TestOverrunWithFrameTimesAlone(t *testing.T) {
-	s := newScript().play(10, stats{"frame_ms": 50})
-	s.run.Device, s.run.TargetFPS = "", 0
-	f := s.want(t, "frame-overrun @crypt")[0]
-	equal(t, "causes", causes(f), "rest 33.3")
+	f := unnamedTarget().vary(10, around(50, 0.1, nil)).want(t, "frame-overrun @crypt")[0]
+	equal(t, "causes", len(f.Causes), 0)
 	equal(t, "severity", f.Severity, "critical")
-	says(t, f, "No recorded thread fills the frame", "60 fps was assumed")
+	says(t, f, "cannot tell what bounds the frame", "capture with PresentMon 2", "60 fps was assumed")
 }
 
 func TestOverrunThresholds(t *testing.T) {
@@ -44,9 +42,24 @@ func TestOverrunThresholds(t *testing.T) {
 	newScript().play(20, stats{"frame_ms": 26.3}).want(t, "frame-overrun @crypt")
 	newScript().vary(20, every(11, heavy, light)).want(t)
 	newScript().vary(20, every(8, heavy, light)).want(t, "frame-overrun @crypt")
-	newScript().play(4, heavy).want(t)
-	newScript().play(4, heavy).lose(1).play(4, heavy).want(t)
 	newScript().play(9, light).frame(stats{"frame_ms": 6000}).play(9, light).want(t, "hitch @crypt")
+}
+
+func TestPlayShorterThanAWindow(t *testing.T) {
+	const overrun = "frame-overrun @crypt"
+	says(t, newScript().play(4, heavy).want(t, overrun)[0], "for 4 s")
+	newScript().play(1, heavy).want(t, overrun)
+	newScript().play(2, heavy).during("menu").play(9, light).want(t, overrun)
+	newScript().play(2, heavy).lose(1).play(2, heavy).want(t, overrun)
+	// These would not have made a tenth of a whole window.
+	newScript().play(0.4, heavy).want(t)
+	newScript().vary(2, every(8, heavy, light)).want(t)
+}
+
+func TestAnOverrunsTitleHasTheSummarysP95(t *testing.T) {
+	s := newScript().vary(10, around(30, 0.1, nil))
+	p95 := analysis.Distribute(s.batch(0, len(s.frames)).FrameMS).P95
+	says(t, s.want(t, "frame-overrun @crypt")[0], fmt.Sprintf("p95 %.1f of", p95))
 }
 
 func TestOnlyPlayRaisesFindings(t *testing.T) {

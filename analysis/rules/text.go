@@ -68,10 +68,10 @@ func millis(ms float64) string {
 	return fmt.Sprintf("%.1f ms", ms)
 }
 
-func boundBy(thread string) string {
-	return map[string]string{
-		"game_ms": "Game-thread-bound", "render_ms": "Render-thread-bound", "rhi_ms": "RHI-thread-bound", "gpu_ms": "GPU-bound",
-	}[thread]
+// boundBy names a bound at the start of a sentence.
+func boundBy(bound string) string {
+	label := analysis.BoundLabel(bound)
+	return strings.ToUpper(label[:1]) + label[1:]
 }
 
 // explain gives a finding its causes, and returns them in words.
@@ -92,8 +92,8 @@ func explain(f *analysis.Finding, x analysis.Explanation) string {
 	if x.UnexplainedMS >= 0.05 {
 		text += "; " + millis(x.UnexplainedMS) + " unexplained"
 	}
-	if x.Bound != "" && strings.EqualFold(x.Bound, x.Stat) {
-		return boundBy(x.Bound) + ": " + text + "."
+	if x.Bound != "" && !isLimiter(x) && (x.BoundBasis != "" || strings.EqualFold(x.Bound, x.Stat)) {
+		return sentences(boundBy(x.Bound)+": "+text+".", x.BoundBasis)
 	}
 	return "Added time: " + text + "."
 }

@@ -26,6 +26,8 @@ type (
 	gapWatcher interface{ onGap() }
 	// statWatcher serves a whole run, and is told of each of its rule's stats.
 	statWatcher interface{ onStat(watchedStat) }
+	// playEndWatcher is told that unbroken play has ended, before any reset.
+	playEndWatcher interface{ onPlayEnd(*Evaluator) }
 	// endWatcher is told that the run ended, and whether it fell silent.
 	endWatcher interface{ onEnd(e *Evaluator, lost bool) }
 )

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -59,7 +60,8 @@ func (c *inspectCmd) Run(e *env) error {
 
 func printOverview(e *env, r inspect.Result) {
 	line := func(label string, parts ...string) {
-		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {
+		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+		if len(parts) > 0 {
 			e.printf("%-10s%s\n", label, plaintext.Line(strings.Join(parts, ", ")))
 		}
 	}
@@ -78,18 +80,35 @@ func printOverview(e *env, r inspect.Result) {
 	if p := m.Pacing; p != nil {
 		line("Pacing", fmt.Sprintf("hitches %d (%.1f a minute), missed vsync %.1f%%, stutter %.1f%%", p.Hitches, p.HitchesPerMinute, p.MissedVsyncPct, p.StutterPct))
 	}
-	if r.Bound != "" {
-		parts := []string{fmt.Sprintf("%s (%.1f of %.1f ms)", r.Bound, r.Costs.BoundMS, r.FrameMS.Mean)}
-		for _, cause := range r.Costs.Causes[:min(len(r.Costs.Causes), 4)] {
-			if cause.Name != r.Costs.Bound {
-				parts = append(parts, fmt.Sprintf("%s %.1f ms", cause.Name, cause.MS))
-			}
-		}
-		line("Bound", parts...)
+	if m.DisplayStat != "" {
+		line("Display", "over budget, hitches and stutter go by "+m.DisplayStat, generatedFrames(r))
 	}
+	line("Bound", boundParts(r)...)
+	line("Next", r.Costs.BoundAdvice)
 	if r.Deck != nil {
 		line("Deck", append([]string{r.Deck.Verdict + " (" + r.Deck.Basis + ")"}, r.Deck.Reasons...)...)
 	}
+}
+
+func generatedFrames(r inspect.Result) string {
+	stat, ok := r.Zones[0].Stat("GeneratedFrame")
+	if !ok {
+		return ""
+	}
+	return fmt.Sprintf("%.0f pictures were generated", stat.Mean*float64(stat.Count))
+}
+
+func boundParts(r inspect.Result) []string {
+	if r.Costs.BoundBasis != "" {
+		return []string{cmp.Or(r.Bound, "unknown") + ". " + r.Costs.BoundBasis}
+	}
+	parts := []string{fmt.Sprintf("%s (%.1f of %.1f ms)", r.Bound, r.Costs.BoundMS, r.FrameMS.Mean)}
+	for _, cause := range r.Costs.Causes[:min(len(r.Costs.Causes), 4)] {
+		if cause.Name != r.Costs.Bound {
+			parts = append(parts, fmt.Sprintf("%s %.1f ms", cause.Name, cause.MS))
+		}
+	}
+	return parts
 }
 
 func printFigures(e *env, r inspect.Result, everyStat bool) error {
@@ -101,7 +120,7 @@ func printFigures(e *env, r inspect.Result, everyStat bool) error {
 		rows = append(rows, row("  in "+zone.Zone, "ms", zone.FrameMS))
 	}
 	for _, stat := range r.Zones[0].Stats {
-		if everyStat || slices.Contains([]string{"game_ms", "render_ms", "rhi_ms", "gpu_ms", "MsBetweenDisplayChange"}, stat.Name) {
+		if everyStat || slices.Contains([]string{"game_ms", "render_ms", "rhi_ms", "gpu_ms", "MsCPUBusy", "wait/present", r.Metrics.DisplayStat}, stat.Name) {
 			rows = append(rows, row(stat.Name, stat.Unit, stat.Distribution))
 		}
 	}

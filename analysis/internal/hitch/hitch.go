@@ -8,6 +8,9 @@ const (
 	DefaultQuietMS = 200
 )
 
+// FreezeMS is the length from which a hitch is a freeze.
+const FreezeMS = 500
+
 // Rule says how long a hitch is at least, by what ratio it passes the frame
 // before, and how long after the start of the last one it begins at least.
 type Rule struct{ MinMS, Ratio, QuietMS float64 }

@@ -28,9 +28,9 @@ type Result struct {
 	Skipped   int                   `json:"skipped_frames"`
 	TargetFPS float64               `json:"target_fps"`
 	Metrics   analysis.FrameMetrics `json:"metrics"`
-	// Bound says which thread bounds the frame, as in GPU-bound, or is empty.
+	// Bound says what bounds the frame, as in GPU-bound. It is empty if the capture cannot tell.
 	Bound string `json:"bound"`
-	// Costs splits that thread's mean time.
+	// Costs gives the evidence for the bound, and splits its mean time.
 	Costs analysis.Explanation `json:"costs"`
 	// Deck is set for a client on a Deck.
 	Deck *analysis.DeckVerdict `json:"deck,omitempty"`
@@ -81,8 +81,6 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	whole := r.Zones[0]
 	r.FrameMS, r.Metrics, r.TargetFPS = whole.FrameMS, whole.Metrics, whole.TargetFPS
 	r.Costs = analysis.Explain(analysis.Means{}, whole.Means(), analysis.ExplainOptions{})
-	r.Bound = map[string]string{
-		"game_ms": "game-thread-bound", "render_ms": "render-thread-bound", "rhi_ms": "RHI-thread-bound", "gpu_ms": "GPU-bound",
-	}[r.Costs.Bound]
+	r.Bound = analysis.BoundLabel(r.Costs.Bound)
 	return r, nil
 }
