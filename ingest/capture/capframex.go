@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -39,7 +39,8 @@ type capFrameXArray []float64
 
 func (a *capFrameXArray) UnmarshalJSON(array []byte) error {
 	items, isArray := bytes.CutPrefix(array, []byte("["))
-	if items = bytes.TrimSpace(bytes.TrimSuffix(items, []byte("]"))); !isArray || len(items) == 0 {
+	items = bytes.TrimSpace(bytes.TrimSuffix(items, []byte("]")))
+	if !isArray || len(items) == 0 {
 		return nil
 	}
 	for item := range bytes.SplitSeq(items, []byte(",")) {
@@ -74,9 +75,9 @@ func arrayNamed(arrays map[string]capFrameXArray, name string) capFrameXArray {
 	return nil
 }
 
-func openCapFrameX(ctx context.Context, in *input) (*layout, error) {
+func openCapFrameXJSON(ctx context.Context, p *probe) (*layout, error) {
 	file := new(capFrameX)
-	decoder := json.NewDecoder(in.decode(in.raw(ctx, 0)))
+	decoder := json.NewDecoder(p.in.decode(p.in.raw(ctx, 0)))
 	var syntax *json.SyntaxError
 	var mismatch *json.UnmarshalTypeError
 	switch err := decoder.Decode(file); {
@@ -129,7 +130,11 @@ func (c *capFrameX) read(_ io.Reader, out *rows) error {
 			out.event(0, telemetry.EventMarker, fmt.Sprintf("recording %d", n+1), nil)
 		}
 		frameClock, sensorClock, reading := arrayNamed(run.CaptureData, "TimeInSeconds"), run.SensorData2["MeasureTime"].Values, -1
+		wait, modes := newPresentWait(out, true), arrayNamed(run.CaptureData, "PresentMode")
 		for i, ms := range arrayNamed(run.CaptureData, "MsBetweenPresents") {
+			if math.Abs(modes.at(i)-modes.at(i-1)) > 0 {
+				out.event(0, telemetry.EventSetting, presentSettings["presentmode"], map[string]string{"value": fmt.Sprint(modes[i])})
+			}
 			if !out.usable(0, ms, nil) {
 				continue
 			}
@@ -145,6 +150,7 @@ func (c *capFrameX) read(_ io.Reader, out *rows) error {
 			for _, s := range sensors {
 				out.add(s.slot, s.values.at(reading)*s.scale)
 			}
+			wait.derive(out)
 			if err := out.emit(ms, len(out.stats)); err != nil {
 				return err
 			}

@@ -1,15 +1,12 @@
 package capture
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/telemd/telemd/ingest/capture/internal/text"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -33,18 +30,20 @@ type presentMon struct {
 	key       streamKey
 }
 
-func openPresentMon(ctx context.Context, in *input, format string, h *header, process string) (*layout, error) {
+func openPresents(ctx context.Context, file *probe) (*layout, error) {
+	in, h := file.in, file.header
 	p := &presentMon{key: newStreamKey(h)}
-	l := &layout{format: format, columns: h.names}
-	if l.column, p.frameTime = presentFrameTime(h); l.column == "" {
+	l := &layout{format: file.format.name, columns: h.names}
+	l.column, p.frameTime = presentFrameTime(h)
+	if l.column == "" {
 		return nil, errors.New("it has no frame time: none of MsBetweenPresents, FrameTime, or CPUBusy with CPUWait; " +
 			"record it again with PresentMon's default columns")
 	}
-	streams, first, err := countStreams(&table{header: h, lines: in.lines(in.raw(ctx, 0))}, p.key)
+	streams, first, err := p.findStreams(&table{header: h, lines: in.lines(in.raw(ctx, 0))})
 	if err != nil {
 		return nil, err
 	}
-	if p.chosen, l.warnings, err = chooseStream(streams, process); err != nil {
+	if p.chosen, l.warnings, err = chooseStream(streams, file.opts.Process); err != nil {
 		return nil, err
 	}
 	// OCAT describes the system on the file's first row alone, whoever's it is.
@@ -60,12 +59,12 @@ func openPresentMon(ctx context.Context, in *input, format string, h *header, pr
 		Labels:   map[string]string{labelProcess: p.chosen.application, "comment": field("comment")},
 		Settings: map[string]string{},
 	}
-	for i, value := range p.chosen.first {
+	for i, value := range p.chosen.chains[0].first {
 		if setting, ok := presentSettings[h.keys[i]]; ok {
 			l.run.Settings[setting] = value
 		}
 	}
-	if format == formatCapFrameXCSV {
+	if l.format == formatCapFrameXCSV {
 		l.run = overlay(l.run, capFrameXRun(capFrameXInfo(h.preamble)))
 	}
 	l.read = func(raw io.Reader, out *rows) error { return p.read(&table{header: h, lines: in.lines(raw)}, out) }
@@ -86,67 +85,58 @@ func presentFrameTime(h *header) (name string, columns []int) {
 	return "", nil
 }
 
-func (p *presentMon) read(t *table, out *rows) error {
-	columns := make([]column, len(t.names))
-	var settings []int
-	for i, name := range t.names {
-		columns[i] = presentColumn(cmp.Or(name, unnamed(i)), out)
-		if _, ok := presentSettings[t.keys[i]]; ok {
-			settings = append(settings, i)
-		}
+// frameMS returns the row's frame time, or NaN.
+func (p *presentMon) frameMS(t *table) (ms float64) {
+	for _, i := range p.frameTime {
+		ms += t.number(i)
 	}
-	if len(p.frameTime) == 1 {
-		columns[p.frameTime[0]].ignored = true
+	return ms
+}
+
+func isPresentClock(key string) bool {
+	return strings.Contains(key, "qpc") || strings.HasPrefix(key, "timein") || strings.HasPrefix(key, "cpustart") || key == "animationtime"
+}
+
+// presentClock returns the column that says when a row happened, or -1.
+func presentClock(h *header) int { return slices.IndexFunc(h.keys, isPresentClock) }
+
+// presentWait derives wait/present: the time in Present that lies within a frame's own time.
+type presentWait struct {
+	from, to int
+	// rowEarly says that frames run from one Present's start to the next, so a row's wait lies in the next row's time.
+	rowEarly bool
+	earlier  float32
+}
+
+func newPresentWait(out *rows, betweenPresents bool) *presentWait {
+	w := &presentWait{from: -1, rowEarly: betweenPresents, earlier: telemetry.Absent()}
+	source := "wait/game"
+	if betweenPresents {
+		source = "msinpresentapi"
 	}
-	frameType, current, width := t.find("frametype"), make([][]byte, len(columns)), len(columns)
-	var key []byte
-	for t.next() {
-		cut := !t.lines.Terminated && len(t.cells) < width
-		width = len(t.cells)
-		switch key = p.key.of(t, key); {
-		case cut && len(t.cells) < len(columns):
-			t.dropCutRow(out)
-			continue
-		case !p.key.isPresent(t):
-			out.note(t.lines.Number, "%s skipped for not being a present", "line", text.String(t.cell(0)))
-			continue
-		case string(key) != p.chosen.key || !t.fits(out, len(columns)):
-			continue
-		}
-		ms := 0.0
-		for _, i := range p.frameTime {
-			ms += t.number(i)
-		}
-		if !out.usable(t.lines.Number, ms, t.cell(p.frameTime[0])) {
-			continue
-		}
-		t.fill(out, columns)
-		for _, i := range settings {
-			if cell := bytes.TrimSpace(t.cell(i)); len(cell) > 0 && !bytes.Equal(cell, current[i]) {
-				if current[i] != nil {
-					value := map[string]string{"value": cleanName(text.String(cell))}
-					out.event(t.lines.Number, telemetry.EventSetting, presentSettings[t.keys[i]], value)
-				}
-				current[i] = bytes.Clone(cell)
-			}
-		}
-		if kind := bytes.TrimSpace(t.cell(frameType)); len(kind) > 2 && !bytes.EqualFold(kind, []byte("application")) {
-			out.note(0, "%s made by frame generation; judge pacing by MsBetweenDisplayChange, not by the frame times", "frame", text.String(kind))
-			out.add(out.slot(telemetry.StatInfo{Name: "GeneratedFrame", Unit: "count"}), 1)
-		}
-		if err := out.emit(ms, len(columns)); err != nil {
-			return err
-		}
+	if slot, ok := out.slots[source]; ok {
+		w.from, w.to = slot, out.slot(named("wait/present"))
 	}
-	return t.finish(out)
+	return w
+}
+
+// derive adds the wait to the frame that was read.
+func (w *presentWait) derive(out *rows) {
+	if w.from < 0 {
+		return
+	}
+	ms := out.values[w.from]
+	if w.rowEarly {
+		ms, w.earlier = w.earlier, ms
+	}
+	out.add(w.to, float64(ms))
 }
 
 // presentColumn maps a column of any version, or an array of CapFrameX's.
 func presentColumn(name string, out *rows) column {
 	key := fold(name)
 	_, isSetting := presentSettings[key]
-	isClock := strings.Contains(key, "qpc") || strings.HasPrefix(key, "timein") || strings.HasPrefix(key, "cpustart") || key == "animationtime"
-	if isSetting || isClock || slices.Contains(presentLabels, key) {
+	if isSetting || isPresentClock(key) || slices.Contains(presentLabels, key) {
 		return column{ignored: true}
 	}
 	info, zeroIsAbsent := named(name), false
@@ -154,7 +144,8 @@ func presentColumn(name string, out *rows) column {
 	case "gpubusy", "gpuactive":
 		info = named("gpu_ms")
 	case "cpubusy", "cpuactive":
-		info = named("game_ms")
+		// It holds every wait outside Present, so it is not game_ms.
+		info = telemetry.StatInfo{Name: "MsCPUBusy", Unit: "ms", Better: telemetry.BetterLower}
 	case "cpuwait":
 		info = named("wait/game")
 	case "betweendisplaychange":

@@ -19,11 +19,3 @@ func isCapFrameX(_ context.Context, p *probe) bool {
 	start := bytes.TrimSpace(p.in.head)
 	return start[0] == '{' && bytes.Contains(bytes.ToLower(start), []byte(`"capturedata"`))
 }
-
-func openPresents(ctx context.Context, p *probe) (*layout, error) {
-	return openPresentMon(ctx, p.in, p.format.name, p.header, p.opts.Process)
-}
-
-func openCapFrameXJSON(ctx context.Context, p *probe) (*layout, error) {
-	return openCapFrameX(ctx, p.in)
-}

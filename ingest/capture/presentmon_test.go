@@ -2,6 +2,8 @@ package capture_test
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +27,85 @@ func TestPresentMonPicksTheGame(t *testing.T) {
 	wantMention(t, []string{fmt.Sprint(err)}, `no process is "doom"; give --process one of "keep.exe"`)
 }
 
+// interleave returns some seconds of rows. Each stream is its first cells, its frame time and its GPU time.
+func interleave(seconds int, streams ...string) string {
+	rows := presents + "PresentMode,MsBetweenPresents,MsGPUBusy\n"
+	for ms := 1; ms <= 1000*seconds; ms++ {
+		for _, stream := range streams {
+			if period, _ := strconv.Atoi(strings.Split(stream, ",")[4]); ms%period == 0 {
+				rows += stream + "\n"
+			}
+		}
+	}
+	return rows
+}
+
+func TestTheGameIsNotTheStreamWithMostRows(t *testing.T) {
+	const direct, composed = "Hardware: Independent Flip", "Composed: Flip"
+	for name, streams := range map[string][]string{
+		"an unknown overlay":          {"keep.exe,7,0x1," + direct + ",25,22", "hud.exe,3,0x2," + composed + ",7,0.1"},
+		"with no GPU times":           {"keep.exe,7,0x1," + direct + ",25,NA", "hud.exe,3,0x2," + composed + ",7,NA"},
+		"a light game in a window":    {"keep.exe,7,0x1," + composed + ",25,3", "hud.exe,3,0x2," + composed + ",7,0.1"},
+		"a window, and no GPU times":  {"keep.exe,7,0x1," + composed + ",25,NA", "Discord.exe,3,0x2," + composed + ",7,NA"},
+		"a video on an overlay plane": {"keep.exe,7,0x1," + composed + ",25,20", "player.exe,3,0x2," + direct + ",16,1"},
+		"a game in a browser":         {"chrome.exe,7,0x1," + composed + ",25,20", "hud.exe,3,0x2," + composed + ",7,0.1"},
+		"the game's second window":    {"keep.exe,7,0x1," + direct + ",25,22", "keep.exe,7,0x2," + composed + ",7,0.1"},
+		"the game's helper process":   {"keep.exe,7,0x1," + direct + ",25,22", "keep.exe,3,0x2," + composed + ",7,0.1"},
+	} {
+		got := load(t, interleave(1, streams...))
+		wantEqual(t, name, got.Frames, 40)
+		wantMention(t, got.Warnings, "(pid 7, 40 rows)")
+	}
+}
+
+func TestSwapChainsUsedInTurnAreJoined(t *testing.T) {
+	rows := func(chain string, count, ms int) string {
+		return strings.Repeat(fmt.Sprintf("keep.exe,7,%s,%d\n", chain, ms), count)
+	}
+	const header = presents + "MsBetweenPresents\n"
+	path := file(t, "a.csv", header+rows("0xA", 50, 4)+rows("0xB", 40, 25))
+	got := loadWith(t, path, capture.Options{})
+	wantEqual(t, "frames", got.Frames, 90)
+	wantEqual(t, "events", got.Events, []telemetry.Event{{Frame: 50, Kind: "marker", Name: "swap chain 0xB"}})
+	wantMention(t, got.Warnings, "0xA (50 rows), 0xB (40 rows)")
+	wantEqual(t, "one chain's frames", loadWith(t, path, capture.Options{Process: "0xb"}).Frames, 40)
+
+	back := load(t, header+rows("0xA", 20, 4)+rows("0xB", 40, 25)+rows("0xA", 1, 1004)+rows("0xA", 20, 4))
+	wantEqual(t, "frames and the longest, on a return", []any{back.Frames, slices.Max(back.FrameMS)}, []any{80, float32(25)})
+}
+
+func TestTimeInPresentGoesWithTheFrameThatItLengthens(t *testing.T) {
+	got := load(t, presents+"MsBetweenPresents,MsInPresentAPI\ng.exe,1,0x1,10,1\ng.exe,1,0x1,10,170\ng.exe,1,0x1,180,2\n")
+	wantValues(t, got, "MsInPresentAPI", 1, 170, 2)
+	wantValues(t, got, "wait/present", absent, 1, 170)
+}
+
+func TestAPresentCountsOnceHoweverManyPicturesItShows(t *testing.T) {
+	const repeated = presents + "FrameType,TimeInMs,MsBetweenPresents,MsBetweenDisplayChange,MsGPUBusy\n"
+	rows := func(cells ...string) string { return "g.exe,1,0x1," + strings.Join(cells, "\ng.exe,1,0x1,") + "\n" }
+	for name, content := range map[string]string{
+		"generated first": repeated + rows("Intel XeSS-FG,20,20,11,0", "Application,20,20,9,18", "Intel XeSS-FG,40,20,8,0", "Application,40,20,12,19"),
+		"generated last":  repeated + rows("Application,20,20,9,18", "AMD AFMF,20,20,11,0", "Application,40,20,12,19", "AMD AFMF,40,20,8,NA"),
+		"with no times of their own": presents + "FrameType,FrameTime,MsBetweenDisplayChange,GPUBusy\n" +
+			rows("AMD AFMF,0,11,0", "Application,20,9,18", "Application,20,12,19", "AMD AFMF,NA,8,NA"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := load(t, content)
+			wantValues(t, got, "frame_ms", 20, 20)
+			wantValues(t, got, "gpu_ms", 18, 19)
+			wantValues(t, got, "MsBetweenDisplayChange", 11, 12)
+			wantValues(t, got, "GeneratedFrame", 1, 1)
+			wantMention(t, got.Warnings, "2 frames made by frame generation")
+		})
+	}
+	fourfold := load(t, repeated+rows("Intel XeSS-FG,40,40,10,0", "Intel XeSS-FG,40,40,10,0", "Intel XeSS-FG,40,40,10,0", "Application,40,40,10,38"))
+	wantValues(t, fourfold, "GeneratedFrame", 3)
+	ownPresents := load(t, repeated+rows("Intel XeSS-FG,10,10,10,0", "Application,20,10,10,18", "Intel XeSS-FG,30,10,10,0"))
+	wantValues(t, ownPresents, "frame_ms", 10, 10, 10)
+	untyped := load(t, presents+"TimeInMs,MsBetweenPresents,MsBetweenAppStart\n"+rows("20,20,0", "20,20,20", "40,20,0", "40,20,20"))
+	wantValues(t, untyped, "frame_ms", 20, 20)
+}
+
 func TestPresentMonVersions(t *testing.T) {
 	v1 := load(t, presents+"PresentMode,Dropped,TimeInSeconds,msBetweenPresents,msBetweenDisplayChange,msGPUActive\n"+
 		"g.exe,1,0x1,Composed: Flip,1,0.1,16,0.000,9\ng.exe,1,0x1,Hardware: Legacy Flip,0,0.2,17,33,10\ng.exe,1,0x1,Hardware: Legacy Flip,0,0.3,1")
@@ -40,7 +121,9 @@ func TestPresentMonVersions(t *testing.T) {
 	v2 := load(t, presents+"FrameType,CPUStartDateTime,CPUBusy,CPUWait\n"+
 		"g.exe,1,0x1,Application,2026-3-2 4:05:06.1,12,4\ng.exe,1,0x1,AMD AFMF,2026-3-2 4:05:06.2,1,0.5\n")
 	wantValues(t, v2, "frame_ms", 16, 1.5)
-	wantValues(t, v2, "game_ms", 12, 1)
+	wantValues(t, v2, "MsCPUBusy", 12, 1)
+	wantValues(t, v2, "game_ms")
+	wantValues(t, v2, "wait/present", 4, 0.5)
 	wantEqual(t, "source", v2.Run.Source, "presentmon:CPUBusy+CPUWait")
 	wantEqual(t, "warnings", len(v2.Warnings), 1)
 	wantMention(t, v2.Warnings, "1 frame made by frame generation")
@@ -70,7 +153,7 @@ func TestCapFrameX(t *testing.T) {
 		"CreationDate": "2026-03-02T03:00:00.1234567Z"}, "Runs": [`+run+","+run+"]}")
 	wantValues(t, got, "frame_ms", 16, 18, 16, 18)
 	wantValues(t, got, "Dropped", 0, 1, 0, 1)
-	wantValues(t, got, "game_ms", 5, absent, 5, absent)
+	wantValues(t, got, "MsCPUBusy", 5, absent, 5, absent)
 	wantValues(t, got, "mem/vram", absent, 2048, absent, 2048)
 	wantValues(t, got, "gpu_ms")
 	wantMention(t, got.Warnings, "aggregate of 2")
