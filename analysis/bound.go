@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis/internal/display"
+	"github.com/telemd/telemd/analysis/internal/hitch"
 	"github.com/telemd/telemd/analysis/internal/signal"
+	"github.com/telemd/telemd/analysis/internal/steady"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -35,9 +37,27 @@ const (
 	gpuSaturated = 0.95
 	// A wait in Present shows vsync from vsyncWait, and is the bound from presentWait.
 	vsyncWait, presentWait = 0.2, 0.5
-	// steadyReach is how far a frame may be from a steady rate and still be held by it.
-	steadyReach = 0.15
 )
+
+// Bound says what bounds the zone's frames, and splits all of that time.
+func (z ZoneSummary) Bound() Explanation {
+	m := z.Means()
+	// Freezes that weigh on the mean have causes of their own, so go by the usual frame.
+	if z.FrameMS.Max >= hitch.FreezeMS && z.FrameMS.Mean > (1+BudgetMargin)*z.FrameMS.P50 {
+		m.FrameMS = z.FrameMS.P50
+		for i, stat := range z.Stats {
+			m.Stats[i].Mean = stat.P50
+		}
+	}
+	if z.TargetFPS > 0 {
+		m.BudgetMS = 1000 / z.TargetFPS
+	}
+	// Presents that come in bursts pass for a cap only where the display can vouch for them.
+	if z.FrameMS.P95 <= steady.EvenRatio*z.Metrics.SteadyMS || z.Metrics.DisplayStat != "" {
+		m.SteadyMS = z.Metrics.SteadyMS
+	}
+	return Explain(Means{}, m, ExplainOptions{})
+}
 
 // bound is what limits the frame rate.
 type bound struct {
@@ -70,10 +90,7 @@ type clues struct {
 
 func (t *costTree) clues(side int) clues {
 	means := t.sides[side]
-	c := clues{frameMS: means.FrameMS, budgetMS: means.BudgetMS, spike: t.spike && side == afterSide}
-	if math.Abs(c.frameMS-means.SteadyMS) <= steadyReach*means.SteadyMS {
-		c.steadyMS = means.SteadyMS
-	}
+	c := clues{frameMS: means.FrameMS, budgetMS: means.BudgetMS, steadyMS: means.SteadyMS, spike: t.spike && side == afterSide}
 	first := func(kind string, keys ...string) bound { return t.first(side, kind, keys) }
 	c.gpu, c.cpuBusy, c.display = first(boundGPU, boundGPU), first(BoundCPU, signal.CPUBusy), first(BoundDisplay, signal.DisplayTimes()...)
 	c.present = first(BoundPresent, signal.PresentTimes()...)
@@ -181,10 +198,10 @@ func (c clues) limited() bool {
 	case c.steadyMS == 0:
 		return false
 	// A still scene is steady too, so without clear headroom the rate must look chosen.
-	case c.busiest.ms == 0:
-		return isWhole(c.steadyMS) || isWhole(1000/c.steadyMS)
+	case busy >= gpuFull:
+		return isCommonCap(1000 / c.steadyMS)
 	}
-	return busy < gpuIdle || isCommonCap(1000/c.steadyMS)
+	return c.busiest.ms > 0 && busy < gpuIdle || isWhole(c.steadyMS) || isWhole(1000/c.steadyMS)
 }
 
 func isWhole(v float64) bool { return math.Abs(v-math.Round(v)) <= 0.0025*v }

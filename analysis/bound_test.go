@@ -54,6 +54,16 @@ func TestWhatBoundsTheFrame(t *testing.T) {
 	}
 }
 
+func TestAFreezeDoesNotDecideARunsBound(t *testing.T) {
+	frames := slices.Concat(times(200, 25), times(1, 4000), times(200, 25))
+	for gpuMS, want := range map[float32]string{24.5: "gpu_ms", 7: BoundCap} {
+		stats := []telemetry.Stat{{Name: "MsCPUBusy", Values: frames}, {Name: "gpu_ms", Values: times(len(frames), gpuMS)}}
+		if got := record(telemetry.Batch{FrameMS: frames, Stats: stats}).Summarize(SummaryOptions{}).Zones[0].Bound().Bound; got != want {
+			t.Errorf("with %v ms of GPU time the bound is %q, want %q", gpuMS, got, want)
+		}
+	}
+}
+
 func TestStoredAndNewImportsCompareByCPUBusy(t *testing.T) {
 	stored := ms{"frame_ms": 20, "game_ms": 19.8, "gpu_ms": 5, "SyncInterval": 0}.means()
 	imported := ms{"frame_ms": 25, "MsCPUBusy": 24.8, "gpu_ms": 5, "SyncInterval": 0}.means()

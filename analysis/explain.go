@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/telemd/telemd/analysis/internal/steady"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -35,10 +36,7 @@ type StatMean struct {
 
 // Means returns the zone's means, for Explain.
 func (z ZoneSummary) Means() Means {
-	m := Means{FrameMS: z.FrameMS.Mean, Stats: make([]StatMean, len(z.Stats)), SteadyMS: z.Metrics.SteadyMS}
-	if z.TargetFPS > 0 {
-		m.BudgetMS = 1000 / z.TargetFPS
-	}
+	m := Means{FrameMS: z.FrameMS.Mean, Stats: make([]StatMean, len(z.Stats))}
 	for i, stat := range z.Stats {
 		m.Stats[i] = StatMean{stat.StatInfo, stat.Mean}
 	}
@@ -134,7 +132,7 @@ func ExplainFrame(usual, frame, earlier Means) Explanation {
 		t.spike = frame.FrameMS >= spikeRatio*usual.FrameMS || t.clues(afterSide).shownLate()
 		x := t.explain(ExplainOptions{})
 		// One frame cannot show a limiter, but an ordinary one shares that of its neighbours.
-		if c := t.clues(beforeSide); !t.spike && math.Abs(frame.FrameMS-usual.FrameMS) <= steadyReach*usual.FrameMS && c.bound().isLimiter() {
+		if c := t.clues(beforeSide); !t.spike && frame.FrameMS <= steady.EvenRatio*usual.FrameMS && c.bound().isLimiter() {
 			x.setBound(c)
 		}
 		return x

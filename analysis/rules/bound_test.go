@@ -59,6 +59,12 @@ func TestAnOverrunNamesItsBound(t *testing.T) {
 	}
 }
 
+func TestAFreezeDoesNotDecideAnOverrunsBound(t *testing.T) {
+	gpuBound := around(40, 0.1, stats{"MsCPUBusy": 0.99, "gpu_ms": 0.97})
+	s := newScript().vary(5, gpuBound).frame(stats{"frame_ms": 4000, "MsCPUBusy": 4000, "gpu_ms": 39}).vary(5, gpuBound)
+	says(t, s.want(t, "frame-overrun @crypt", "hitch MsCPUBusy@crypt")[0], "GPU-bound")
+}
+
 func TestASteadyCapIsAChoiceUnlessATargetIsNamed(t *testing.T) {
 	severity := func(s *script, frames func(int) stats) string {
 		t.Helper()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/internal/hitch"
 	"github.com/telemd/telemd/analysis/internal/signal"
 	"github.com/telemd/telemd/analysis/internal/steady"
 )
@@ -167,7 +168,10 @@ func (s *stretch) extend(e *Evaluator) {
 	}
 	s.frames, s.lastedMS, s.lastMS = s.frames+s.pendingFrames, s.lastedMS+s.pendingMS, e.now.endMS
 	s.pendingFrames, s.pendingMS, s.pendingSlowMS = 0, 0, s.pendingSlowMS[:0]
-	s.slow.addBlock(e, split.over)
+	// A freeze has a cause of its own, and would outweigh that of the other frames.
+	if e.block.longestMS < hitch.FreezeMS || s.slow.frameMS.n == 0 {
+		s.slow.addBlock(e, split.over)
+	}
 	s.unreported.merge(&e.block.slow)
 }
 

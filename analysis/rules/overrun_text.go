@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/internal/signal"
+	"github.com/telemd/telemd/analysis/internal/steady"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -17,22 +18,21 @@ const (
 	leastInBudgetShare = 0.05
 	// criticalRatio is the mean of the slow frames, in budgets, that makes a long overrun critical.
 	criticalRatio = 1.5
-	// A cap slows nearly every frame, and holds p95 within this ratio of itself.
+	// A cap slows nearly every frame.
 	leastCappedShare = 0.9
-	evenRatio        = 1.15
 )
 
 func (s *stretch) describe(e *Evaluator, f *analysis.Finding) {
 	shown, p95 := s.tail()
 	slow := s.slow.means(e)
 	slow.BudgetMS = s.budgetMS
-	if shown.n >= leastCappedShare*s.frames {
-		slow.SteadyMS = s.steady.MS()
+	if ms := s.steady.MS(); shown.n >= leastCappedShare*s.frames && p95 <= steady.EvenRatio*ms {
+		slow.SteadyMS = ms
 	}
 	f.Evidence = []string{telemetry.FrameStat}
 	x, why := s.explain(e, f, slow, shown.mean()-s.budgetMS)
 	f.Evidence = append(f.Evidence, boundEvidence(x, slow, f.Evidence)...)
-	if isLimiter(x) && !s.targetNamed && slow.SteadyMS > 0 && p95 <= evenRatio*slow.SteadyMS {
+	if isLimiter(x) && !s.targetNamed && slow.SteadyMS > 0 {
 		s.describeCap(e, f, x, 1000/slow.SteadyMS)
 		return
 	}

@@ -99,8 +99,9 @@ type Frame struct {
 	// NormalFrames is how many frames the medians cover, and NormalZone where they are.
 	NormalFrames int    `json:"normal_frames"`
 	NormalZone   string `json:"normal_zone"`
-	// Bound is the stat of the thread that bounds the frame, if any is reported.
-	Bound string `json:"bound"`
+	// Bound is what bounds the frame, as in analysis.Explanation, and BoundText says so in words.
+	Bound     string `json:"bound"`
+	BoundText string `json:"bound_text"`
 	// Causes come largest first, and then the savings, which are negative.
 	Causes        []analysis.Cause `json:"causes"`
 	UnexplainedMS float64          `json:"unexplained_ms"`

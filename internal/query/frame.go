@@ -78,7 +78,7 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 	normal := normalFrames(t, index, frame.BudgetMS*(1+analysis.BudgetMargin))
 	frame.NormalFrames, frame.NormalMS = len(normal), frame.FrameMS
 	if len(normal) > 0 {
-		frame.NormalMS, frame.NormalZone = pickAt(t.FrameMS, normal, 0).P50, t.SpanAt(normal[len(normal)/2]).Zone
+		frame.NormalMS, frame.NormalZone = analysis.Distribute(pick(t.FrameMS, normal, 0)).P50, t.SpanAt(normal[len(normal)/2]).Zone
 	}
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() error { return explainFrame(ctx, &frame, record, frames, index, normal) })
@@ -134,18 +134,19 @@ func normalFrames(t *analysis.Timeline, index int, limitMS float64) []int {
 	return fallback
 }
 
-// pickAt describes the values at some indexes; values[0] is at the index offset.
-func pickAt(values []float32, indexes []int, offset int) analysis.Distribution {
+// pick returns the values at some indexes; values[0] is at the index offset.
+func pick(values []float32, indexes []int, offset int) []float32 {
 	picked := make([]float32, len(indexes))
 	for i, index := range indexes {
 		picked[i] = values[index-offset]
 	}
-	return analysis.Distribute(picked)
+	return picked
 }
 
 // explainFrame gives the frame its stats and its causes.
 func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord, frames *store.Frames, index int, normal []int) error {
-	usual, this := analysis.Means{FrameMS: frame.NormalMS}, analysis.Means{FrameMS: frame.FrameMS}
+	usual := analysis.Means{FrameMS: frame.NormalMS, BudgetMS: frame.BudgetMS, SteadyMS: analysis.SteadyMS(pick(frames.FrameMS, normal, 0))}
+	this := analysis.Means{FrameMS: frame.FrameMS, BudgetMS: frame.BudgetMS}
 	var earlier analysis.Means
 	from, to := index, index+1
 	followsPlay := index > 0 && frames.Frame[index-1]+1 == frame.Frame && frames.SpanAt(index-1).Phase == telemetry.PhasePlay && !record.Run.Sampled
@@ -166,7 +167,7 @@ func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord,
 			}
 			return finite
 		}
-		if d := pickAt(stat.Values, normal, from); d.Count > 0 {
+		if d := analysis.Distribute(pick(stat.Values, normal, from)); d.Count > 0 {
 			shown.Normal = &d.P50
 			add(&usual, d.P50)
 		}
@@ -179,6 +180,7 @@ func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord,
 	})
 	slices.SortFunc(frame.Stats, func(a, b api.FrameStat) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
 	x := analysis.ExplainFrame(usual, this, earlier)
-	frame.Bound, frame.Causes, frame.UnexplainedMS = x.Bound, append(x.Causes, x.Savings...), x.UnexplainedMS
+	frame.Bound, frame.BoundText = x.Bound, x.BoundText()
+	frame.Causes, frame.UnexplainedMS = append(x.Causes, x.Savings...), x.UnexplainedMS
 	return err
 }

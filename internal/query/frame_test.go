@@ -38,6 +38,12 @@ func TestTheInspectorExplainsAHitchAsItsFindingDoes(t *testing.T) {
 			[]telemetry.Stat{{Name: "game_ms", Values: spike(15, 149, 95)}, {Name: "cpu/gc", Values: spike(0, 149, 80)}},
 			"cpu/gc",
 		},
+		"in-present":               {[]telemetry.Stat{{Name: "wait/present", Values: spike(1, 150, 81)}}, "wait/present"},
+		"stored-present-row-early": {[]telemetry.Stat{{Name: "MsInPresentAPI", Unit: "ms", Values: spike(1, 149, 81)}}, "MsInPresentAPI"},
+		"stored-cpu-busy-waits-for-the-gpu": {
+			[]telemetry.Stat{{Name: "game_ms", Values: spike(16, 150, 96)}, {Name: "gpu_ms", Values: spike(15, 150, 95)}, {Name: "SyncInterval", Values: spike(0, 0, 0)}},
+			"gpu_ms",
+		},
 	} {
 		d.Send(&telemetry.Batch{Run: telemetry.Run{ID: run, Game: "keep"}, FrameMS: spike(16, 150, 96), Stats: c.stats, Last: true})
 		d.WaitFinal(run)

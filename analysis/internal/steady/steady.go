@@ -7,6 +7,9 @@ import (
 	"slices"
 )
 
+// EvenRatio is how far over a steady time a frame may be and still keep to it.
+const EvenRatio = 1.15
+
 const (
 	// Frames are averaged in groups: a limiter makes up for a late frame in
 	// the next, and frame generation presents in bursts of two or three.
@@ -14,7 +17,7 @@ const (
 	fewestGroups = 8
 	// This share of the groups must lie this near their median.
 	leastShare = 2.0 / 3
-	tolerance  = 0.008
+	tolerance  = 0.01
 	// binsPerDoubling makes a bin 0.14% wide.
 	binsPerDoubling = 512
 )

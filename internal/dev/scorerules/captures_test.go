@@ -31,6 +31,7 @@ func TestRealCaptures(t *testing.T) {
 				FirstFrame: r.Frame[span.From], Zone: span.Zone, Phase: span.Phase,
 				FrameMS: r.FrameMS[span.From:span.To], TimeMS: r.TimeMS[span.From:span.To],
 			}
+			b.Events = slices.DeleteFunc(slices.Clone(r.Events), func(e telemetry.Event) bool { return e.Frame < b.FirstFrame || e.Frame >= b.EndFrame() })
 			for _, stat := range r.Stats {
 				stat.Values = stat.Values[span.From:span.To]
 				b.Stats = append(b.Stats, stat)
@@ -51,12 +52,13 @@ func TestRealCaptures(t *testing.T) {
 	raises("presentmon/pm1x-game-and-dwm.csv", "pc")
 	raises("mangohud/overwatch-run1.csv", "pc")
 	raises("capframex/judgment-170.json", "deck")
+	// Its presents are uneven, but vsync shows 99% of them on time.
+	raises("capframex/judgment-170.json", "pc")
 	raises("unreal-csv/ue5-resaved-by-pandas.csv", "deck")
 	// Its one sample of 61 ms is not a hitch.
 	raises("mangohud/local-068-interval100-uptime-first-frame.csv", "pc")
 
 	raises("presentmon/frameview-aw2-cap30.csv", "pc", "frame-overrun")
-	raises("capframex/judgment-170.json", "pc", "frame-overrun")
 	raises("unreal-csv/ue5-resaved-by-pandas.csv", "pc", "frame-overrun")
 	raises("mangohud/local-068-versioned-perframe.csv", "pc", "hitch")
 }

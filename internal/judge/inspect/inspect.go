@@ -30,7 +30,7 @@ type Result struct {
 	Metrics   analysis.FrameMetrics `json:"metrics"`
 	// Bound says what bounds the frame, as in GPU-bound. It is empty if the capture cannot tell.
 	Bound string `json:"bound"`
-	// Costs gives the evidence for the bound, and splits its mean time.
+	// Costs gives the evidence for the bound, and splits its time.
 	Costs analysis.Explanation `json:"costs"`
 	// Deck is set for a client on a Deck.
 	Deck *analysis.DeckVerdict `json:"deck,omitempty"`
@@ -80,7 +80,7 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	r.Zones = recording.Summarize(summaryOptions).Zones
 	whole := r.Zones[0]
 	r.FrameMS, r.Metrics, r.TargetFPS = whole.FrameMS, whole.Metrics, whole.TargetFPS
-	r.Costs = analysis.Explain(analysis.Means{}, whole.Means(), analysis.ExplainOptions{})
+	r.Costs = whole.Bound()
 	r.Bound = analysis.BoundLabel(r.Costs.Bound)
 	return r, nil
 }
