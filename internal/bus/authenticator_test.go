@@ -38,7 +38,7 @@ func must(t *testing.T, errs ...error) {
 func wantViolation(t *testing.T, conn *nats.Conn, subject string, err error) {
 	t.Helper()
 	must(t, err, conn.FlushTimeout(testenv.Patience))
-	wantError(t, conn.LastError(), `"`+subject+`"`)
+	testenv.WantError(t, conn.LastError(), `"`+subject+`"`)
 }
 
 func TestOnlyTokensGetIn(t *testing.T) {

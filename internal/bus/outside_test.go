@@ -93,9 +93,9 @@ func TestCredentialsFileAndPrivateAuthority(t *testing.T) {
 		name(system), sign(jwt.NewAccountClaims(name(system)), operator), name(account), sign(rights, operator)))
 
 	_, err = bus.Probe(t.Context(), bus.Options{URL: address, Credentials: credsFile})
-	wantError(t, err, "certificate")
+	testenv.WantError(t, err, "certificate")
 	_, err = bus.Probe(t.Context(), bus.Options{URL: address, CAFile: cert})
-	wantError(t, err, "uthorization")
+	testenv.WantError(t, err, "uthorization")
 	b, _ := open(t, bus.Options{URL: address, Credentials: credsFile, CAFile: cert})
 	publish(t, b, "telemd.v1.keep.r", "a")
 	takeOver(t, b, bus.PartitionOf("r"), "a")
@@ -104,9 +104,9 @@ func TestCredentialsFileAndPrivateAuthority(t *testing.T) {
 func TestServerWithoutJetStreamIsExplained(t *testing.T) {
 	opts := bus.Options{URL: configured(t, "")}
 	_, err := bus.Open(t.Context(), opts)
-	wantError(t, err, "start it with -js")
+	testenv.WantError(t, err, "start it with -js")
 	_, err = bus.Probe(t.Context(), opts)
-	wantError(t, err, "start it with -js")
+	testenv.WantError(t, err, "start it with -js")
 }
 
 func TestBuiltInServerInsistsOnTLS(t *testing.T) {

@@ -83,13 +83,6 @@ func wantQueued(t testing.TB, b *bus.Bus, batches uint64) {
 	})
 }
 
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("error = %v, want one with %q", err, want)
-	}
-}
-
 func TestEverySubjectReachesOnePartition(t *testing.T) {
 	b, _ := open(t, bus.Options{})
 	want := map[int][]string{bus.Strays: {"telemd.v1.keep.run.1.2", "telemd.v1.keep", "telemd.v1.keep.*", "telemd.v1.*.*", "telemd.v1.keep.>", "telemd.v1.>"}}
@@ -160,7 +153,7 @@ func TestOutsideServerGoesAwayAndComesBack(t *testing.T) {
 
 	server.Stop()
 	testenv.Eventually(t, "the loss to be seen", func() bool { return !b.Conn().IsConnected() })
-	wantError(t, b.Publish(t.Context(), "telemd.v1.keep.r", []byte("lost")), "not reachable")
+	testenv.WantError(t, b.Publish(t.Context(), "telemd.v1.keep.r", []byte("lost")), "not reachable")
 	server.Start()
 	wantQueued(t, b, 1)
 
@@ -177,7 +170,7 @@ func TestOpenExplainsItselfWithoutSecrets(t *testing.T) {
 		t.Helper()
 		opts.Dir = t.TempDir()
 		_, err := bus.Open(t.Context(), opts)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 		if err != nil && (strings.Contains(err.Error(), "hunter") || strings.Contains(err.Error(), "\n")) {
 			t.Errorf("error is not one line free of secrets: %v", err)
 		}

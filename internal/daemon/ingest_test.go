@@ -137,7 +137,8 @@ func TestWhatHTTPAcceptsNearALimitIsStored(t *testing.T) {
 		}
 	}
 	d.Send()
-	if wantSQL(t, d, "SELECT count() FROM frames", fmt.Sprint([][]int{{accepted}})); accepted == 0 {
+	wantSQL(t, d, "SELECT count() FROM frames", fmt.Sprint([][]int{{accepted}}))
+	if accepted == 0 {
 		t.Error("no batch was accepted")
 	}
 }
@@ -153,7 +154,8 @@ func TestExtremeValuesPoisonNothing(t *testing.T) {
 		must(client.Call[api.Accepted](t.Context(), d.Client, client.Request{Method: http.MethodPost, Path: "/batches", Body: strings.NewReader(body)}))
 	}
 	for _, run := range d.WaitFinal("r", "zero", "none") {
-		if must(d.Client.Run(t.Context(), run.ID)); len(run.Warnings) > 0 {
+		must(d.Client.Run(t.Context(), run.ID))
+		if len(run.Warnings) > 0 {
 			t.Errorf("run %s: %q", run.ID, run.Warnings)
 		}
 	}

@@ -29,7 +29,7 @@ func startShards(t *testing.T, count int) (engines []*engine.Engine) {
 		dir := t.TempDir()
 		writeFile(dir, "access.json", `{"password": "shared", "reader_password": "shared-reader"}`)
 		writeFile(dir, "config.d/cluster.xml", "<clickhouse><remote_servers><shards>"+shards.String()+"</shards></remote_servers></clickhouse>")
-		engines = append(engines, startEngine(t, engine.Options{Dir: dir, Port: port}))
+		engines = append(engines, testenv.StartEngine(t, engine.Options{Dir: dir, Port: port}))
 	}
 	return engines
 }

@@ -42,21 +42,10 @@ func TestKillingTheDaemonAndItsEngine(t *testing.T) {
 	l.wantAllStoredOnce(d)
 }
 
-func startEngine(t *testing.T, opts engine.Options) *engine.Engine {
-	t.Helper()
-	testenv.NeedEngine(t)
-	e, err := engine.Start(t.Context(), opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = e.Stop() })
-	return e
-}
-
 func TestOutsideServersGoingAway(t *testing.T) {
 	t.Parallel()
 	engineOptions := engine.Options{Dir: t.TempDir()}
-	clickHouse := startEngine(t, engineOptions)
+	clickHouse := testenv.StartEngine(t, engineOptions)
 	nats, natsURL := startNATS(t, 1)
 	d := startDaemon(t, t.TempDir(), "--nats", natsURL, "--clickhouse", clickHouse.DSN(),
 		"--config", writeFile(t.TempDir(), "telemd.yaml", "limits: {queue_mb: 1}"))
@@ -66,7 +55,7 @@ func TestOutsideServersGoingAway(t *testing.T) {
 	d.waitProblem("ClickHouse")
 	l.isRefused()
 	d.waitProblem("The queue is full")
-	startEngine(t, engineOptions)
+	testenv.StartEngine(t, engineOptions)
 	l.flows()
 
 	nats[0].kill()

@@ -46,8 +46,14 @@ func Reader(t testing.TB, dsn string) (readerDSN string) {
 // Engine starts an engine for this test alone, which it may kill or stop.
 func Engine(t testing.TB) *engine.Engine {
 	t.Helper()
+	return StartEngine(t, engine.Options{Dir: t.TempDir(), Progress: os.Stderr})
+}
+
+// StartEngine is Engine with the test's own options.
+func StartEngine(t testing.TB, opts engine.Options) *engine.Engine {
+	t.Helper()
 	NeedEngine(t)
-	server, err := engine.Start(t.Context(), engine.Options{Dir: t.TempDir(), Progress: os.Stderr})
+	server, err := engine.Start(t.Context(), opts)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
 	"testing"
 
 	"github.com/telemd/telemd/internal/api"
@@ -37,13 +36,6 @@ func everything(d *daemontest.Daemon) []any {
 	return []any{d.SQL("SELECT * FROM runs"), d.SQL("SELECT * FROM stats ORDER BY frame"), d.SQL("SELECT * FROM summaries ORDER BY ALL"), d.Findings(api.FindingFilter{})}
 }
 
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("error = %v, want one with %q", err, want)
-	}
-}
-
 func wantNoRestore(t *testing.T, content []byte, want string) {
 	t.Helper()
 	opts := backup.Options{DataDir: t.TempDir(), File: filepath.Join(t.TempDir(), "backup.zip")}
@@ -51,7 +43,7 @@ func wantNoRestore(t *testing.T, content []byte, want string) {
 		t.Fatal(err)
 	}
 	_, err := backup.Restore(t.Context(), opts)
-	wantError(t, err, want)
+	testenv.WantError(t, err, want)
 	if left, _ := os.ReadDir(opts.DataDir); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
@@ -66,11 +58,11 @@ func TestRoundTrip(t *testing.T) {
 		t.Fatalf("beside a running daemon: %+v, %v", result, err)
 	}
 	_, err := backup.Create(t.Context(), source)
-	wantError(t, err, "exists already")
+	testenv.WantError(t, err, "exists already")
 	_, err = backup.Create(t.Context(), backup.Options{DataDir: source.DataDir, File: filepath.Join(source.DataDir, "absent", "b.zip")})
-	wantError(t, err, "cannot write in")
+	testenv.WantError(t, err, "cannot write in")
 	_, err = backup.Restore(t.Context(), source)
-	wantError(t, err, "holds data already")
+	testenv.WantError(t, err, "holds data already")
 
 	target := backup.Options{DataDir: filepath.Join(t.TempDir(), "new"), File: source.File}
 	if result, err := backup.Restore(t.Context(), target); err != nil || result.Runs != 1 {
@@ -121,7 +113,7 @@ func TestWithAnOfficialServer(t *testing.T) {
 	}
 	opts.File = filepath.Join(t.TempDir(), "stopped.zip")
 	_, err := backup.Create(t.Context(), opts)
-	wantError(t, err, "--clickhouse-binary with 99.1 or later")
+	testenv.WantError(t, err, "--clickhouse-binary with 99.1 or later")
 	opts.Binary = binary
 	if _, err := backup.Create(t.Context(), opts); err != nil {
 		t.Fatalf("with the daemon stopped: %v", err)
@@ -132,7 +124,7 @@ func TestWithAnOfficialServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = backup.Create(t.Context(), opts)
-	wantError(t, err, "holds no data")
+	testenv.WantError(t, err, "holds no data")
 	if _, err := backup.Restore(t.Context(), opts); err != nil {
 		t.Fatal(err)
 	}
@@ -152,9 +144,9 @@ func TestWrongFilesAndFolders(t *testing.T) {
 
 	absent := backup.Options{DataDir: filepath.Join(t.TempDir(), "typo"), File: filepath.Join(t.TempDir(), "b.zip")}
 	_, err := backup.Restore(t.Context(), absent)
-	wantError(t, err, "b.zip")
+	testenv.WantError(t, err, "b.zip")
 	_, err = backup.Create(t.Context(), absent)
-	wantError(t, err, "--data")
+	testenv.WantError(t, err, "--data")
 	if _, err := os.Stat(absent.DataDir); err == nil {
 		t.Error("a mistyped folder was created")
 	}

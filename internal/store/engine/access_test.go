@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store/engine"
 )
 
@@ -24,7 +25,7 @@ func TestTheFirstReleasesPasswordsMoveOutOfReach(t *testing.T) {
 		t.Fatalf("before the move: %s, %v", reader, err)
 	}
 
-	e := start(t, engine.Options{Dir: dir})
+	e := testenv.StartEngine(t, engine.Options{Dir: dir})
 	dsn, reader, err := engine.Logins(dir)
 	if err != nil || dsn != e.DSN() || !strings.Contains(reader, ":reader-"+secret+"@") {
 		t.Fatalf("after the move: %s, %s, %v", dsn, reader, err)

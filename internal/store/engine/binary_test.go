@@ -15,14 +15,14 @@ import (
 
 func TestAnOfficialServerIsSupervised(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "perf data")
-	builtIn := start(t, engine.Options{Dir: dir})
+	builtIn := testenv.StartEngine(t, engine.Options{Dir: dir})
 	run(t, testenv.Connect(t, builtIn.DSN()), "CREATE TABLE t ENGINE = MergeTree ORDER BY number AS SELECT number FROM numbers(10)")
 	if err := builtIn.Stop(); err != nil {
 		t.Fatal(err)
 	}
 
 	t.Chdir(filepath.Dir(testenv.ClickHouseBinary(t, "99.10.2.3")))
-	e := start(t, engine.Options{Dir: dir, Binary: "./clickhouse"})
+	e := testenv.StartEngine(t, engine.Options{Dir: dir, Binary: "./clickhouse"})
 	first := e.PID()
 	if err := syscall.Kill(first, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
@@ -39,7 +39,7 @@ func TestAnOfficialServerIsSupervised(t *testing.T) {
 
 	for _, older := range []string{"", testenv.ClickHouseBinary(t, "99.9.1.1")} {
 		_, err := engine.Start(t.Context(), engine.Options{Dir: dir, Binary: older})
-		wantError(t, err, "ClickHouse 99.10 has written to")
+		testenv.WantError(t, err, "ClickHouse 99.10 has written to")
 	}
 }
 
@@ -56,8 +56,8 @@ func TestAWrongBinaryIsExplained(t *testing.T) {
 	} {
 		dir := filepath.Join(t.TempDir(), "clickhouse")
 		_, err := engine.Start(t.Context(), engine.Options{Dir: dir, Binary: binary})
-		wantError(t, err, want)
-		wantError(t, err, "--clickhouse-binary")
+		testenv.WantError(t, err, want)
+		testenv.WantError(t, err, "--clickhouse-binary")
 		if _, err := os.Stat(dir); err == nil {
 			t.Errorf("%s: the folder was made", want)
 		}
@@ -65,7 +65,7 @@ func TestAWrongBinaryIsExplained(t *testing.T) {
 	dies := script(`[ "$2" = --version ] && exec echo ClickHouse server version 99.1.1.1; echo out of luck >&2; exit 1`)
 	dir := t.TempDir()
 	_, err := engine.Start(t.Context(), engine.Options{Dir: dir, Binary: dies})
-	wantError(t, err, "exit status 1; out of luck")
+	testenv.WantError(t, err, "exit status 1; out of luck")
 	if _, err := engine.Check(t.Context(), engine.Options{Dir: dir}); err != nil {
 		t.Errorf("a server that never ran shut out the built-in engine: %v", err)
 	}

@@ -82,17 +82,6 @@ func writeFile(t *testing.T, path, content string) string {
 	return path
 }
 
-func start(t *testing.T, opts engine.Options) *engine.Engine {
-	t.Helper()
-	testenv.NeedEngine(t)
-	e, err := engine.Start(t.Context(), opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = e.Stop() })
-	return e
-}
-
 func run(t *testing.T, conn clickhouse.Conn, statements ...string) {
 	t.Helper()
 	for _, statement := range statements {
@@ -113,13 +102,6 @@ func wantValue(t *testing.T, dsn, query, want string) {
 	}
 }
 
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("error = %v, want one with %q", err, want)
-	}
-}
-
 func alive(pid int) bool {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
@@ -132,7 +114,7 @@ func alive(pid int) bool {
 
 func TestDataOutlivesKillAndStop(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "R&D <perf> 'data'")
-	e := start(t, engine.Options{Dir: dir})
+	e := testenv.StartEngine(t, engine.Options{Dir: dir})
 	dsn, first := e.DSN(), e.PID()
 	run(t, testenv.Connect(t, dsn),
 		"CREATE TABLE t (n UInt64) ENGINE = MergeTree ORDER BY n",
@@ -156,7 +138,7 @@ func TestDataOutlivesKillAndStop(t *testing.T) {
 	if err := e.Stop(); err != nil || alive(second) {
 		t.Fatalf("after Stop: error %v, alive %t", err, alive(second))
 	}
-	e = start(t, engine.Options{Dir: dir, Fsync: true, MaxMemory: 1 << 30})
+	e = testenv.StartEngine(t, engine.Options{Dir: dir, Fsync: true, MaxMemory: 1 << 30})
 	wantValue(t, dsn, "SELECT count() FROM t", "1000")
 	wantValue(t, dsn, "SELECT value FROM system.merge_tree_settings WHERE name = 'fsync_after_insert'", "1")
 	wantValue(t, dsn, "SELECT value FROM system.server_settings WHERE name = 'max_server_memory_usage'", "1073741824")
@@ -176,7 +158,7 @@ func TestChildEndsWithItsParent(t *testing.T) {
 		_ = parent.Wait()
 
 		// At once, as a service manager would.
-		e := start(t, engine.Options{Dir: dir, Binary: binary})
+		e := testenv.StartEngine(t, engine.Options{Dir: dir, Binary: binary})
 		wantValue(t, e.DSN(), "SELECT currentDatabase()", engine.Database)
 		testenv.Eventually(t, "the orphan to end", func() bool { return !alive(child) })
 	}
@@ -191,7 +173,7 @@ func TestStartExplainsItself(t *testing.T) {
 			writeFile(t, filepath.Join(opts.Dir, file), content)
 		}
 		_, err := engine.Start(t.Context(), opts)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 	busy, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

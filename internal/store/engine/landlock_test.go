@@ -48,19 +48,19 @@ func TestLandlockHoldsByItself(t *testing.T) {
 	inside := writeFile(t, filepath.Join(dir, "inside.txt"), "inside")
 	beside := writeFile(t, filepath.Join(data, "tokens.json"), "beside")
 	elsewhere := writeFile(t, filepath.Join(t.TempDir(), "notes.txt"), "elsewhere")
-	e := start(t, engine.Options{Dir: dir})
+	e := testenv.StartEngine(t, engine.Options{Dir: dir})
 	conn := testenv.Connect(t, e.DSN())
 
 	wantValue(t, e.DSN(), "SELECT file('"+inside+"')", "inside")
 	parent := fmt.Sprintf("/proc/%d/", os.Getpid())
 	for _, path := range []string{beside, elsewhere, dir + "-access.json", "../tokens.json", "/proc/self/root" + beside, parent + "environ", parent + "cmdline"} {
-		wantError(t, conn.Exec(t.Context(), "SELECT file('"+path+"')"), "Permission denied")
+		testenv.WantError(t, conn.Exec(t.Context(), "SELECT file('"+path+"')"), "Permission denied")
 		// These open it on a thread of the engine's pool.
-		wantError(t, conn.Exec(t.Context(), "SELECT file(materialize('"+path+"')) FROM numbers_mt(2)"), "Permission denied")
+		testenv.WantError(t, conn.Exec(t.Context(), "SELECT file(materialize('"+path+"')) FROM numbers_mt(2)"), "Permission denied")
 	}
-	wantError(t, conn.Exec(t.Context(), "SELECT * FROM file('"+elsewhere+"', LineAsString)"), "Permission denied")
+	testenv.WantError(t, conn.Exec(t.Context(), "SELECT * FROM file('"+elsewhere+"', LineAsString)"), "Permission denied")
 	for _, path := range []string{elsewhere, filepath.Join(data, "new.txt")} {
-		wantError(t, conn.Exec(t.Context(), "INSERT INTO FUNCTION file('"+path+"', CSV) SELECT 1"), "Permission denied")
+		testenv.WantError(t, conn.Exec(t.Context(), "INSERT INTO FUNCTION file('"+path+"', CSV) SELECT 1"), "Permission denied")
 	}
 
 	// The flag is set along with the restriction, and inherited as it is.
@@ -84,7 +84,7 @@ func TestWithoutLandlockTheEngineRunsAndSaysSo(t *testing.T) {
 	dsn, reader, _ := engine.Logins(dir)
 	query := "SELECT file('" + writeFile(t, filepath.Join(t.TempDir(), "notes.txt"), "elsewhere") + "')"
 	wantValue(t, dsn, query, "elsewhere")
-	wantError(t, testenv.Connect(t, reader).Exec(t.Context(), query), "Not enough privileges")
+	testenv.WantError(t, testenv.Connect(t, reader).Exec(t.Context(), query), "Not enough privileges")
 }
 
 func TestAnEngineThatCannotBePatchedDoesNotStart(t *testing.T) {
@@ -126,12 +126,12 @@ func TestOwnSettingsAndLinksWorkUnderLandlock(t *testing.T) {
 		t.Error(err)
 	}
 
-	e := start(t, engine.Options{Dir: dir})
+	e := testenv.StartEngine(t, engine.Options{Dir: dir})
 	conn := testenv.Connect(t, e.DSN())
 	run(t, conn, "CREATE TABLE t ENGINE = MergeTree ORDER BY number SETTINGS disk = 'cold' AS SELECT number FROM numbers(300000)")
 	wantValue(t, e.ReaderDSN(), "SELECT count() FROM (SELECT number FROM t GROUP BY number) SETTINGS max_bytes_before_external_group_by = 100000", "300000")
 	wantValue(t, e.DSN(), "SELECT value > 0 FROM system.events WHERE event = 'ExternalAggregationWritePart'", "1")
 	wantValue(t, e.ReaderDSN(), "SELECT shout('hitch')", "HITCH")
 	wantValue(t, e.ReaderDSN(), "SELECT toDateTime(0, 'Asia/Kathmandu')", "1970-01-01 05:30:00")
-	wantError(t, conn.Exec(t.Context(), "SELECT file('"+unnamed+"')"), "Permission denied")
+	testenv.WantError(t, conn.Exec(t.Context(), "SELECT file('"+unnamed+"')"), "Permission denied")
 }

@@ -83,7 +83,7 @@ func TestReaderKeepsToAQuerysLimits(t *testing.T) {
 	limited := func(setting string, value any, query, want string) {
 		t.Helper()
 		ctx := clickhouse.Context(t.Context(), clickhouse.WithSettings(clickhouse.Settings{"readonly": 1, setting: value}))
-		wantError(t, reader.Exec(ctx, query), want)
+		testenv.WantError(t, reader.Exec(ctx, query), want)
 	}
 	limited("max_execution_time", 0.1, "SELECT count() FROM numbers(1000) WHERE sleep(0.05) SETTINGS max_block_size = 1", "Timeout exceeded")
 	limited("max_memory_usage", 10<<20, "SELECT groupArray(number) FROM numbers(100000000)", "memory limit")
@@ -96,7 +96,7 @@ func TestFailedLoginsAreRefusedAndHarmless(t *testing.T) {
 	dsn, _ := url.Parse(e.DSN())
 	for user, want := range map[string]string{"telemd": "Authentication failed", "reader": "Authentication failed", "default": "session count"} {
 		dsn.User, dsn.Path = url.User(user), ""
-		wantError(t, testenv.Connect(t, dsn.String()).Exec(t.Context(), "SELECT 1"), want)
+		testenv.WantError(t, testenv.Connect(t, dsn.String()).Exec(t.Context(), "SELECT 1"), want)
 	}
 	for _, noise := range []string{"", "GET / HTTP/1.0\r\n\r\n", "\x00\x05hello\xff\xff"} {
 		conn, err := net.DialTCP("tcp", nil, net.TCPAddrFromAddrPort(netip.MustParseAddrPort(dsn.Host)))
