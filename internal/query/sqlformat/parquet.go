@@ -31,7 +31,7 @@ func (w *parquetWriter) Begin(columns []api.SQLColumn, types []reflect.Type) err
 	root := orderedGroup{Group: parquet.Group{}}
 	for i, column := range columns {
 		name := column.Name
-		if root.Group[name] != nil {
+		for root.Group[name] != nil {
 			name = fmt.Sprintf("%s_%d", name, i+1)
 		}
 		root.Group[name] = parquet.Optional(parquetType(types[i]))
