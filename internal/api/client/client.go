@@ -39,10 +39,11 @@ var ErrUnreachable = errors.New("cannot reach telemd")
 
 // New checks the address, and does not connect. A bare host:port means http.
 func New(opts Options) (*Client, error) {
-	address := strings.TrimRight(opts.URL, "/")
+	address := opts.URL
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
+	address = strings.TrimRight(address, "/")
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("bad server address; write it as http://HOST:7470, and give any token apart from it")
