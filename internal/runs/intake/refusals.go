@@ -3,12 +3,12 @@ package intake
 import (
 	"context"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/text"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -27,10 +27,13 @@ type refusalKey struct{ subject, reason string }
 // maxPending bounds what a flood of bad batches can cost between two saves.
 const maxPending = 100
 
+// maxText is the most bytes that are kept of a subject or a reason.
+const maxText = 1000
+
 // Add counts one refused batch.
 func (r *Refusals) Add(subject string, reason error) {
 	r.total.Add(1)
-	r.add(refusalKey{subject: clip(subject), reason: clip(reason.Error())}, 1)
+	r.add(refusalKey{subject: text.Clip(subject, maxText), reason: text.Clip(reason.Error(), maxText)}, 1)
 }
 
 func (r *Refusals) add(key refusalKey, count uint64) {
@@ -44,8 +47,6 @@ func (r *Refusals) add(key refusalKey, count uint64) {
 	}
 	r.pending[key] += count
 }
-
-func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 1000)], "\uFFFD") }
 
 // Total counts the batches refused since this daemon started.
 func (r *Refusals) Total() uint64 { return r.total.Load() }
