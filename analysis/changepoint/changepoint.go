@@ -6,13 +6,14 @@
 // (Fearnhead and Rigaill, "Changepoint detection in the presence of outliers").
 // That alone would turn a steady trend into a staircase, so a run of steps
 // that one ramp fits better is reported as one drift.
+//
+// A series whose noise is not given may also flip between two levels, which is
+// no change, or make a large shift too short to pay the penalty, which is one.
 package changepoint
 
 import (
 	"cmp"
 	"math"
-
-	"github.com/telemd/telemd/analysis/internal/robust"
 )
 
 const (
@@ -20,15 +21,13 @@ const (
 	outlierSigmas = 4
 	// penaltyPerLog times ln n is the default cost of a change.
 	penaltyPerLog = 5
-	// noiseFloor is the least noise assumed, as a share of the median.
-	noiseFloor = 0.005
 )
 
 // Options say what is known about the values. The zero value suits a series
 // of which nothing is known.
 type Options struct {
-	// Noise is each value's standard deviation, above zero. If nil, one
-	// figure is estimated from the differences between neighbours.
+	// Noise is each value's standard deviation, above zero. If nil, it is
+	// estimated, and two-level noise and short shifts are looked for as well.
 	Noise []float64
 	// Firm marks the values that cannot be spikes, such as the mean of
 	// several runs that agree. One firm value can make a level. It may be nil.
@@ -52,23 +51,25 @@ func Detect(values []float64, opts Options) []Change {
 	}
 	s := series{values: values, noise: opts.Noise, firm: opts.Firm}
 	s.penalty = cmp.Or(opts.Penalty, penaltyPerLog*math.Log(float64(len(values))))
-	if s.noise == nil {
-		sigma := estimateNoise(values)
-		if sigma == 0 {
-			return nil
-		}
-		s.noise = make([]float64, len(values))
-		for i := range s.noise {
-			s.noise[i] = sigma
-		}
+	if s.noise != nil {
+		return s.changes(s.segment(nil))
 	}
-	return s.changes(s.segment())
+	sigma := estimateNoise(values)
+	if sigma == 0 {
+		return nil
+	}
+	s.noise, s.tieBreak = localNoise(values, sigma), 1e-3
+	segments := s.mergeBursts(s.segment(twoLevelCandidates(values, sigma)))
+	s.values = foldTwoLevels(values, segments)
+	return s.changes(s.judgeShortShifts(segments))
 }
 
 type series struct {
 	values, noise []float64
 	firm          []bool
 	penalty       float64
+	// tieBreak makes an outlier beside a change a little cheaper on the nearer level.
+	tieBreak float64
 }
 
 // limit is the most that the value at i can cost.
@@ -81,16 +82,9 @@ func (s series) limit(i int) float64 {
 
 func (s series) cost(i int, level float64) float64 {
 	z := (s.values[i] - level) / s.noise[i]
-	return min(z*z/2, s.limit(i))
-}
-
-func estimateNoise(values []float64) float64 {
-	steps, total := make([]float64, len(values)-1), 0.0
-	for i := range steps {
-		steps[i] = math.Abs(values[i+1] - values[i])
-		total += steps[i]
+	cost, limit := z*z/2, s.limit(i)
+	if cost <= limit {
+		return cost
 	}
-	sigma := max(robust.Median(steps)/robust.MedianGap, noiseFloor*math.Abs(robust.Median(values)))
-	// A count that is mostly zero has neither a median step nor a median.
-	return cmp.Or(sigma, total/float64(len(steps)))
+	return limit + s.tieBreak*(1-limit/cost)
 }

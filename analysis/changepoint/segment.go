@@ -1,35 +1,54 @@
 package changepoint
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // maxLevels bounds the candidate levels, and so keeps the search linear.
 const maxLevels = 1000
 
-// segment is the values from index from up to to, and their level.
+// state is one level or, if gap is above zero, noise that flips between level and level+gap.
+type state struct{ level, gap float64 }
+
+func (st state) twoLevel() bool { return st.gap > 0 }
+
+// segment is the values from index from up to to, and their state.
 type segment struct {
 	from, to int
-	level    float64
+	state
 }
 
-// segment returns the segmentation of least cost over the candidate levels.
-func (s series) segment() []segment {
-	levels := s.candidateLevels()
-	// For each level: the least cost of ending on it, and where that stay began.
-	costs, starts := make([]float64, len(levels)), make([]int, len(levels))
+// segment returns the segmentation of least cost over the candidate levels and twoLevel.
+func (s series) segment(twoLevel []state) []segment {
+	var states []state
+	for _, level := range s.candidateLevels() {
+		states = append(states, state{level: level})
+	}
+	states = append(states, twoLevel...)
+	// For each state: the least cost of ending in it, and where that segment began.
+	costs, starts := slices.Repeat([]float64{math.Inf(1)}, len(states)), make([]int, len(states))
 	lastOfBest := make([]segment, len(s.values))
-	best := 0.0
+	change := 0.0
 	for i := range s.values {
-		change, winner := best+s.penalty, 0
-		for k, level := range levels {
-			if costs[k] > change {
-				costs[k], starts[k] = change, i
+		winner, entry := 0, twoLevelPenalties*s.penalty
+		if i > 0 && lastOfBest[i-1].twoLevel() {
+			entry = 0
+		}
+		for k, st := range states {
+			start, cost := change, s.cost(i, st.level)
+			if st.twoLevel() {
+				start, cost = change+entry, min(cost, s.cost(i, st.level+st.gap))+twoLevelCost
 			}
-			costs[k] += s.cost(i, level)
+			if costs[k] > start {
+				costs[k], starts[k] = start, i
+			}
+			costs[k] += cost
 			if costs[k] < costs[winner] {
 				winner = k
 			}
 		}
-		best, lastOfBest[i] = costs[winner], segment{starts[winner], i + 1, levels[winner]}
+		change, lastOfBest[i] = costs[winner]+s.penalty, segment{starts[winner], i + 1, states[winner]}
 	}
 	var segments []segment
 	for end := len(s.values); end > 0; end = lastOfBest[end-1].from {
