@@ -24,23 +24,24 @@ type shift struct {
 	nights, runs int
 	// informs means that no figure is promised for it.
 	informs bool
+	noise   realNoise
 }
 
 const shadowPass = "gpu/ShadowDepths"
 
 // The strengths are those that add 5% or 10% to the mean frame time, of the
 // run or of the one zone.
-func experiments() []experiment {
+func experiments(noise realNoise) []experiment {
 	deck, pc := game{device: "deck"}, game{device: "pc"}
 	capped, nightly := deck.with(settings{"frame.cap_fps": "30"}), deck.with(settings{"noise.build": "0.01"})
 	shadows5, shadows10 := settings{"scale.shadows": "1.15"}, settings{"scale.shadows": "1.3"}
 	shadows := func(from game, set settings, nights, runs int, informs bool) shift {
-		return shift{from, set, shadowPass, analysis.CauseCost, set["scale.zone"], nights, runs, informs}
+		return shift{from, set, shadowPass, analysis.CauseCost, set["scale.zone"], nights, runs, informs, nil}
 	}
 	enemies := func(set settings, kind string) shift {
 		return shift{from: pc, set: set, cause: "tier_ms/enemy/", kind: kind, nights: historyNights, runs: runsPerNight}
 	}
-	return []experiment{
+	all := []experiment{
 		{"5% from dearer shadows", shadows(deck, shadows5, historyNights, runsPerNight, false).firstNight},
 		{"5% in one zone", shadows(deck, settings{"scale.shadows": "1.15", "scale.zone": "crypt"}, historyNights, runsPerNight, false).firstNight},
 		{"5% from dearer enemies (PC)", enemies(settings{"scale.enemy_cost": "1.1"}, analysis.CauseCost).firstNight},
@@ -49,20 +50,55 @@ func experiments() []experiment {
 		{"5% of GPU time, under a frame cap", shadows(capped, shadows5, historyNights, runsPerNight, false).firstNight},
 		{"10%, two runs a night", shadows(deck, shadows10, historyNights, 2, false).firstNight},
 		{"10%, one run a night", shadows(deck, shadows10, historyNights, 1, false).secondNight},
-		{"Unchanged", unchanged{deck, historyNights, runsPerNight, 1, 10}.run},
-		{"Unchanged, four series", unchanged{deck, historyNights, runsPerNight, 4, 2}.run},
-		{"Unchanged, two runs a night", unchanged{deck, historyNights, 2, 1, 5}.run},
-		{"Unchanged, two runs a night, four series", unchanged{deck, historyNights, 2, 4, 2}.run},
-		{"Unchanged, one run a night", unchanged{deck, historyNights, 1, 1, 5}.run},
-		{"Unchanged, one earlier build, two runs each", unchanged{deck, 1, 2, 1, 5}.run},
+		{"Unchanged", unchanged{deck, historyNights, runsPerNight, 1, 10, nil}.run},
+		{"Unchanged, four series", unchanged{deck, historyNights, runsPerNight, 4, 2, nil}.run},
+		{"Unchanged, two runs a night", unchanged{deck, historyNights, 2, 1, 5, nil}.run},
+		{"Unchanged, two runs a night, four series", unchanged{deck, historyNights, 2, 4, 2, nil}.run},
+		{"Unchanged, one run a night", unchanged{deck, historyNights, 1, 1, 5, nil}.run},
+		{"Unchanged, one earlier build, two runs each", unchanged{deck, 1, 2, 1, 5, nil}.run},
 		{"10%, one earlier build, two runs each", shadows(deck, shadows10, 1, 2, true).firstNight},
-		{"Unchanged, 1% more noise shared by each night", unchanged{nightly, historyNights, runsPerNight, 1, 2}.run},
-		{"The same, with three earlier builds", unchanged{nightly, 3, runsPerNight, 1, 2}.run},
+		{"Unchanged, 1% more noise shared by each night", unchanged{nightly, historyNights, runsPerNight, 1, 2, nil}.run},
+		{"The same, with three earlier builds", unchanged{nightly, 3, runsPerNight, 1, 2, nil}.run},
 		{"5% from dearer shadows, with that noise", shadows(nightly, shadows5, historyNights, runsPerNight, true).firstNight},
 		{"5% on every cost, with that noise", shift{from: nightly, set: settings{"scale.all": "1.05"}, nights: historyNights, runs: runsPerNight, informs: true}.firstNight},
 		{"A month of tour folders; one room of one config 10% slower", tours},
 		{"Drift of 0.3% a night on every cost", drift},
 	}
+	if len(noise) == 0 {
+		return all
+	}
+	for _, e := range []struct {
+		name string
+		shift
+	}{
+		{"5% from dearer shadows", shadows(deck, shadows5, historyNights, runsPerNight, false)},
+		{"5% in one zone", shadows(deck, settings{"scale.shadows": "1.15", "scale.zone": "crypt"}, historyNights, runsPerNight, false)},
+		{"5% from dearer enemies (PC)", enemies(settings{"scale.enemy_cost": "1.1"}, analysis.CauseCost)},
+		{"5% from more enemies (PC)", enemies(settings{"scale.enemy_count": "1.16"}, analysis.CauseCount)},
+		{"5% of GPU time, under a frame cap", shadows(capped, shadows5, historyNights, runsPerNight, false)},
+		{"10%, two runs a night", shadows(deck, shadows10, historyNights, 2, false)},
+		{"5% on every cost", shift{from: deck, set: settings{"scale.all": "1.05"}, nights: historyNights, runs: runsPerNight, informs: true}},
+	} {
+		e.noise = noise
+		all = append(all, experiment{"With real noise: " + e.name, e.firstNight})
+	}
+	return append(all, experiment{"With real noise: unchanged", unchanged{deck, historyNights, runsPerNight, 1, 10, noise}.run})
+}
+
+// realNoise is steady stretches of real frame times, each divided by its median.
+type realNoise [][]float64
+
+// onto multiplies all the times of successive runs by successive values of a
+// stretch, which keeps its tails, its wandering and its levels.
+func (r realNoise) onto(nights []night, trial int) []night {
+	if len(r) == 0 {
+		return nights
+	}
+	factors := r[trial%len(r)][trial/len(r)%judgedNights*runsPerNight:]
+	for i, n := range nights {
+		nights[i], factors = n.slowed(factors), factors[len(n):]
+	}
+	return nights
 }
 
 func (s *score) add(held bool) {
@@ -76,7 +112,7 @@ func (s shift) firstNight(l *lab) []score {
 	right.measure = map[bool]string{false: "with the right top cause", true: "with the right top cause and zone"}[s.zone != ""]
 	for trial := range l.trials {
 		past := l.past(l.random(trial), s.from, s.nights, s.runs, -1)
-		found := judge(s.from, append(past, l.night(s.from.with(s.set), trial, s.runs))).Regressions
+		found := verdictOn(s.from, s.noise.onto(append(past, l.night(s.from.with(s.set), trial, s.runs)), trial)).Regressions
 		fails.add(len(found) > 0)
 		right.add(len(found) > 0 && s.explains(found[0]))
 		one.add(len(found) == 1)
@@ -101,9 +137,9 @@ func (s shift) secondNight(l *lab) []score {
 	for trial := range l.trials {
 		first, second := l.night(after, 2*trial, 1), l.night(after, 2*trial+1, 1)
 		nights := append(l.past(l.random(trial), s.from, s.nights, 1, -1), first)
-		v := judge(s.from, nights)
+		v := verdictOn(s.from, nights)
 		asks.add(v.Verdict == api.VerdictInconclusive && v.MoreRuns == 1)
-		failed := judge(s.from, append(nights, second)).Verdict == api.VerdictRegressed
+		failed := verdictOn(s.from, append(nights, second)).Verdict == api.VerdictRegressed
 		always.add(failed)
 		if ratio := first[0].Zones[0].FrameMS.Mean / second[0].Zones[0].FrameMS.Mean; ratio > 0.9 && ratio < 1.1 {
 			agrees.add(failed)
@@ -118,6 +154,7 @@ type unchanged struct {
 	nights, runs, series int
 	// times multiplies the number of trials.
 	times int
+	noise realNoise
 }
 
 func (u unchanged) run(l *lab) []score {
@@ -129,7 +166,7 @@ func (u unchanged) run(l *lab) []score {
 		for series := range u.series {
 			build := (trial + series*builds/u.series) % builds
 			nights := append(l.past(random, u.game, u.nights, u.runs, build), l.night(u.game, build, u.runs))
-			runs = append(runs, label(u.game, []string{"default", "low", "high", "epic"}[series], nights)...)
+			runs = append(runs, label(u.game, []string{"default", "low", "high", "epic"}[series], u.noise.onto(nights, trial))...)
 		}
 		verdict := history.Gate(runs, buildName(u.nights)).Verdict
 		fails.add(verdict == api.VerdictRegressed)

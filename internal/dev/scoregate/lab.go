@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"time"
@@ -52,10 +53,18 @@ type lab struct {
 	seconds float64
 	played  map[string]night
 	err     error
+	// details, if set, is told of single verdicts.
+	details io.Writer
 }
 
 func newLab(ctx context.Context, seed uint64, trials int, seconds float64) *lab {
 	return &lab{ctx: ctx, seed: seed, trials: trials, seconds: seconds, played: map[string]night{}}
+}
+
+func (l *lab) trace(format string, args ...any) {
+	if l.details != nil {
+		_, _ = fmt.Fprintf(l.details, format+"\n", args...)
+	}
 }
 
 // night returns some runs of one of a game's builds.
@@ -124,7 +133,7 @@ func label(g game, config string, nights []night) []history.Run {
 	return runs
 }
 
-// judge is the gate's verdict on the last of some nights.
-func judge(g game, nights []night) api.Verdict {
+// verdictOn is the gate's verdict on the last of some nights.
+func verdictOn(g game, nights []night) api.Verdict {
 	return history.Gate(label(g, "default", nights), buildName(len(nights)-1))
 }

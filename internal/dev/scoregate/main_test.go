@@ -13,7 +13,7 @@ func TestSomeTrials(t *testing.T) {
 	l := newLab(t.Context(), 1, trials, seconds)
 	chosen := []string{"5% from dearer shadows", "5% in one zone", "10%, two runs a night", "Unchanged"}
 	ran := 0
-	for _, e := range experiments() {
+	for _, e := range experiments(nil) {
 		if !slices.Contains(chosen, e.name) {
 			continue
 		}
