@@ -17,10 +17,22 @@ type cell struct {
 	// spikes is the share of runs that stand far above their neighbours.
 	spikes float64
 
+	// adjusted means that its times are those of the machine's usual speed.
+	adjusted bool
+	// system is the outermost timer, short of a thread, that it lies within.
+	system *cell
+	// timer holds what a count costs, and price is the ms for one. onlyPriced
+	// means that the count would not be gated without it.
+	timer      *cell
+	price      float64
+	onlyPriced bool
+
 	// What replay finds.
 	events []*event
-	// levelChanges are the changes in the history, whatever the baseline.
-	levelChanges []shape
+	// levels holds the nights of each level in the history, whatever the baseline.
+	levels [][]night
+	// excursions holds the sizes of the changes that were later reversed.
+	excursions []float64
 	// against is the nights that the last build was judged against.
 	against []night
 }
@@ -30,16 +42,21 @@ type sample struct {
 	RunIndex
 	reading
 	score float64
+	// slowdown is the logarithm of what an adjusted value was divided by.
+	slowdown float64
 }
 
 // night is the runs of one build, without the outliers.
 type night struct {
 	build int
-	// value and score are means over kept.
-	value, score float64
-	kept         []sample
+	// value, score and slowdown are means over kept.
+	value, score, slowdown float64
+	kept                   []sample
 	// runs counts the outliers too: if the fastest is slow, all are.
 	runs int
+	// On a disturbed machine, bias is a standard deviation that other such nights
+	// share, and scatter a variance that they do not.
+	bias, scatter float64
 }
 
 // score puts a value on a scale where noise is the same at any level, and
@@ -64,21 +81,61 @@ func (c *cell) byBuild() [][]sample {
 	return groups
 }
 
+func (c *cell) rescore() {
+	for i, s := range c.samples {
+		c.samples[i].score = c.score(s.value)
+	}
+}
+
+// byClock reports whether the cell is a timing with nothing to correct it for the machine.
+func (c *cell) byClock() bool { return !c.adjusted && (c.unit == unitMS || c.ofFrames()) }
+
 func (c *cell) gatherNights() {
 	kept := make([]sample, 0, len(c.samples))
-	for _, runs := range c.byBuild() {
-		n, from := night{build: runs[0].Build, runs: len(runs)}, len(kept)
+	builds := c.byBuild()
+	lead := c.longestLead(builds)
+	for _, runs := range builds {
+		from := len(kept)
 		for _, s := range runs {
 			if !c.zone.outlier[s.Build][s.Run] {
-				kept, n.value, n.score = append(kept, s), n.value+s.value, n.score+s.score
+				kept = append(kept, s)
 			}
 		}
-		n.kept = kept[from:]
-		if len(n.kept) > 0 {
-			n.value, n.score = n.value/float64(len(n.kept)), n.score/float64(len(n.kept))
-			c.nights = append(c.nights, n)
+		if len(kept) > from {
+			c.nights = append(c.nights, c.newNight(kept[from:], len(runs), lead))
 		}
 	}
+	if c.byClock() {
+		c.doubtClock()
+	}
+}
+
+// newNight counts no run as more than a lead behind the fastest.
+func (c *cell) newNight(kept []sample, runs int, lead float64) night {
+	n, limit, share := night{build: kept[0].Build, kept: kept, runs: runs}, fastest(kept)+lead, 1/float64(len(kept))
+	for _, s := range kept {
+		if s.score > limit {
+			s.score, s.value = limit, c.knee()*math.Sinh(limit)
+		}
+		n.value, n.score, n.slowdown = n.value+share*s.value, n.score+share*s.score, n.slowdown+share*s.slowdown
+	}
+	if c.adjusted {
+		c.doubtAdjustment(&n)
+	}
+	return n
+}
+
+// variance is that of a night's score.
+func (c *cell) variance(n night) float64 {
+	return c.noise.variance(len(n.kept)) + n.scatter + n.bias*n.bias
+}
+
+func (c *cell) meanScore(nights []night) float64 {
+	var m mean
+	for _, n := range nights {
+		m.add(n.score, 1/c.variance(n))
+	}
+	return m.value()
 }
 
 // lastBuild is the index of the build being judged.
@@ -101,8 +158,15 @@ func (c *cell) within(r Range) []night {
 	return nights
 }
 
+// baseline is the newest unbroken stretch of the nights that the last was judged against.
 func (c *cell) baseline() Range {
-	return Range{c.against[0].build, c.against[len(c.against)-1].build + 1}
+	r := Range{c.against[0].build, c.against[len(c.against)-1].build + 1}
+	for i := 1; i < len(c.against); i++ {
+		if len(c.within(Range{c.against[i-1].build + 1, c.against[i].build})) > 0 {
+			r.From = c.against[i].build
+		}
+	}
+	return r
 }
 
 func countRuns(nights []night) (runs int) {

@@ -2,8 +2,6 @@ package gate
 
 import (
 	"math"
-
-	"github.com/telemd/telemd/analysis/internal/robust"
 )
 
 // Real captures hold stats that are steady in most runs and several times
@@ -23,11 +21,7 @@ func (c *cell) measureSpikes() {
 			runs = append(runs, n.kept...)
 		}
 	}
-	gaps := []float64{minorNoise * robust.MedianGap}
-	for i := 1; i < len(runs); i++ {
-		gaps = append(gaps, math.Abs(runs[i].score-runs[i-1].score))
-	}
-	limit := spikeSigmas * robust.Median(gaps) / robust.MedianGap
+	limit := spikeSigmas * gapSigma(scoresOf(runs), minorNoise)
 	for i, s := range runs {
 		above := func(j int) bool {
 			return j < 0 || j == len(runs) || s.score-runs[j].score > limit && c.sign*(s.value-runs[j].value) > c.floor(runs[j].value)
@@ -45,13 +39,15 @@ func (c *cell) couldBeFluke(f fit, more int) bool {
 		return false
 	}
 	least, runs := math.Inf(1), float64(more)
-	for _, n := range c.within(Range{f.first, f.To}) {
+	for _, n := range f.later {
 		least, runs = min(least, fastest(n.kept)), runs+float64(len(n.kept))
 	}
 	var reached, all float64
-	for _, n := range c.within(Range{f.From, f.first}) {
+	for _, n := range f.earlier {
 		for _, s := range n.kept {
-			if all++; s.score >= least {
+			all++
+			// The runs of a steady system overlap those of a slightly dearer one.
+			if s.score >= least && (c.spikes > 0 || !c.adjusted) {
 				reached++
 			}
 		}

@@ -27,37 +27,68 @@ func (s shape) isDrift() bool { return s.reached > s.first }
 type fit struct {
 	shape
 	before, after float64
+	// earlier and later are the nights on each side. A level can skip builds.
+	earlier, later []night
 	// rise is in scores, so it is positive for the worse, and stderr is its standard error.
 	rise, stderr, df float64
 }
 
-// fit regresses the cell's nights on a shape. It fails if a side has none.
+// fit measures a shape in the cell. It fails if a side has no nights.
 func (c *cell) fit(s shape) (fit, bool) {
-	nights := c.within(s.Range)
-	if len(nights) < 2 || nights[0].build >= s.first || nights[len(nights)-1].build < s.first {
+	earlier, later := c.within(Range{s.From, s.first}), c.within(Range{s.first, s.To})
+	if len(earlier) == 0 || len(later) == 0 {
 		return fit{}, false
 	}
-	var w, u, uu, y, uy, v, uv float64
-	for _, n := range nights {
-		weight, at := 1/c.noise.variance(len(n.kept)), s.progress(n.build)
-		w, u, uu = w+weight, u+weight*at, uu+weight*at*at
-		y, uy = y+weight*n.score, uy+weight*at*n.score
-		v, uv = v+weight*n.value, uv+weight*at*n.value
+	return c.regress(s, earlier, later), true
+}
+
+// refit measures another cell's change in this one, over the same builds.
+func (c *cell) refit(f fit) (fit, bool) {
+	same := func(others []night) (nights []night) {
+		for _, n := range others {
+			nights = append(nights, c.within(Range{n.build, n.build + 1})...)
+		}
+		return nights
+	}
+	earlier, later := same(f.earlier), same(f.later)
+	if len(earlier) == 0 || len(later) == 0 {
+		return fit{}, false
+	}
+	return c.regress(f.shape, earlier, later), true
+}
+
+// fitNights fits a change that starts between two sets of nights and is complete at a build.
+func (c *cell) fitNights(earlier, later []night, reached int) fit {
+	first := later[0].build
+	previous := c.within(Range{0, first})
+	span := Range{earlier[0].build, later[len(later)-1].build + 1}
+	return c.regress(shape{span, previous[len(previous)-1].build, first, reached}, earlier, later)
+}
+
+func (c *cell) step(earlier, later []night) fit { return c.fitNights(earlier, later, later[0].build) }
+
+func (c *cell) regress(s shape, earlier, later []night) fit {
+	var w, u, uu, y, uy, v, uv, bias float64
+	for _, side := range [][]night{earlier, later} {
+		var shared mean
+		for _, n := range side {
+			weight, at := 1/c.variance(n), s.progress(n.build)
+			w, u, uu = w+weight, u+weight*at, uu+weight*at*at
+			y, uy = y+weight*n.score, uy+weight*at*n.score
+			v, uv = v+weight*n.value, uv+weight*at*n.value
+			shared.add(n.bias, weight)
+		}
+		bias = math.Hypot(bias, shared.value())
 	}
 	spread := uu - u*u/w
 	change := (uv - u*v/w) / spread
 	before := (v - change*u) / w
+	// No number of nights averages away a wandering level, or a disturbance that they share.
+	stderr := max(1/math.Sqrt(spread), math.Hypot(c.noise.wander, bias))
 	return fit{
-		shape: s, before: before, after: before + change,
-		rise: (uy - u*y/w) / spread, stderr: 1 / math.Sqrt(spread), df: c.noise.df(len(nights[len(nights)-1].kept)),
-	}, true
-}
-
-// step fits a step between two adjoining stretches of nights.
-func (c *cell) step(before, after []night) fit {
-	first := after[0].build
-	f, _ := c.fit(shape{Range{before[0].build, after[len(after)-1].build + 1}, before[len(before)-1].build, first, first})
-	return f
+		shape: s, before: before, after: before + change, earlier: earlier, later: later,
+		rise: (uy - u*y/w) / spread, stderr: stderr, df: c.noise.df(len(later[len(later)-1].kept)),
+	}
 }
 
 // at is the fitted level at a build.
@@ -82,7 +113,7 @@ func (c *cell) floor(level float64) float64 {
 }
 
 func (c *cell) passesFloors(f fit) bool {
-	return math.Abs(f.after-f.before) >= c.floor(f.before) && c.sign*(f.after-f.before)*f.rise > 0
+	return math.Abs(f.after-f.before) >= c.floor(f.before) && c.sign*(f.after-f.before)*f.rise > 0 && !c.onlyOthersMoved(f)
 }
 
 // interval bounds the change, in the metric's unit, with 95% confidence.
@@ -91,14 +122,21 @@ func (c *cell) interval(f fit) (low, high float64) {
 	return f.after - f.before - margin, f.after - f.before + margin
 }
 
-func (c *cell) detectablePct() float64 {
+// detectable is the least rise from the baseline that would keep the last build from passing 19 times in 20.
+func (c *cell) detectable() (level, rise float64) {
 	const sigmasFor19In20 = 1.645
 	f := c.step(c.against, c.nights[len(c.nights)-1:])
-	if f.before <= 0 {
+	from := c.score(f.before)
+	needed := max(critical(doubtShare*c.alpha, f.df)*f.stderr, c.score(f.before+c.floor(f.before))-from)
+	return f.before, c.knee()*math.Sinh(from+needed+sigmasFor19In20*f.stderr) - f.before
+}
+
+func (c *cell) detectablePct() float64 {
+	level, rise := c.detectable()
+	if level <= 0 {
 		return 0
 	}
-	needed := max(critical(c.alpha, f.df)*f.stderr, math.Log1p(c.floor(f.before)/f.before))
-	return 100 * math.Expm1(needed+sigmasFor19In20*f.stderr)
+	return 100 * rise / level
 }
 
 // runsToSettle is how many more runs of the last build would confirm a rise

@@ -1,7 +1,8 @@
 // Package gate judges a build against the history of its series.
 //
 // The sample is the run, not the frame. Runs slowed by something other than
-// the build are set aside, each metric's noise is learnt from its own history,
+// the build are set aside, each system is judged against the machine's speed as
+// the other systems show it, each metric's noise is learnt from its own history,
 // and a change must be significant, allowing for the number of metrics and
 // zones, and also pass a relative and an absolute floor. Metrics that move
 // together are one Shift. docs/nightly.md has the method in full.
@@ -45,6 +46,9 @@ type Options struct {
 	// Lenient reports every rise past the floors as an unconfirmed shift, for
 	// when there are too few runs to confirm any.
 	Lenient bool
+	// AtUsualSpeed makes Follow adjust a time for the machine's speed, as Judge
+	// does. The summaries must then hold every stat.
+	AtUsualSpeed bool
 }
 
 // Result is what a series' builds show.
@@ -55,9 +59,13 @@ type Result struct {
 	Baseline Range
 	// Wild lists the runs that were set aside in some zone.
 	Wild []RunIndex
-	// DetectablePct is the least rise in frame time that the last build would
-	// show 19 times in 20. It is 0 if nothing could be compared.
+	// DetectablePct is the least rise in frame time that would show, as a
+	// shift confirmed or not, 19 times in 20. It is 0 if nothing could be compared.
 	DetectablePct float64
+	// SystemPct is the same for a rise in any one system, judged against the
+	// others, as a share of the frame time. It is 0 if they cannot be.
+	SystemPct float64
+	Machine   Machine
 	// Zones compares the last build with the baseline: the whole run, then each zone.
 	Zones []Comparison
 }
@@ -79,6 +87,11 @@ type Shift struct {
 	// many, and is 0 if only further builds can.
 	Confirmed bool
 	MoreRuns  int
+	// ClockOnly means that it rests on timings alone, with no count, other
+	// system or calibration to clear the machine. Alike means that every system moved by about as much.
+	ClockOnly, Alike bool
+	// Adjusted means that its times are those of the machine's usual speed.
+	Adjusted bool
 	// Undone is the build that took a worse shift back, or 0 while it stands.
 	Undone int
 	// Zones lists the zones that it is confined to, the worst first, if it is confined.
@@ -112,11 +125,12 @@ func Judge(builds []Build, opts Options) Result {
 	if len(builds) < 2 {
 		return Result{}
 	}
-	t := newTable(builds, opts, func(m metric) bool { return m.gated })
+	t := newTable(builds, opts, "")
 	result := Result{Shifts: t.shifts(), Wild: t.outlierRuns(), Baseline: Range{len(builds) - 2, len(builds) - 1}}
 	slices.SortStableFunc(result.Shifts, func(a, b Shift) int { return cmp.Compare(a.First, b.First) })
 	if frame := t.frameCell(); frame != nil {
 		result.Baseline, result.DetectablePct = frame.baseline(), frame.detectablePct()
+		result.SystemPct, result.Machine = frame.zone.systemPct(), frame.machine()
 	}
 	result.Zones = t.compare(result.Baseline, Range{len(builds) - 1, len(builds)})
 	return result

@@ -256,7 +256,7 @@ func TestIntervalCoversTheTruth(t *testing.T) {
 	covered := 0
 	for seed := range 100 {
 		s := newHistory(seed).add(12, 3, game{}).add(1, 3, water).judge().Shifts[0]
-		if s.Low < 2 && 2 < s.High && s.High-s.Low < 1 {
+		if s.Low < 2 && 2 < s.High && s.High-s.Low < 1.25 {
 			covered++
 		}
 	}

@@ -30,7 +30,7 @@ func (t *table) groups() []*group {
 	for _, z := range t.zones {
 		for _, c := range z.cells {
 			for _, e := range c.events {
-				if e.repairs || !e.traded() {
+				if e.repairs || !e.traded() && !e.isFree() {
 					events = append(events, e)
 				}
 			}
@@ -102,25 +102,37 @@ func (e *event) exceeds(step shape) bool {
 // when agents go to a cheaper tier or two passes merge.
 func (e *event) traded() bool {
 	c := e.cell
-	if c.parent == "" || c.unit != unitMS {
+	parent := c.tradesWithin()
+	if parent == "" {
 		return false
 	}
-	s := e.shape
-	s.From = max(s.From, s.first-explainBuilds)
+	near := e.fit
+	near.earlier = near.earlier[max(len(near.earlier)-explainBuilds, 0):]
 	net := 0.0
 	for _, sibling := range c.zone.cells {
-		if sibling.parent != c.parent || sibling.unit != unitMS {
+		if sibling.tradesWithin() != parent || sibling.onlyPriced != c.onlyPriced {
 			continue
 		}
-		if f, ok := sibling.fit(s); ok {
-			net += f.after - f.before
-		} else if gone := sibling.within(Range{s.previous, s.first}); len(gone) > 0 {
-			net -= gone[0].value
-		} else if added := sibling.within(Range{s.first, s.reached + 1}); len(added) > 0 {
-			net += added[0].value
+		if f, ok := sibling.refit(near); ok {
+			net += sibling.addedMS(f)
+		} else if gone := sibling.within(Range{e.previous, e.first}); len(gone) > 0 {
+			net += sibling.addedMS(fit{before: gone[0].value})
+		} else if added := sibling.within(Range{e.first, e.reached + 1}); len(added) > 0 {
+			net += sibling.addedMS(fit{after: added[0].value})
 		}
 	}
-	return net/(e.after-e.before) < 0.25
+	return net/c.addedMS(e.fit) < 0.25
+}
+
+// tradesWithin is the parent of a time, or of the time that a count costs.
+func (c *cell) tradesWithin() string {
+	switch {
+	case c.onlyPriced:
+		return c.timer.parent
+	case c.unit == unitMS:
+		return c.parent
+	}
+	return ""
 }
 
 // undoneAt is the build that took a rise back, or 0. A stat that is no longer
@@ -157,9 +169,8 @@ func (g *group) isNews() bool {
 		return true
 	}
 	lead := g.lead()
-	before, after := lead.cell.within(Range{lead.From, lead.first}), lead.cell.within(Range{lead.first, lead.To})
 	repairs := slices.ContainsFunc(g.events, func(e *event) bool { return e.repairs && (e == lead || e.sigmas() > strongSigmas) })
-	return !repairs && countRuns(before) > 1 && countRuns(after) > 1
+	return !repairs && countRuns(lead.earlier) > 1 && countRuns(lead.later) > 1
 }
 
 // confinedTo returns the zones in which the group's clearest metric moved,

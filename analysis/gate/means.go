@@ -7,27 +7,27 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/telemetry"
 )
 
 // averages are the mean of every metric over some runs, in order of first sight.
 type averages struct {
 	metrics []metric
 	sums    map[string]reading
-	frameMS float64
 	runs    int
 }
 
-func (a *averages) add(summary analysis.ZoneSummary) {
+func (a *averages) add(summary analysis.ZoneSummary, slowdown func(metric) float64) {
 	if a.sums == nil {
 		a.sums = map[string]reading{}
 	}
-	a.frameMS, a.runs = a.frameMS+summary.FrameMS.Mean, a.runs+1
+	a.runs++
 	readings(summary, func(m metric, read reading) {
 		sum, known := a.sums[m.id]
 		if !known {
 			a.metrics = append(a.metrics, m)
 		}
-		a.sums[m.id] = reading{sum.value + read.value, sum.count + 1}
+		a.sums[m.id] = reading{sum.value + read.value/math.Exp(slowdown(m)), sum.count + 1}
 	})
 }
 
@@ -37,7 +37,8 @@ func (a *averages) of(id string) (mean float64, ok bool) {
 }
 
 func (a *averages) means() analysis.Means {
-	means := analysis.Means{FrameMS: a.frameMS / float64(max(a.runs, 1))}
+	var means analysis.Means
+	means.FrameMS, _ = a.of(telemetry.FrameStat)
 	for _, m := range a.metrics {
 		if !m.ofFrames() {
 			stat := analysis.StatMean{}
@@ -49,20 +50,62 @@ func (a *averages) means() analysis.Means {
 	return means
 }
 
+// view is a zone's runs, as they were timed or as they would have been at the machine's usual speed.
+type view struct {
+	*zone
+	// slowdown is that of a metric in a run, or nil to leave times as they are.
+	slowdown func(RunIndex, metric) float64
+}
+
+// atUsualSpeed measures the machine by the systems that some events do not touch.
+func (z *zone) atUsualSpeed(events []*event) view {
+	var changed []*cell
+	for _, e := range events {
+		if c := z.byID[cmp.Or(e.cell.timer, e.cell).id]; c != nil {
+			changed = append(changed, c)
+		}
+	}
+	if shown := events[0].cell; shown.isKey() {
+		return view{z, func(run RunIndex, _ metric) float64 {
+			if i := slices.IndexFunc(shown.samples, func(s sample) bool { return s.RunIndex == run }); i >= 0 {
+				return shown.samples[i].slowdown
+			}
+			return 0
+		}}
+	}
+	return view{z, func(run RunIndex, m metric) float64 {
+		g := z.cpu
+		if c := z.byID[m.id]; c != nil {
+			g = c.gauge()
+		}
+		slowdown, ok := g.slowdown(run, changed...)
+		if !ok {
+			slowdown, _ = g.slowdown(run)
+		}
+		return slowdown
+	}}
+}
+
 // average covers the runs of some builds that were no outliers in the zone.
-func (z *zone) average(r Range) *averages {
+func (v view) average(r Range) *averages {
 	a := &averages{}
 	for b := r.From; b < r.To; b++ {
-		for run, summary := range z.summaries[b] {
-			if summary != nil && !z.outlier[b][run] {
-				a.add(*summary)
+		for run, summary := range v.summaries[b] {
+			if summary == nil || v.outlier[b][run] {
+				continue
 			}
+			a.add(*summary, func(m metric) float64 {
+				if v.slowdown == nil || m.unit != unitMS {
+					return 0
+				}
+				return v.slowdown(RunIndex{b, run}, m)
+			})
 		}
 	}
 	return a
 }
 
-func (z *zone) means(r Range) analysis.Means { return z.average(r).means() }
+func (v view) means(r Range) analysis.Means { return v.average(r).means() }
 
 // subtract takes a step, given by its two sides, out of some means.
 func subtract(means, from, to analysis.Means) analysis.Means {
@@ -87,7 +130,8 @@ func (t *table) compare(before, after Range) []Comparison {
 	before.From = max(before.From, before.To-explainBuilds)
 	var comparisons []Comparison
 	for _, z := range t.zones {
-		if a, b := z.average(before), z.average(after); a.runs > 0 && b.runs > 0 {
+		a, b := view{zone: z}.average(before), view{zone: z}.average(after)
+		if a.runs > 0 && b.runs > 0 {
 			comparisons = append(comparisons, comparison(z.name, a, b))
 		}
 	}
@@ -107,7 +151,7 @@ func (t *table) averageWhole(r Range) *averages {
 	for b := r.From; b < r.To; b++ {
 		for run, summary := range t.builds[b] {
 			if whole, ok := summary.Zone(""); ok && whole.FrameMS.Count > 0 && !t.isOutlier(RunIndex{b, run}) {
-				a.add(whole)
+				a.add(whole, func(metric) float64 { return 0 })
 			}
 		}
 	}

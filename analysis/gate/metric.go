@@ -23,6 +23,16 @@ const (
 	unitCount = "count"
 )
 
+// The stats that describe the machine, and are never a regression.
+const (
+	schedFamily       = "sched/"
+	runQueue          = schedFamily + "run_queue"
+	calibrationFamily = "calibration/"
+	gpuCalibration    = calibrationFamily + "gpu"
+)
+
+const gpuThread = "gpu_ms"
+
 // metric is a figure that a zone's summary gives.
 type metric struct {
 	// id is the name in lower case.
@@ -60,6 +70,7 @@ func readings(zone analysis.ZoneSummary, visit func(metric, reading)) {
 			continue
 		}
 		m := metric{strings.ToLower(stat.Name), stat.Name, stat.Unit, strings.ToLower(stat.Parent), 1, stat.Better != ""}
+		m.gated = m.gated && !m.isCalibration() && !strings.HasPrefix(m.id, schedFamily)
 		if stat.Better == telemetry.BetterHigher {
 			m.sign = -1
 		}
@@ -69,13 +80,13 @@ func readings(zone analysis.ZoneSummary, visit func(metric, reading)) {
 
 // isKey reports whether the metric is the frame's time or a main thread's.
 // Those tell an outlier, and get half of the false alarms to themselves.
-func (m metric) isKey() bool {
-	switch m.id {
-	case telemetry.FrameStat, "game_ms", "render_ms", "gpu_ms":
-		return true
-	}
-	return false
-}
+func (m metric) isKey() bool { return m.id == telemetry.FrameStat || isThread(m.id) }
+
+func isThread(id string) bool { return id == "game_ms" || id == "render_ms" || id == gpuThread }
+
+func (m metric) isCalibration() bool { return strings.HasPrefix(m.id, calibrationFamily) }
+
+func (m metric) ofMachine() bool { return m.id == runQueue || m.isCalibration() }
 
 // ofFrames reports whether the metric comes from frame times rather than from a stat.
 func (m metric) ofFrames() bool {
@@ -118,9 +129,15 @@ type typical struct {
 	size, count float64
 }
 
+const defaultMinPercent = 2
+
+func (o Options) minPercent() float64 { return cmp.Or(o.MinPercent, defaultMinPercent) }
+
+func (o Options) minMS(frameMS float64) float64 { return cmp.Or(o.MinMS, max(0.1, frameMS/100)) }
+
 func (m metric) floors(usual typical, opts Options) floors {
-	relative := cmp.Or(opts.MinPercent, 2) / 100
-	ms := cmp.Or(opts.MinMS, max(0.1, usual.frameMS/100))
+	relative := opts.minPercent() / 100
+	ms := opts.minMS(usual.frameMS)
 	switch {
 	case m.id == metricHitches:
 		one := 60 / max(usual.seconds, 1)

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/telemd/telemd/analysis/internal/robust"
 )
@@ -11,20 +12,48 @@ const (
 	// keyNoise and minorNoise are between runs, for key metrics and the rest.
 	keyNoise   = 0.01
 	minorNoise = 0.04
-	// nightShare of the noise between runs, again, is shared by a whole night.
-	nightShare = 0.75
+	// A whole night shares nightNoise more, or nightShare of the noise between runs.
+	nightNoise = 0.0075
+	nightShare = 0.55
+	// Adjusting takes out most of what a night's runs share, and of the wander: this much is left.
+	leftByAdjusting = 0.5
 	// priorWeight is how many observations these assumptions count for, and
 	// priorDF the degrees of freedom that they lend.
 	priorWeight = 2
 	priorDF     = 4
+	// lentDF is how many more the runs can lend, by the clock.
+	lentDF = 10
+	// learntDF is how many nights it takes for their own spread to replace all else.
+	learntDF = 10
+	// leastNightNoise is assumed however well nights agree.
+	leastNightNoise = 0.006
+	// farSigmas is the most that one night adds to that spread. Three normal
+	// values in four lie within upperQuartileDistance of their mean.
+	farSigmas             = 2.5
+	upperQuartileDistance = 1.15
 	// stepSigmas is the jump between nights that is taken for a change, not for noise.
 	stepSigmas = 4
+	// A level wanders from week to week by wanderShare of the noise between
+	// nights, and by at least these, however quiet its history looks.
+	wanderShare       = 0.6
+	leastClockWander  = 0.008
+	leastSystemWander = 0.005
+	// By the clock, steady machines were seen to wander most for their noise:
+	// by steadyWanderShare of it, up to steadyWander.
+	steadyWanderShare = 1.6
+	steadyWander      = 0.011
+	// A series that has twice left its level by less than twoLevelSize, and come back, has two levels.
+	twoLevelSize = 0.12
 )
 
 // noise is a cell's variance between runs and between nights, in scores.
 type noise struct {
 	run, night     float64
 	runDF, nightDF float64
+	// mostLentDF bounds the degrees of freedom that runs can lend to nights.
+	mostLentDF float64
+	// wander is the least standard error of a change of level.
+	wander float64
 }
 
 // variance is that of the mean of some runs of one night.
@@ -33,17 +62,20 @@ func (n noise) variance(runs int) float64 { return n.night + n.run/float64(runs)
 // df is that variance's degrees of freedom. Only nights can show the noise
 // between nights, so runs add to it, after Satterthwaite, only while those are few.
 func (n noise) df(runs int) float64 {
-	const mostLent = 10
 	share := n.night / n.variance(runs)
 	nightDF := n.nightDF + priorDF
-	return max(nightDF, min(mostLent, 1/(share*share/nightDF+(1-share)*(1-share)/(n.runDF+priorDF))))
+	return max(nightDF, min(n.mostLentDF, 1/(share*share/nightDF+(1-share)*(1-share)/(n.runDF+priorDF))))
 }
 
 func (c *cell) runVariance() (variance, df float64) {
 	squares := 0.0
 	for _, n := range c.nights {
+		var runs mean
 		for _, s := range n.kept {
-			squares += (s.score - n.score) * (s.score - n.score)
+			runs.add(s.score, 1)
+		}
+		for _, s := range n.kept {
+			squares += (s.score - runs.value()) * (s.score - runs.value())
 		}
 		df += float64(len(n.kept) - 1)
 	}
@@ -64,14 +96,17 @@ func (t *table) pooledRunVariance() float64 {
 	return robust.Median(variances)
 }
 
-func (c *cell) learnNoise(pooled float64) {
+func (c *cell) learnNoise(pooled float64, opts Options) {
 	run, runDF := c.runVariance()
 	assumed := minorNoise * minorNoise
+	if c.onlyPriced {
+		assumed = keyNoise * keyNoise
+	}
 	if c.isKey() {
 		assumed = keyNoise * keyNoise
 		run = (runDF*run + priorDF*pooled) / (runDF + priorDF)
 	}
-	assumedNight := nightShare * nightShare * max(run, keyNoise*keyNoise)
+	assumedNight := max(math.Pow(c.machineShare()*nightShare, 2)*run, nightNoise*nightNoise)
 	run = max(run, (runDF*run+priorWeight*assumed)/(runDF+priorWeight))
 	if scale := c.perScore(c.size); c.size < 1 || c.id == metricHitches {
 		run = max(run, c.floors.event*c.size/(scale*scale))
@@ -89,7 +124,46 @@ func (c *cell) learnNoise(pooled float64) {
 		run = min(run, total/perRun/2)
 	}
 	night := max(total-run*perRun, priorWeight*assumedNight/(nightDF+priorWeight))
-	c.noise = noise{run, night, runDF, nightDF}
+	c.noise = noise{run: run, night: night, runDF: runDF, nightDF: nightDF, mostLentDF: lentDF / math.Pow(c.machineShare(), 2)}
+	c.allowForWander(opts)
+}
+
+// machineShare is how much of the machine's own noise the cell has.
+func (c *cell) machineShare() float64 {
+	if c.adjusted {
+		return leftByAdjusting
+	}
+	return 1
+}
+
+func (c *cell) allowForWander(opts Options) {
+	if len(c.nights) == 0 || !c.byClock() && !c.adjusted {
+		return
+	}
+	runs := 1
+	for _, n := range c.nights {
+		runs = max(runs, len(n.kept))
+	}
+	sigma, least := math.Sqrt(c.noise.variance(runs)), leastSystemWander
+	if c.byClock() {
+		least = max(leastClockWander, min(steadyWanderShare*sigma, steadyWander))
+	}
+	// A team that asks for smaller changes vouches for its machine.
+	least *= min(opts.minPercent()/defaultMinPercent, 1) * c.size / c.perScore(c.size)
+	c.noise.wander = max(least, c.machineShare()*wanderShare*sigma)
+}
+
+// gapSigma estimates the noise of some values from their neighbours, which a
+// few steps do not disturb. An assumed figure, if given, has one vote.
+func gapSigma(values []float64, assumed float64) float64 {
+	gaps := make([]float64, 0, len(values))
+	if assumed > 0 {
+		gaps = append(gaps, assumed*robust.MedianGap)
+	}
+	for i := 1; i < len(values); i++ {
+		gaps = append(gaps, math.Abs(values[i]-values[i-1]))
+	}
+	return robust.Median(gaps) / robust.MedianGap
 }
 
 // nightVariance measures how nights differ from their neighbours, which
@@ -111,32 +185,72 @@ func (c *cell) nightVariance(expected float64) (variance, df float64) {
 	return squares / max(count, 1), count * 2 / 3
 }
 
-// widenNoise raises the noise to the spread of the nights around the levels
-// that were found, if that is more. Neighbours understate a series that wanders.
-func (c *cell) widenNoise() (widened bool) {
-	nights := c.within(Range{0, c.lastBuild()})
-	var squares, df, perRun float64
-	addLevel := func(level []night) {
-		mean := 0.0
-		for _, n := range level {
-			mean += n.score / float64(len(level))
+// refineNoise sets the noise by the spread of the nights around the levels
+// that were found. Neighbours understate a series that wanders.
+func (c *cell) refineNoise(opts Options) (changed bool) {
+	levels := c.levels
+	if c.hasTwoLevels() {
+		levels = c.mergedLevels()
+	}
+	var distances []float64
+	var df float64
+	var perRun mean
+	// The last level takes in the earlier ones that it has rejoined.
+	counted := map[int]bool{c.lastBuild(): true}
+	for _, level := range slices.Backward(levels) {
+		level = slices.DeleteFunc(slices.Clone(level), func(n night) bool { return counted[n.build] })
+		if len(level) < 2 {
+			continue
 		}
+		centre := c.meanScore(level)
 		for _, n := range level {
-			// A lone night far from the rest is a passing fault, and counts only so much.
-			squares += min((n.score-mean)*(n.score-mean), stepSigmas*stepSigmas*c.noise.variance(len(n.kept)))
-			perRun += 1 / float64(len(n.kept)*len(nights))
+			// A disturbed night is expected to lie further out.
+			distances = append(distances, math.Abs(n.score-centre)*math.Sqrt(c.noise.variance(len(n.kept))/c.variance(n)))
+			perRun.add(1/float64(len(n.kept)), 1)
+			counted[n.build] = true
 		}
-		df += float64(max(len(level)-1, 0))
+		df += float64(len(level) - 1)
 	}
-	from := 0
-	for _, change := range c.levelChanges {
-		addLevel(c.within(Range{from, change.first}))
-		from = change.reached
+	// A lone night far from the rest is a passing fault, and counts only so much.
+	squares, most := 0.0, farSigmas*robust.Quantile(distances, 0.75)/upperQuartileDistance
+	for _, distance := range distances {
+		squares += min(distance, most) * min(distance, most)
 	}
-	addLevel(c.within(Range{from, c.lastBuild()}))
-	if night := squares/max(df, 1) - c.noise.run*perRun; df >= priorDF && night > c.noise.night {
-		c.noise.night = night
-		return true
+	if df < priorDF {
+		return false
 	}
-	return false
+	seen, known := squares/df, c.noise.night+c.noise.run*perRun.value()
+	if seen < known && (!c.isKey() || df < learntDF) {
+		return false
+	}
+	if seen < known {
+		// The nights have shown their noise, and outweigh what the runs suggested.
+		seen = max(seen, min(known, leastNightNoise*leastNightNoise))
+		c.noise.run, c.noise.night = c.noise.run*seen/known, c.noise.night*seen/known
+	} else {
+		c.noise.night += seen - known
+	}
+	c.noise.nightDF = max(c.noise.nightDF, df)
+	c.allowForWander(opts)
+	return true
+}
+
+func (c *cell) hasTwoLevels() bool {
+	small := slices.DeleteFunc(slices.Clone(c.excursions), func(size float64) bool { return size > twoLevelSize })
+	return c.byClock() && len(small) >= 2
+}
+
+// mergedLevels joins neighbouring levels that are near enough to be the series' two.
+func (c *cell) mergedLevels() (merged [][]night) {
+	for i, level := range c.levels {
+		if i == 0 || math.Abs(c.meanScore(level)-c.meanScore(c.levels[i-1])) > twoLevelSize {
+			merged = append(merged, nil)
+		}
+		merged[len(merged)-1] = append(merged[len(merged)-1], level...)
+	}
+	for i, level := range merged {
+		slices.SortFunc(level, func(a, b night) int { return a.build - b.build })
+		merged[i] = slices.CompactFunc(level, func(a, b night) bool { return a.build == b.build })
+	}
+	return merged
 }

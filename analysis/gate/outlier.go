@@ -11,6 +11,11 @@ const (
 	// A run is an outlier if it is both outlierSigmas and outlierFloor above its build's fastest.
 	outlierSigmas = 4.5
 	outlierFloor  = 0.05
+	// More than one run in outlierRarity is no exception, but the series' noise.
+	outlierRarity = 4
+	// Short of that, a run counts as no more than leadSigmas and leadFloor behind the fastest.
+	leadSigmas = 1
+	leadFloor  = 0.04
 )
 
 // markOutliers finds the runs that something other than the build slowed down,
@@ -33,6 +38,7 @@ func (z *zone) markOutliers(baseline Baseline) {
 		}
 		c.markLoneOutliers(builds, baseline)
 	}
+	var allPlayed, allOutliers int
 	for b, runs := range z.summaries {
 		// Each run of a build can be the slower on a different thread.
 		played, outlier := 0, 0
@@ -46,8 +52,24 @@ func (z *zone) markOutliers(baseline Baseline) {
 		}
 		if played > 1 && outlier == played {
 			clear(z.outlier[b])
+			outlier = 0
+		}
+		allPlayed, allOutliers = allPlayed+played, allOutliers+outlier
+	}
+	if allOutliers > max(allPlayed/outlierRarity, 1) {
+		for _, runs := range z.outlier {
+			clear(runs)
 		}
 	}
+}
+
+// longestLead is how far behind its build's fastest a run may count. A machine
+// slows runs far more often than it speeds them up.
+func (c *cell) longestLead(builds [][]sample) float64 {
+	if !c.byClock() || !c.isKey() {
+		return math.Inf(1)
+	}
+	return max(leadFloor, leadSigmas*robustSigma(runGaps(builds)))
 }
 
 // markLoneOutliers marks a build's only run if the builds on both sides are far faster.
@@ -130,7 +152,7 @@ func (t *table) isOutlier(run RunIndex) bool {
 func (t *table) looksLikeOutliers(g *group) bool {
 	const outlierShare, tolerance = 0.05, 0.35
 	lead := g.lead()
-	runs := countRuns(lead.cell.within(Range{g.first, lead.To}))
+	runs := countRuns(lead.later)
 	if !g.worse() || float64(t.opts.Series)*math.Pow(outlierShare, float64(runs)) < falseAlarms*2/3 {
 		return false
 	}

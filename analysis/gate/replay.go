@@ -9,14 +9,22 @@ import (
 
 const (
 	// proposalPenalty is low, since every proposed change is then tested.
+	// It is lower still for an adjusted time, which does not wander.
 	proposalPenalty = 7
+	adjustedPenalty = 5
 	// hindsight allows for the many places where an older change could be put.
-	hindsight = 4
+	// A change is older after recentBuilds, or recentAdjustedBuilds.
+	hindsight            = 4
+	recentBuilds         = 2
+	recentAdjustedBuilds = 6
 	// A rise that is doubtShare times too likely to fail a build still keeps
 	// it from passing, as does a key metric's of doubtSigmas while the history is short.
 	doubtShare  = 4
 	doubtSigmas = 3
 	shortNights = 5
+	// settledBuilds is how long a lower level must hold before builds are held to
+	// it, if only the clock shows it: real machines sit on another level for days.
+	settledBuilds = 5
 )
 
 // event is a change of level in one cell.
@@ -28,13 +36,15 @@ type event struct {
 	// undone is the build that took the rest.
 	left   float64
 	undone int
+	// mayBeFixed means that the last build is not clearly on the raised level.
+	mayBeFixed bool
 	// repairs means that a fall only took back earlier rises.
 	repairs bool
 }
 
 // replay walks the cell's nights, and notes each change from the level then current.
 func (c *cell) replay(opts Options) {
-	c.events, c.levelChanges, c.against = nil, nil, nil
+	c.events, c.levels, c.excursions, c.against = nil, nil, nil, nil
 	settled := c.nights
 	if len(settled) == 0 {
 		return
@@ -43,23 +53,25 @@ func (c *cell) replay(opts Options) {
 		settled = settled[:len(settled)-1]
 	}
 	level := c.walk(settled, opts)
+	c.levels = append(c.levels, level)
+	if opts.Baseline != History {
+		c.events = nil
+	}
 	if !c.hasLastBuild() || len(c.nights) < 2 {
-		if opts.Baseline != History {
-			c.events = nil
-		}
 		return
 	}
 	last := c.nights[len(c.nights)-1:]
 	switch {
 	case opts.Baseline == Previous:
-		c.events, c.against = nil, c.within(Range{c.lastBuild() - 1, c.lastBuild()})
+		c.against = c.within(Range{c.lastBuild() - 1, c.lastBuild()})
 	case opts.Baseline == Level:
-		c.events, c.against = nil, level
+		c.against = level
 	case len(level) > 1:
 		c.against = level[:len(level)-1]
+		c.doubtStanding(c.against, last[0])
 	default:
 		// The walk has already found the last build to be a level of its own.
-		c.against = c.within(Range{c.events[len(c.events)-1].From, c.lastBuild()})
+		c.against = c.events[len(c.events)-1].earlier
 		return
 	}
 	if len(c.against) > 0 {
@@ -69,28 +81,59 @@ func (c *cell) replay(opts Options) {
 
 // walk tests each proposed change, and returns the nights of the final level.
 func (c *cell) walk(nights []night, opts Options) (level []night) {
-	changes := c.propose(nights)
-	from := 0
+	var changes []changepoint.Change
+	if !opts.Lenient {
+		changes = c.propose(nights)
+	}
+	taken := 0
 	for i, change := range changes {
+		if change.Index < max(taken, 1) {
+			continue
+		}
 		to := len(nights)
 		if i+1 < len(changes) {
 			to = max(changes[i+1].Index, change.End+1)
 		}
-		if change.Index <= from {
-			continue
-		}
-		f, _ := c.fit(shape{
-			Range{nights[from].build, nights[to-1].build + 1},
-			nights[change.Index-1].build, nights[change.Index].build, nights[change.End].build,
-		})
-		// One lucky build must not become the level that the next is held to.
-		lucky := f.rise < 0 && to-change.Index == 1 && to < len(nights) && nights[to].score > nights[to-1].score && len(c.standing()) == 0
-		if !lucky && !opts.Lenient && c.isReal(f) {
-			c.record(f)
-			from, c.levelChanges = change.End, append(c.levelChanges, f.shape)
-		}
+		level, taken = c.findFixes(slices.Concat(level, nights[taken:change.Index])), to
+		stretch := nights[change.Index:to]
+		level = c.tryChange(c.fitNights(level, stretch, nights[change.End].build))
 	}
-	return nights[from:]
+	return c.findFixes(slices.Concat(level, nights[taken:]))
+}
+
+// tryChange records a change if it is real, and returns the nights of the level that follows.
+func (c *cell) tryChange(f fit) (level []night) {
+	if !c.isReal(f) {
+		return slices.Concat(f.earlier, f.later)
+	}
+	c.levels = append(c.levels, f.earlier)
+	if dip := c.briefDip(f); dip != nil {
+		// The lower level was not borne out, so the one before it still holds.
+		c.events, c.excursions = c.events[:len(c.events)-1], append(c.excursions, -dip.rise)
+		return c.tryChange(c.fitNights(dip.earlier, f.later, f.reached))
+	}
+	c.record(f)
+	level = slices.DeleteFunc(slices.Clone(f.later), func(n night) bool { return n.build < f.reached })
+	return c.rejoin(level)
+}
+
+// briefDip returns the improvement that a rise ends, if it was too brief to be a level.
+func (c *cell) briefDip(f fit) *event {
+	least := 2
+	if c.byClock() {
+		least = settledBuilds
+	}
+	if len(c.events) == 0 || f.rise < 0 || len(f.earlier) >= least {
+		return nil
+	}
+	dip := c.events[len(c.events)-1]
+	if dip.rise > 0 || dip.repairs || dip.isDrift() || dip.first != f.earlier[0].build || c.undidAny(dip) {
+		return nil
+	}
+	if rest := c.fitNights(dip.earlier, f.later, f.reached); rest.rise < 0 && c.isReal(rest) {
+		return nil // Part of the improvement has lasted.
+	}
+	return dip
 }
 
 func (c *cell) propose(nights []night) []changepoint.Change {
@@ -103,16 +146,22 @@ func (c *cell) propose(nights []night) []changepoint.Change {
 		return nil
 	}
 	opts := changepoint.Options{Noise: make([]float64, len(nights)), Firm: make([]bool, len(nights)), Penalty: proposalPenalty}
+	if c.adjusted {
+		opts.Penalty = adjustedPenalty
+	}
 	for i, n := range nights {
-		opts.Noise[i], opts.Firm[i] = math.Sqrt(c.noise.variance(len(n.kept))), n.runs > 1
+		opts.Noise[i], opts.Firm[i] = math.Sqrt(c.variance(n)), n.runs > 1
 	}
 	return changepoint.Detect(values, opts)
 }
 
 // isReal reports whether a change is significant, large enough, and more than an outlier.
 func (c *cell) isReal(f fit) bool {
-	alpha := c.alpha
-	if f.first < c.lastBuild()-1 {
+	alpha, recent := c.alpha, recentBuilds
+	if c.adjusted {
+		recent = recentAdjustedBuilds
+	}
+	if f.first <= c.lastBuild()-recent {
 		alpha /= hindsight
 	}
 	if !c.passesFloors(f) || f.chance() > alpha {
@@ -121,10 +170,9 @@ func (c *cell) isReal(f fit) bool {
 	if f.rise < 0 || f.isDrift() {
 		return true
 	}
-	after := c.within(Range{f.first, f.To})
 	// If the next build is slower still, it bears a lone run out.
 	next := c.within(Range{f.To, c.lastBuild() + 1})
-	if countRuns(after) < 2 && (len(next) == 0 || next[0].score < after[0].score) {
+	if countRuns(f.later) < 2 && (len(next) == 0 || next[0].score < f.later[0].score) {
 		return false
 	}
 	return !c.couldBeFluke(f, 0)
@@ -132,15 +180,14 @@ func (c *cell) isReal(f fit) bool {
 
 // tryLast is the first-night test.
 func (c *cell) tryLast(f fit, opts Options) {
+	if dip := c.briefDip(f); dip != nil && c.passesFloors(f) && f.chance() < doubtShare*c.alpha {
+		c.events, c.against = c.events[:len(c.events)-1], dip.earlier
+		f = c.step(dip.earlier, f.later)
+	}
 	switch {
 	case !opts.Lenient && c.isReal(f):
 		c.record(f)
-	case f.rise < 0:
-		// A fix deserves the benefit of the doubt.
-		if f.sigmas() > doubtSigmas && len(c.standing()) > 0 {
-			c.takeBack(f)
-		}
-	case !c.passesFloors(f):
+	case f.rise < 0, !c.passesFloors(f):
 	case opts.Lenient,
 		f.chance() < doubtShare*c.alpha && !c.couldBeFluke(f, 1),
 		c.isKey() && len(c.nights) <= shortNights && f.sigmas() > doubtSigmas:
@@ -154,36 +201,4 @@ func (c *cell) record(f fit) {
 		e.repairs = c.takeBack(f)
 	}
 	c.events = append(c.events, e)
-}
-
-func (c *cell) standing() []*event {
-	return slices.DeleteFunc(slices.Clone(c.events), func(e *event) bool { return e.rise < 0 || e.undone > 0 })
-}
-
-// takeBack sets a fall against the standing rises, the nearest in size first,
-// and reports whether they account for all of it.
-func (c *cell) takeBack(fall fit) bool {
-	rest := -fall.rise
-	slack := func(stderr float64) float64 {
-		return max(c.floor(fall.after)/c.perScore(fall.after), doubtSigmas*math.Hypot(stderr, fall.stderr))
-	}
-	for {
-		var nearest *event
-		for _, e := range c.standing() {
-			if nearest == nil || math.Abs(e.left-rest) <= math.Abs(nearest.left-rest) {
-				nearest = e
-			}
-		}
-		if nearest == nil {
-			return false
-		}
-		taken := min(rest, nearest.left)
-		nearest.left, rest = nearest.left-taken, rest-taken
-		if nearest.left <= min(slack(nearest.stderr), nearest.rise/2) {
-			nearest.undone = fall.reached
-		}
-		if rest <= slack(nearest.stderr) {
-			return true
-		}
-	}
 }

@@ -13,6 +13,9 @@ import (
 // explainBuilds is how many builds on each side a shift's causes are measured over.
 const explainBuilds = 5
 
+// deepestNesting ends a walk up through parents, since stats may declare each other as theirs.
+const deepestNesting = 8
+
 func (t *table) shifts() []Shift {
 	groups := t.groups()
 	var shifts []Shift
@@ -35,14 +38,18 @@ func (t *table) describe(g *group, all []*group) Shift {
 	s := Shift{Previous: g.previous, First: g.first, Reached: g.reached, Worse: g.worse(), Confirmed: g.lead().confirmed}
 	events := g.events
 	if s.Worse {
-		_, s.Undone = g.standing()
+		var standing []*event
+		standing, s.Undone = g.standing()
 		if s.Undone == 0 {
 			events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e.undoneAt() > 0 })
 		}
+		if !s.Confirmed {
+			s.MoreRuns = g.lead().cell.runsToSettle(g.lead().fit)
+		} else if s.Undone == 0 && !slices.ContainsFunc(standing, func(e *event) bool { return !e.mayBeFixed }) {
+			s.Confirmed, s.MoreRuns = false, 1
+		}
 	}
-	if !s.Confirmed {
-		s.MoreRuns = g.lead().cell.runsToSettle(g.lead().fit)
-	}
+	s.ClockOnly = !slices.ContainsFunc(g.events, func(e *event) bool { return e.confirmed && !e.cell.byClock() })
 	near := g.surroundings(all)
 	zones, confined := t.confinedTo(g, near)
 	if confined {
@@ -83,8 +90,13 @@ func (t *table) describe(g *group, all []*group) Shift {
 			s.Also = append(s.Also, figure)
 		}
 	}
-	before, after := t.sides(shown.cell.zone, g, all)
-	s.Explanation = explain(before, after, events)
+	s.Adjusted, s.Alike = shown.cell.adjusted, s.ClockOnly && shown.movedAlike()
+	view := view{zone: shown.cell.zone}
+	if !shown.cell.byClock() {
+		view = shown.cell.zone.atUsualSpeed(events)
+	}
+	before, after := view.sides(g, all)
+	s.Explanation = splitByCounts(explain(before, after, events), events)
 	return s
 }
 
@@ -119,14 +131,14 @@ func (g *group) surroundings(all []*group) shape {
 	return s
 }
 
-// sides returns a zone's means before and after a change. Steps that fall
+// sides returns the means before and after a change. Steps that fall
 // within a drift are taken out of it.
-func (t *table) sides(z *zone, g *group, all []*group) (before, after analysis.Means) {
+func (v view) sides(g *group, all []*group) (before, after analysis.Means) {
 	s := g.surroundings(all)
-	before, after = z.means(Range{s.From, s.first}), z.means(Range{s.reached, s.To})
+	before, after = v.means(Range{s.From, s.first}), v.means(Range{s.reached, s.To})
 	for _, other := range all {
 		if g.isDrift() && !other.isDrift() && other.first >= g.first && other.first <= g.reached {
-			after = subtract(after, z.means(Range{other.previous, other.first}), z.means(Range{other.first, other.first + 1}))
+			after = subtract(after, v.means(Range{other.previous, other.first}), v.means(Range{other.first, other.first + 1}))
 		}
 	}
 	return before, after
@@ -139,6 +151,8 @@ func explain(before, after analysis.Means, events []*event) analysis.Explanation
 	for _, e := range events {
 		if e.cell.rank() <= 2 {
 			moved = append(moved, e.cell.root())
+		} else if e.cell.timer != nil {
+			moved = append(moved, e.cell.timer.root())
 		}
 	}
 	if len(moved) == 0 {
@@ -173,9 +187,8 @@ func explain(before, after analysis.Means, events []*event) analysis.Explanation
 
 // root is the outermost stat whose time includes the cell's.
 func (c *cell) root() string {
-	const deepest = 8 // Stats may declare each other as parents.
 	id, parent := c.id, c.parent
-	for depth := 0; parent != "" && depth < deepest; depth++ {
+	for depth := 0; parent != "" && depth < deepestNesting; depth++ {
 		id = parent
 		if c.zone.byID[id] != nil {
 			parent = c.zone.byID[id].parent

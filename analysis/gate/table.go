@@ -12,8 +12,16 @@ import (
 
 const (
 	// falseAlarms is the share of unchanged builds that may fail. Since
-	// metrics move together and floors apply, far fewer do.
-	falseAlarms = 0.01
+	// metrics move together and floors apply, far fewer do. The shares below
+	// go to the whole run's frame time, to the other key cells, to the systems
+	// by their size, and to the rest.
+	falseAlarms  = 0.01
+	frameShare   = 0.2
+	keysShare    = 0.2
+	systemsShare = 0.3
+	minorShare   = 0.3
+	// While there are fewer than youngBuilds, the frame's share is larger, as the assumed noise is generous.
+	youngBuilds = 4
 	// leastMinorCells keeps a metric's threshold much the same whether it is
 	// followed alone or judged with the rest.
 	leastMinorCells = 100
@@ -29,47 +37,97 @@ type table struct {
 
 // zone is one zone's cells, and which runs were outliers there.
 type zone struct {
-	name  string
-	cells []*cell
-	byID  map[string]*cell
+	name string
+	// cells are those that are judged. byID also has those that only inform.
+	cells, calibrations []*cell
+	byID                map[string]*cell
+	// frames is the length of the usual run, and leastMS the least change of a time that counts.
+	frames, leastMS float64
+	// cpu and gpu are nil where there are too few timers.
+	cpu, gpu *gauge
+	// slowdowns and disturbance describe the machine in each build.
+	slowdowns, disturbance []float64
 	// summaries and outlier are indexed by build and run. A summary is nil if the run lacks the zone.
 	summaries [][]*analysis.ZoneSummary
 	outlier   [][]bool
 }
 
-func newTable(builds []Build, opts Options, wanted func(metric) bool) *table {
+// newTable judges every gated metric or, if one is followed, that and the key ones.
+func newTable(builds []Build, opts Options, followed string) *table {
+	adjust := followed == "" || opts.AtUsualSpeed
+	wanted := func(m metric) bool { return m.id == followed || m.isKey() || adjust && (m.gated || m.timers() != nil) }
 	t := &table{builds: builds, opts: opts}
 	t.collectZones()
-	var keys, others int
 	for _, z := range t.zones {
 		z.collectCells(wanted, opts)
-		z.markOutliers(opts.Baseline)
-		for _, c := range z.cells {
-			c.gatherNights()
-			if c.isKey() {
-				keys++
-			} else {
-				others++
-				c.measureSpikes()
-			}
-		}
+		z.allowForMachine(opts, adjust)
+		z.gatherNights(func(c *cell) bool { return c.id == followed || c.gated && (followed == "" || c.isKey()) })
 	}
+	t.shareFalseAlarms()
 	pooled := t.pooledRunVariance()
-	share := falseAlarms / 2 / float64(max(opts.Series, 1))
 	for _, z := range t.zones {
 		for _, c := range z.cells {
-			c.alpha = share / float64(max(others, leastMinorCells))
-			if c.isKey() {
-				c.alpha = share / float64(keys)
-			}
-			c.learnNoise(pooled)
+			c.learnNoise(pooled, opts)
 			c.replay(opts)
-			if (c.isKey() || len(c.events) > 0) && !opts.Lenient && c.widenNoise() {
+			if (c.isKey() || len(c.events) > 0) && !opts.Lenient && c.refineNoise(opts) {
 				c.replay(opts)
 			}
 		}
 	}
 	return t
+}
+
+func (z *zone) allowForMachine(opts Options, adjust bool) {
+	z.markOutliers(opts.Baseline)
+	z.measureMachine()
+	z.measureDisturbance()
+	for _, c := range z.cells {
+		if adjust {
+			c.adjust()
+		}
+	}
+}
+
+func (z *zone) gatherNights(judged func(*cell) bool) {
+	for _, c := range z.cells {
+		c.findPrice()
+	}
+	z.cells = slices.DeleteFunc(z.cells, func(c *cell) bool { return !judged(c) })
+	for _, c := range z.cells {
+		c.gatherNights()
+		if !c.isKey() {
+			c.measureSpikes()
+		}
+	}
+}
+
+func (t *table) shareFalseAlarms() {
+	var keys, others float64
+	for _, z := range t.zones {
+		for _, c := range z.cells {
+			if c.isKey() {
+				keys++
+			} else {
+				others++
+			}
+		}
+	}
+	all := falseAlarms / float64(max(t.opts.Series, 1))
+	for _, z := range t.zones {
+		frame := z.byID[telemetry.FrameStat]
+		for _, c := range z.cells {
+			share := minorShare / max(others, leastMinorCells)
+			switch {
+			case c == frame && z.name == "":
+				share = frameShare * max(youngBuilds/float64(len(t.builds)), 1)
+			case c.isKey():
+				share = keysShare / keys
+			case c.adjusted && z.name == "":
+				share = max(share, systemsShare*min(c.size/max(frame.size, z.leastMS), 1))
+			}
+			c.alpha = all * share
+		}
+	}
 }
 
 func (t *table) collectZones() {
@@ -144,7 +202,7 @@ func (z *zone) collectCells(wanted func(metric) bool, opts Options) {
 			frameMS, seconds = append(frameMS, summary.FrameMS.Mean), append(seconds, summary.Seconds)
 			frames = append(frames, float64(summary.FrameMS.Count))
 			readings(*summary, func(m metric, read reading) {
-				if !wanted(m) {
+				if !wanted(m) && !m.ofMachine() {
 					return
 				}
 				c := z.byID[m.id]
@@ -157,6 +215,7 @@ func (z *zone) collectCells(wanted func(metric) bool, opts Options) {
 		}
 	}
 	usual := typical{frameMS: robust.Median(frameMS), frames: robust.Median(frames), seconds: robust.Median(seconds)}
+	z.frames, z.leastMS = usual.frames, opts.minMS(usual.frameMS)
 	for _, c := range z.cells {
 		usual.size, usual.count = 0, 0
 		for _, s := range c.samples {
@@ -164,10 +223,12 @@ func (z *zone) collectCells(wanted func(metric) bool, opts Options) {
 			usual.count += float64(s.count) / float64(len(c.samples))
 		}
 		c.size, c.floors = usual.size, c.metric.floors(usual, opts)
-		for i, s := range c.samples {
-			c.samples[i].score = c.score(s.value)
+		c.rescore()
+		if c.isCalibration() {
+			z.calibrations = append(z.calibrations, c)
 		}
 	}
+	z.cells = slices.DeleteFunc(z.cells, func(c *cell) bool { return !wanted(c.metric) })
 }
 
 // has reports whether a build has a run in the zone.

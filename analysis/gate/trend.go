@@ -28,11 +28,11 @@ type Point struct {
 // only hold game_ms, render_ms and gpu_ms, which tell the outliers.
 func Follow(builds []Build, zone, name string, opts Options) Trend {
 	id := strings.ToLower(name)
-	if len(builds) == 0 {
+	if len(builds) == 0 || id == "" {
 		return Trend{Metric: name}
 	}
 	opts.Baseline = History
-	for _, z := range newTable(builds, opts, func(m metric) bool { return m.id == id || m.isKey() }).zones {
+	for _, z := range newTable(builds, opts, id).zones {
 		if c := z.byID[id]; z.name == zone && c != nil && len(c.nights) > 0 {
 			return c.trend()
 		}

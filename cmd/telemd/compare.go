@@ -12,20 +12,21 @@ import (
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/present/report"
 )
 
 type compareCmd struct {
 	serverFlags
 	verdictFlags
-	A    string `arg:"" help:"The side to compare with: a file, a folder, a run's id, a build, or a selection such as build=cl-4182,config=low-water."`
+	A    string `arg:"" help:"The side to compare with: a file, a folder, an archive, a run's id, a build, or a selection such as build=cl-4182,config=low-water."`
 	B    string `arg:"" help:"The side to judge, named likewise."`
 	Game string `help:"The game, if several have such builds."`
 
-	PathPattern string        `group:"Files" placeholder:"PATTERN" help:"Label a folder's files by their paths, as in '{config}/{zone}.csv'."`
-	Skip        time.Duration `group:"Files" placeholder:"DURATION" help:"Leave out the start of each file, such as 10s."`
-	Process     string        `group:"Files" help:"The process to read, by name or id, from files that hold several."`
+	PathPattern      string        `group:"Files" placeholder:"PATTERN" help:"Label a folder's files by their paths, as in '{config}/{zone}.csv'."`
+	Skip             time.Duration `group:"Files" placeholder:"DURATION" help:"Leave out the start of each file, such as 10s."`
+	frameColumnFlags `embed:"" group:"Files"`
+	Process          string `group:"Files" help:"The process to read, by name or id, from files that hold several."`
 }
 
 func (c *compareCmd) Run(e *env) error {
@@ -43,13 +44,13 @@ func (c *compareCmd) Run(e *env) error {
 		if err != nil {
 			return err
 		}
-		verdict := history.Compare(a, b, history.Config{})
+		verdict := judge.Compare(a, b, judge.Config{})
 		// Most captures do not name their game.
 		verdict.Game = c.Game
 		return c.deliver(e, verdict, opts)
 	}
 	for _, sides := range [][2]string{{c.A, c.B}, {c.B, c.A}} {
-		isCapture := slices.Contains([]string{".csv", ".json", ".gz", ".log"}, strings.ToLower(filepath.Ext(sides[0])))
+		isCapture := slices.Contains([]string{".csv", ".json", ".gz", ".log", ".hml", ".zip", ".tgz", ".tar"}, strings.ToLower(filepath.Ext(sides[0])))
 		if !exists(sides[0]) && !strings.Contains(sides[0], "=") && (isCapture || exists(sides[1])) {
 			return fmt.Errorf("there is no file or folder %s; to compare a capture with stored runs, import it first, and name a build as build=B", sides[0])
 		}
@@ -65,14 +66,14 @@ func (c *compareCmd) Run(e *env) error {
 	return c.deliver(e, verdict, opts)
 }
 
-func (c *compareCmd) load(e *env, path string) (history.Side, error) {
-	loaded, notes, err := capture.Load(e.ctx, path, capture.Options{PathPattern: c.PathPattern, Skip: c.Skip, Process: c.Process})
-	side := history.Side{Name: path}
+func (c *compareCmd) load(e *env, path string) (judge.Side, error) {
+	loaded, notes, err := capture.Load(e.ctx, path, capture.Options{PathPattern: c.PathPattern, Skip: c.Skip, Process: c.Process, FrameColumn: c.FrameColumn, Unit: c.Unit})
+	side := judge.Side{Name: path}
 	for _, file := range loaded {
 		for _, warning := range file.Warnings {
 			notes = append(notes, file.Files[0]+": "+warning)
 		}
-		side.Runs = append(side.Runs, history.Run{
+		side.Runs = append(side.Runs, judge.Run{
 			Record: api.Run{Run: file.Run, State: api.RunEnded}, Summary: file.Summarize(analysis.SummaryOptions{Sampled: file.Run.Sampled}),
 		})
 	}

@@ -25,6 +25,10 @@ const (
 	GapMissing   = "missing"
 	GapRerun     = "rerun"
 	GapNoHistory = "no-history"
+	// GapBlind means that too large a rise could have gone unseen.
+	GapBlind = "blind"
+	// GapNewRule means that a rule has begun to fire in every run.
+	GapNewRule = "new-rule"
 )
 
 // Verdict is the answer of a gate or a comparison. No list in it is ever null.
@@ -57,6 +61,8 @@ type Gap struct {
 	Zone    string `json:"zone,omitempty"`
 	Run     string `json:"run,omitempty"`
 	Message string `json:"message"`
+	// Summary is how a long message begins, for a headline.
+	Summary string `json:"summary,omitempty"`
 }
 
 // SeriesVerdict is one like-for-like part of a verdict.
@@ -67,9 +73,14 @@ type SeriesVerdict struct {
 	Deck   string `json:"deck,omitempty"`
 	Before Side   `json:"before"`
 	After  Side   `json:"after"`
-	// DetectablePct is the smallest shift in frame time that would be caught
+	// DetectablePct is the smallest shift in frame time that would not pass,
 	// 19 times in 20, or 0 if there are too few runs to say.
 	DetectablePct float64 `json:"detectable_pct"`
+	// Blind means that DetectablePct is above gate.max_blind_percent.
+	Blind bool `json:"blind,omitempty"`
+	// SystemPct is then the same for a rise in any one system, judged against
+	// the others, as a share of the frame time. It is 0 if they cannot be.
+	SystemPct float64 `json:"system_pct,omitempty"`
 	// Zones holds the whole run, named "", then each zone that both sides have.
 	Zones       []ZoneComparison `json:"zones"`
 	Differences []Difference     `json:"differences"`

@@ -7,6 +7,3 @@ import (
 
 // CauseLabel names a cause, telling more agents from dearer ones.
 func CauseLabel(c analysis.Cause) string { return c.Name + plaintext.CauseNote(c.Name, c.Kind, c.MS) }
-
-// FigureNumber is plaintext.Precise.
-func FigureNumber(value float64) string { return plaintext.Precise(value) }

@@ -206,7 +206,14 @@ func (s *Service) withSummaries(ctx context.Context, runs []*judge.Run, use func
 			run.Record = full
 		}
 	}
-	if err = s.summarize(ctx, runs); err == nil {
+	fired, err := s.opts.Store.RulesFired(ctx, idsOf(runs))
+	for _, run := range runs {
+		run.Fired = fired[run.Record.ID]
+	}
+	if err == nil {
+		err = s.summarize(ctx, runs)
+	}
+	if err == nil {
 		use()
 	}
 	for i, run := range runs {

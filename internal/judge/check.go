@@ -141,11 +141,16 @@ func (t *BuildCheck) JudgeSeries(l *SeriesHistory) {
 	}
 	v.Series = append(v.Series, overview)
 	v.Gaps = append(v.Gaps, t.missingZones(h)...)
-	t.countShifts(h)
+	accepted := t.countShifts(h)
 	t.countLimits(h)
+	v.Gaps = append(v.Gaps, t.newRules(h, accepted)...)
+	if overview.Verdict != api.VerdictInconclusive {
+		t.Config.checkSight(v, h)
+	}
 }
 
-func (t *BuildCheck) countShifts(h *seriesResult) {
+// countShifts returns the first builds of the regressions that are marked as expected.
+func (t *BuildCheck) countShifts(h *seriesResult) (accepted []string) {
 	v, last := &t.Verdict, len(h.nights)-1
 	for _, s := range t.track(h) {
 		switch {
@@ -155,14 +160,22 @@ func (t *BuildCheck) countShifts(h *seriesResult) {
 		case s.fixedIn == t.Build.Build:
 			v.Notes = append(v.Notes, "Fixed in this build: "+s.Shift.Title)
 		case s.State == analysis.StateClosed:
+			if s.lapsed && !t.Expected[s.Shift.Finding] {
+				v.Notes = append(v.Notes, s.lapsedMessage())
+			}
 		case t.Expected[s.Shift.Finding]:
+			accepted = append(accepted, s.Shift.FirstBad.Build)
 			if s.Reached.Build == t.Build.Build {
 				v.Notes = append(v.Notes, "Marked as expected: "+s.Shift.Title)
 			}
+		case s.lapsed:
+			v.Unconfirmed = append(v.Unconfirmed, t.charted(h, s.Shift))
+			addRerun(v, api.Gap{Kind: api.GapRerun, Series: h.series.ID, Message: s.lapsedMessage()}, 0)
 		default:
 			addWorse(v, h.series, t.charted(h, s.Shift), s.moreRuns)
 		}
 	}
+	return accepted
 }
 
 func (t *BuildCheck) charted(h *seriesResult, s api.Shift) api.Shift {

@@ -77,7 +77,7 @@ func ComparePairs(a, b Side, pairs []*Pairing, config Config) api.Verdict {
 		}
 		switch nights := Played(p.Before, p.After); {
 		case len(nights) == 2:
-			comparePair(&v, p, nights, config.Options(gate.Previous, len(pairs)))
+			comparePair(&v, p, nights, config, len(pairs))
 		case len(Played(p.After)) == 0:
 			v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapMissing, Series: p.series.ID, Message: p.series.Name + ": " + b.Name + " has no finished run of it"})
 		default:
@@ -97,7 +97,8 @@ func ComparePairs(a, b Side, pairs []*Pairing, config Config) api.Verdict {
 	return v
 }
 
-func comparePair(v *api.Verdict, p *Pairing, nights []Night, opts gate.Options) {
+func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pairs int) {
+	opts := config.Options(gate.Previous, pairs)
 	lacking := max(2-repeats(nights[0]), 0) + max(2-repeats(nights[1]), 0)
 	opts.Lenient = lacking > 0
 	h := judgeSeries(p.series, append(Played(p.Earlier...), nights...), opts)
@@ -112,6 +113,9 @@ func comparePair(v *api.Verdict, p *Pairing, nights []Night, opts gate.Options) 
 		} else {
 			v.Improvements = append(v.Improvements, h.describe(s))
 		}
+	}
+	if lacking == 0 {
+		config.checkSight(v, h)
 	}
 	for _, zone := range nights[0].Zones() {
 		if !slices.Contains(nights[1].Zones(), zone) {

@@ -9,6 +9,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -81,7 +82,7 @@ func (t TrackedShift) detail() string {
 	sides := map[bool]string{true: "Last good build %s, first bad %s.", false: "Last build before %s, first after %s."}[t.Worse]
 	sentences := []string{
 		fmt.Sprintf(sides, s.LastGood.Text(), s.FirstBad.Text()),
-		fmt.Sprintf("The change is from %s to %s, with 95%% confidence.", api.FigureNumber(s.Low), s.Amount(s.High)),
+		fmt.Sprintf("The change is from %s to %s, with 95%% confidence.", plaintext.Precise(s.Low), s.Amount(s.High)),
 	}
 	if s.Kind == api.ShiftDrift {
 		sentences[0] = fmt.Sprintf("It built up from %s to %s.", s.LastGood.Text(), t.Reached.Text())
@@ -92,6 +93,12 @@ func (t TrackedShift) detail() string {
 	}
 	if len(changed) > 0 {
 		sentences = append(sentences, "Changed with it: "+listNames(changed)+".")
+	}
+	if s.Adjusted {
+		sentences = append(sentences, "Times are adjusted to the machine's usual speed.")
+	}
+	if t.lapsed {
+		sentences = append(sentences, "It no longer fails builds: "+lapsedReason+".")
 	}
 	if t.fixedIn != "" {
 		sentences = append(sentences, "Fixed in "+t.fixedIn+".")
@@ -107,6 +114,8 @@ func (t TrackedShift) advice() string {
 		return "Later builds are held to this new level."
 	case s.Environment:
 		return "The build may not be to blame: run " + s.LastGood.Build + " on the new machine or driver, and compare the two runs." + accept
+	case s.Alike:
+		return "Every system slowed alike, on a machine that has been steady: look for a change of compiler, build flags, engine or power settings." + accept
 	case s.Kind == api.ShiftDrift:
 		return "No one build is to blame: look for content that keeps growing in " + subjectOf(s) + "." + accept
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -135,13 +136,18 @@ func (t *BuildCheck) countLimits(h *seriesResult) {
 		if len(zones) >= len(current.Zones()) {
 			zones = nil
 		}
+		// A machine that was slower than usual may have broken a limit on time by itself.
+		m := h.result.Machine
+		if m.Disturbed && m.SlowerPct >= 0 && (worst.figure.Unit == "ms" || worst.figure.Metric == hitchesMetric) {
+			confirmed = false
+		}
 		t.countBreach(h, worst, zones, confirmed)
 	}
 }
 
 // countBreach adds a breach to the regression that it comes with or, failing that, as one of its own.
 func (t *BuildCheck) countBreach(h *seriesResult, b breach, zones []string, confirmed bool) {
-	text := fmt.Sprintf("%s is %s against a limit of %s", b.figure.Metric, b.figure.Amount(b.figure.After), api.FigureNumber(b.figure.Before))
+	text := fmt.Sprintf("%s is %s against a limit of %s", b.figure.Metric, b.figure.Amount(b.figure.After), plaintext.Precise(b.figure.Before))
 	if b.zone != "" {
 		text += " in " + b.zone
 	}

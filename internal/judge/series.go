@@ -20,6 +20,8 @@ const Window = 60
 type Run struct {
 	Record  api.Run
 	Summary analysis.Summary
+	// Fired lists the rules that it has a warning or worse from.
+	Fired []model.FiredRule
 }
 
 // Night is one build's runs in one series, by their start.

@@ -50,6 +50,7 @@ func (h *seriesResult) describe(s gate.Shift) api.Shift {
 	}
 	shift.Differences = h.differences(s.Previous, s.Reached)
 	shift.Environment = slices.ContainsFunc(shift.Differences, isNewEnvironment)
+	shift.Adjusted, shift.Alike = s.Adjusted, s.Alike
 	shift.Title = h.title(shift)
 	return shift
 }
@@ -115,7 +116,10 @@ func (h *seriesResult) title(s api.Shift) string {
 	if len(changed) > 0 {
 		return title + ", with a change of " + strings.Join(changed, " and ")
 	}
-	if len(s.Causes) > 0 && s.Causes[0].Name != s.Metric {
+	if s.Alike {
+		return title + map[bool]string{true: "; everything slowed alike", false: "; everything sped up alike"}[s.After > s.Before]
+	}
+	if len(s.Causes) > 0 && (s.Causes[0].Name != s.Metric || s.Causes[0].Kind == analysis.CauseCount) {
 		title += fmt.Sprintf("; %s %+.2f ms", api.CauseLabel(s.Causes[0]), s.Causes[0].MS)
 	}
 	return title
@@ -139,7 +143,9 @@ func (h *seriesResult) history(s api.Shift) []api.TrendPoint {
 	if h.opts.Baseline == gate.Previous {
 		return nil
 	}
-	return TrendOf(h.series, h.nights, s.MeasuredIn, s.Metric, h.opts).Points
+	opts := h.opts
+	opts.AtUsualSpeed = s.Adjusted
+	return TrendOf(h.series, h.nights, s.MeasuredIn, s.Metric, opts).Points
 }
 
 // sortShifts puts the largest first: by milliseconds, which the rest follow by share.

@@ -28,6 +28,8 @@ type TrackedShift struct {
 	// fixedIn is the build that undid it, if that is known.
 	fixedIn  string
 	moreRuns int
+	// lapsed means that it rests on too few of the series' first builds.
+	lapsed bool
 }
 
 // track returns a series' shifts: those found now, each under the id of the
@@ -58,6 +60,7 @@ func (b GateContext) track(h *seriesResult) []TrackedShift {
 			t.identify(stored)
 			stored = append(stored, t.ShiftRecord)
 		}
+		h.lapse(&found[i], h.result.Shifts[i], b.Stored)
 	}
 	for _, record := range rest {
 		found = append(found, b.carry(h, record))
@@ -138,17 +141,23 @@ func (b GateContext) carry(h *seriesResult, record model.ShiftRecord) TrackedShi
 	case record.State != analysis.StateOpen:
 	case b.isGone(h, s):
 		t.State = analysis.StateClosed
+	case s.Adjusted:
+		if points := h.history(s); len(points) > 0 && isBack(s, points[len(points)-1].Value) {
+			t.State, t.fixedIn = analysis.StateClosed, h.latest().Ref.Build
+		}
 	default:
 		for _, run := range h.latest().Runs {
 			zone, visited := run.Summary.Zone(s.MeasuredIn)
 			value, ok := gate.Read(zone, s.Metric)
-			if visited && (!ok || (value-s.Before)/(s.After-s.Before) < 0.25) {
+			if visited && (!ok || isBack(s, value)) {
 				t.State, t.fixedIn = analysis.StateClosed, h.latest().Ref.Build
 			}
 		}
 	}
 	return t
 }
+
+func isBack(s api.Shift, value float64) bool { return (value-s.Before)/(s.After-s.Before) < 0.25 }
 
 // identify names a new shift after its series and first build, which every
 // daemon agrees on before any has stored it.

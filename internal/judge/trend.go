@@ -24,6 +24,10 @@ func TrendOf(series api.Series, nights []Night, zone, metric string, opts gate.O
 				}
 			}
 		}
+		if opts.AtUsualSpeed {
+			// The runs' own figures are as they were timed, and so on another scale.
+			point.Values = slices.Repeat([]float64{p.Value}, len(point.Runs))
+		}
 		trend.Points = append(trend.Points, point)
 	}
 	for _, s := range followed.Shifts {

@@ -28,10 +28,13 @@ func addWorse(v *api.Verdict, series api.Series, shift api.Shift, moreRuns int) 
 	v.Unconfirmed = append(v.Unconfirmed, shift)
 	message := fmt.Sprintf("%s: %s looks worse, but is within the noise between builds; the next build will tell", series.Name, shift.Metric)
 	if moreRuns > 0 {
-		message = fmt.Sprintf("%s: %s looks worse, but one slow run may be a wild one; rerun it, or the next build will tell", series.Name, shift.Metric)
+		message = fmt.Sprintf("%s: %s looks worse, but one slow run may be an outlier; rerun it, or the next build will tell", series.Name, shift.Metric)
 	}
 	if moreRuns > 1 || moreRuns == 1 && len(v.Series) > 0 && len(v.Series[len(v.Series)-1].After.Runs) > 1 {
 		message = fmt.Sprintf("%s: %s looks worse, but may be noise; %s would tell", series.Name, shift.Metric, plaintext.Counted(moreRuns, "more run"))
+	}
+	if isOlder := shift.FirstBad != nil && shift.FirstBad.Build != v.After; isOlder && moreRuns > 0 {
+		message = fmt.Sprintf("%s: %s rose at %s, and this build may have fixed it; rerun it, or the next build will tell", series.Name, shift.Metric, shift.FirstBad.Build)
 	}
 	addRerun(v, api.Gap{Kind: api.GapRerun, Series: series.ID, Zone: shift.Zone, Message: message}, moreRuns)
 }
@@ -48,10 +51,13 @@ func conclude(v *api.Verdict) {
 	sortShifts(v.Regressions)
 	sortShifts(v.Unconfirmed)
 	sortShifts(v.Improvements)
-	coarsest := 0.0
+	var coarsest, coarsestSystem float64
 	for i := range v.Series {
 		s := &v.Series[i]
-		coarsest = max(coarsest, s.DetectablePct)
+		if !s.Blind {
+			coarsest = max(coarsest, s.DetectablePct)
+		}
+		coarsestSystem = max(coarsestSystem, s.SystemPct)
 		switch {
 		case slices.ContainsFunc(v.Regressions, func(r api.Shift) bool { return r.Series == s.Series.ID }):
 			s.Verdict = api.VerdictRegressed
@@ -63,11 +69,14 @@ func conclude(v *api.Verdict) {
 	case len(v.Regressions) > 0:
 		v.Verdict, v.Headline = api.VerdictRegressed, v.Regressions[0].Title+andMore(len(v.Regressions)-1)
 	case len(v.Gaps) > 0:
-		v.Verdict, v.Headline = api.VerdictInconclusive, v.Gaps[0].Message+andMore(len(v.Gaps)-1)
+		v.Verdict, v.Headline = api.VerdictInconclusive, cmp.Or(v.Gaps[0].Summary, v.Gaps[0].Message)+andMore(len(v.Gaps)-1)
 	default:
 		v.Verdict, v.Headline = api.VerdictPass, fmt.Sprintf("no regression in %d series", len(v.Series))
 		if coarsest > 0 {
 			v.Headline += fmt.Sprintf("; a rise of %.1f%% in frame time would have shown", coarsest)
+		}
+		if coarsestSystem > 0 {
+			v.Headline += fmt.Sprintf("; where the machine is too noisy to judge the whole frame, a rise in one system of %.1f%% of the frame time would have shown", coarsestSystem)
 		}
 	}
 }

@@ -38,6 +38,10 @@ type Shift struct {
 	Differences []Difference `json:"differences,omitempty"`
 	// Environment means that the machine or its driver changed at the same build.
 	Environment bool `json:"environment,omitempty"`
+	// Adjusted means that its times are those of the machine's usual speed.
+	Adjusted bool `json:"adjusted,omitempty"`
+	// Alike means that every system moved by about as much.
+	Alike bool `json:"alike,omitempty"`
 	// Finding is the stored finding to mark expected, once there is one.
 	Finding string `json:"finding,omitempty"`
 	// Run is a typical run that shows it.
@@ -64,7 +68,7 @@ type Difference struct {
 	After  string `json:"after"`
 }
 
-// TrendPoint is one build's figure: the mean of its runs, wild ones left out.
+// TrendPoint is one build's figure: the mean of its runs, outliers left out.
 type TrendPoint struct {
 	BuildRef
 	Value float64 `json:"value"`
@@ -91,3 +95,6 @@ type ShiftRecord struct {
 	// State is the finding's.
 	State string `json:"state"`
 }
+
+// FiredRule is a rule that has a finding in some run.
+type FiredRule struct{ Rule, Subject, Problem string }

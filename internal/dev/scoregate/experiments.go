@@ -7,7 +7,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/judge"
 )
 
 type experiment struct {
@@ -161,14 +161,14 @@ func (u unchanged) run(l *lab) []score {
 	fails, doubts := score{measure: "fails", most: 0.01}, score{measure: "exits 3"}
 	builds := u.times * l.trials
 	for trial := range builds {
-		var runs []history.Run
+		var runs []judge.Run
 		random := l.random(trial)
 		for series := range u.series {
 			build := (trial + series*builds/u.series) % builds
 			nights := append(l.past(random, u.game, u.nights, u.runs, build), l.night(u.game, build, u.runs))
 			runs = append(runs, label(u.game, []string{"default", "low", "high", "epic"}[series], u.noise.onto(nights, trial))...)
 		}
-		verdict := history.Gate(runs, buildName(u.nights)).Verdict
+		verdict := judge.Gate(runs, buildName(u.nights)).Verdict
 		fails.add(verdict == api.VerdictRegressed)
 		doubts.add(verdict == api.VerdictInconclusive)
 	}
@@ -185,7 +185,7 @@ func tours(l *lab) []score {
 		random := l.random(trial)
 		nights := append(l.past(random, low, onset, 1, -1), l.past(random, slower, month-onset, 1, -1)...)
 		runs := append(label(low, "low", nights), label(high, "high", l.past(random, high, month, 1, -1))...)
-		found := history.Gate(runs, buildName(month-1)).Regressions
+		found := judge.Gate(runs, buildName(month-1)).Regressions
 		right := slices.ContainsFunc(found, func(s api.Shift) bool { return s.Zone == "crypt" && s.Config == "low" })
 		named.add(right)
 		alone.add(right && len(found) == 1)
@@ -204,7 +204,7 @@ func drift(l *lab) []score {
 			slower := deck.with(settings{"scale.all": fmt.Sprintf("%.3f", 1+perNight*float64(n+1))})
 			all = append(all, l.night(slower, random.IntN(min(variants, l.trials)), runsPerNight))
 		}
-		found := history.Findings(label(deck, "default", all))
+		found := judge.Findings(label(deck, "default", all))
 		once.add(len(found) == 1 && strings.Contains(found[0].Title, "drifted"))
 	}
 	return []score{once}

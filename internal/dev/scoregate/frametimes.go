@@ -11,7 +11,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -179,11 +179,11 @@ type realNights struct {
 	promised      bool
 }
 
-func (r realNights) run(*lab) []score {
+func (r realNights) run(l *lab) []score {
 	fails, doubts := score{measure: "an unchanged night fails", most: 3.0 / 990}, score{measure: "an unchanged night exits 3", most: 0.05}
 	plants := []float64{0.03, 0.05, 0.1}
 	caught := []score{{measure: "3% is caught"}, {measure: "5% is caught", least: 70.0 / 90}, {measure: "10% is caught", least: 88.0 / 90}}
-	for _, stretch := range steadyStretches(r.columns, r.runs) {
+	for at, stretch := range steadyStretches(r.columns, r.runs) {
 		nights := frameNights(stretch, r.runs, 1)
 		// A long history grows night by night, and a short one keeps its length.
 		from := func(last int) int {
@@ -193,9 +193,12 @@ func (r realNights) run(*lab) []score {
 			return last - r.earlier
 		}
 		for last := historyNights; last < len(nights); last++ {
-			verdict := verdictOn(game{device: "pc"}, nights[from(last):last+1]).Verdict
-			fails.add(verdict == api.VerdictRegressed)
-			doubts.add(verdict == api.VerdictInconclusive)
+			v := verdictOn(game{device: "pc"}, nights[from(last):last+1])
+			fails.add(v.Verdict == api.VerdictRegressed)
+			doubts.add(v.Verdict == api.VerdictInconclusive)
+			if v.Verdict != api.VerdictPass {
+				l.trace("stretch %d, night %d: %s: %s", at, last, v.Verdict, v.Headline)
+			}
 		}
 		last := len(nights) - 1
 		for i, plant := range plants {
@@ -226,7 +229,7 @@ func coverage(columns [][]float64, runs int) score {
 		before, after := frameNights(stretch, runs, 1), frameNights(stretch, runs, 1+plant)
 		for i := range len(before) - apart {
 			runs := label(game{device: "pc"}, "default", []night{before[i], after[i+apart]})
-			v := history.Compare(history.Side{Name: "a", Runs: runs[:len(runs)/2]}, history.Side{Name: "b", Runs: runs[len(runs)/2:]}, history.Config{})
+			v := judge.Compare(judge.Side{Name: "a", Runs: runs[:len(runs)/2]}, judge.Side{Name: "b", Runs: runs[len(runs)/2:]}, judge.Config{})
 			if found := slices.Concat(v.Regressions, v.Unconfirmed); len(found) > 0 {
 				covers.add(math.Abs(levelMS*plant-(found[0].Low+found[0].High)/2) <= (found[0].High-found[0].Low)/2)
 			}

@@ -12,7 +12,8 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/dev/simcapture"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -85,21 +86,13 @@ func (l *lab) night(g game, build, runs int) night {
 	return l.played[key][:runs]
 }
 
-type recorder struct{ analysis.Recording }
-
-func (r *recorder) Send(b *telemetry.Batch) error {
-	r.Append(b)
-	return nil
-}
-
 func play(ctx context.Context, opts sim.Options, tour bool) (analysis.Summary, error) {
 	if tour {
 		opts.Tour, opts.Seconds = true, opts.Seconds/8
 	}
-	var r recorder
-	err := sim.Run(ctx, opts, &r)
+	r, err := simcapture.Play(ctx, opts)
 	if tour && err == nil {
-		r.Recording, err = throughFolder(ctx, &r.Recording)
+		*r, err = throughFolder(ctx, r)
 	}
 	return r.Summarize(analysis.SummaryOptions{}), err
 }
@@ -120,11 +113,11 @@ func (l *lab) random(trial int) *rand.Rand { return rand.New(rand.NewPCG(l.seed,
 func buildName(night int) string { return fmt.Sprintf("n%d", night) }
 
 // label makes a series of some nights.
-func label(g game, config string, nights []night) []history.Run {
-	var runs []history.Run
+func label(g game, config string, nights []night) []judge.Run {
+	var runs []judge.Run
 	for n, summaries := range nights {
 		for i, summary := range summaries {
-			runs = append(runs, history.Run{Summary: summary, Record: api.Run{State: api.RunEnded, Run: telemetry.Run{
+			runs = append(runs, judge.Run{Summary: summary, Record: api.Run{State: api.RunEnded, Run: telemetry.Run{
 				ID: fmt.Sprintf("%s-%d-%d", config, n, i), Game: "sim", Kind: telemetry.KindNightly, Device: g.device, Config: config,
 				Build: buildName(n), BuildTime: time.Unix(1.8e9, 0).AddDate(0, 0, n),
 			}}})
@@ -135,5 +128,5 @@ func label(g game, config string, nights []night) []history.Run {
 
 // verdictOn is the gate's verdict on the last of some nights.
 func verdictOn(g game, nights []night) api.Verdict {
-	return history.Gate(label(g, "default", nights), buildName(len(nights)-1))
+	return judge.Gate(label(g, "default", nights), buildName(len(nights)-1))
 }

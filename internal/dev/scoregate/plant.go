@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/telemd/telemd/analysis"
@@ -64,8 +65,10 @@ func (n night) dearer(system string, share float64) night {
 	})
 }
 
+// systemsOf lists the game thread's systems, the largest first.
 func systemsOf(zone analysis.ZoneSummary) (names []string) {
-	for _, stat := range zone.Stats {
+	bySize := func(a, b analysis.StatSummary) int { return cmp.Compare(b.Mean, a.Mean) }
+	for _, stat := range slices.SortedFunc(slices.Values(zone.Stats), bySize) {
 		if stat.Parent == "game_ms" {
 			names = append(names, stat.Name)
 		}

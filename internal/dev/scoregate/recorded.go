@@ -187,5 +187,28 @@ func (s shuffled) run(l *lab) []score {
 		nights[last-2] = nights[last-2].dearer(system, share)
 		stays.add(len(verdictOn(pc, nights).Regressions)+len(verdictOn(pc, nights[:last]).Regressions) > 0)
 	}
-	return append(scores, passes, right, stays)
+	return slices.Concat(scores, []score{passes, right, stays}, s.faint(l))
+}
+
+// faint makes the largest system a little dearer for three nights, and then fixes it.
+func (s shuffled) faint(l *lab) []score {
+	const nightsDearer, share = 3, 0.065
+	if s.earlier > 0 {
+		return nil
+	}
+	scores := []score{
+		{measure: "the largest system adds 6.5% to the frame: fails on the first night"},
+		{measure: "fails on the second"}, {measure: "fails on the third"}, {measure: "still fails on the night of its fix"},
+	}
+	s.earlier = len(s.nights)
+	for trial := range l.trials {
+		nights := s.draw(l, trial)
+		for i, first := 0, len(nights)-len(scores); i < len(scores); i++ {
+			if i < nightsDearer {
+				nights[first+i] = nights[first+i].dearer(systemsOf(nights[0][0].Zones[0])[0], share)
+			}
+			scores[i].add(verdictOn(game{device: "pc"}, nights[:first+i+1]).Verdict == api.VerdictRegressed)
+		}
+	}
+	return scores
 }

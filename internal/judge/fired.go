@@ -1,0 +1,58 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telemd/telemd/analysis/gate"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
+)
+
+// busyMachineRule describes the machine, which the gate allows for by itself.
+const busyMachineRule = "busy-machine"
+
+// newRules lists the rules that have fired in every run since some build, and
+// in none before it. A rare spike can be new and hardly move a mean. accepted
+// names the builds whose regressions are marked as expected.
+func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Gap) {
+	nights, latest := h.nights, h.latest()
+	if h.opts.Baseline == gate.Previous {
+		nights = nights[max(len(nights)-2, 0):]
+	}
+	reported := map[string]bool{regressionRule: true, busyMachineRule: true}
+	for _, fired := range latest.Runs[0].Fired {
+		name := fired.Rule
+		matches := func(f model.FiredRule) bool { return f.Rule == fired.Rule }
+		first, isNew := firstFiring(nights, matches)
+		if !isNew && fired.Subject != "" && len(latest.Runs) > 1 {
+			// The rule may be old, and yet new for this system or pool.
+			name += " for " + fired.Subject
+			matches = func(f model.FiredRule) bool {
+				return f.Rule == fired.Rule && strings.EqualFold(f.Subject, fired.Subject)
+			}
+			first, isNew = firstFiring(nights, matches)
+		}
+		if !isNew || reported[fired.Rule] || h.opts.Baseline == gate.Level && first < len(nights)-1 {
+			continue
+		}
+		since := nights[first].Ref.Build
+		isExpected := func(f model.FiredRule) bool { return matches(f) && b.Expected[f.Problem] }
+		if slices.Contains(accepted, since) || slices.ContainsFunc(latest.Runs[0].Fired, isExpected) {
+			continue
+		}
+		reported[fired.Rule] = true
+		summary := fmt.Sprintf("%s: the rule %s fires in every run from %s on, and in none before", h.series.Name, name, since)
+		gaps = append(gaps, api.Gap{Kind: api.GapNewRule, Series: h.series.ID, Run: latest.Runs[0].Record.ID, Summary: summary, Message: fmt.Sprintf(
+			"%s. See `telemd findings --run %s`; if it is intended, `telemd triage %s --status expected`", summary, latest.Runs[0].Record.ID, fired.Problem)})
+	}
+	return gaps
+}
+
+// firstFiring returns the night from which every run has a finding, and whether there are earlier runs and none of them has.
+func firstFiring(nights []Night, matches func(model.FiredRule) bool) (first int, isNew bool) {
+	has := func(run *Run) bool { return slices.ContainsFunc(run.Fired, matches) }
+	first = slices.IndexFunc(nights, func(n Night) bool { return slices.ContainsFunc(n.Runs, has) })
+	return first, first > 0 && !slices.ContainsFunc(RunsOf(nights[first:]), func(run *Run) bool { return !has(run) })
+}
