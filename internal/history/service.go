@@ -69,7 +69,13 @@ func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, e
 		}
 	}
 	awaitRuns(&t.Verdict, arrived, req.ExpectRuns)
-	return t.Finish(), nil
+	builds := []string{req.Build}
+	for _, ref := range judge.BuildsOf(t.Others) {
+		builds = append(builds, ref.Build)
+	}
+	warnings, err := s.opts.Store.ClockWarnings(ctx, req.Game, own[0].Series.Branch, builds...)
+	t.Verdict.Notes = append(t.Verdict.Notes, warnings...)
+	return t.Finish(), err
 }
 
 func awaitRuns(v *api.Verdict, arrived, expected int) {
