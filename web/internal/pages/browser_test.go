@@ -159,7 +159,7 @@ func TestInABrowser(t *testing.T) {
 		b.click("#uploads a")
 		b.awaitText("#inspector", "16.5 ms")
 	})
-	story("an archive of a game's own logs", func(t *testing.T, b *tab) {
+	inTab("an archive of a game's own logs", func(t *testing.T, b *tab) {
 		var packed bytes.Buffer
 		archive := zip.NewWriter(&packed)
 		for name, text := range map[string]string{"a.csv": "dt\n0.02\n0.03\n", "b.csv": "dt\n0.02\n", "<i>.csv": "dt\nslow\n"} {
