@@ -14,7 +14,7 @@ import (
 type captureFlags struct {
 	Zone    string            `help:"Put every frame in this zone."`
 	Skip    warmup            `placeholder:"TIME" help:"Leave the start of each file out of the figures, as in 15s."`
-	Process string            `placeholder:"NAME|PID" help:"The process to take from a file that holds several."`
+	Process string            `placeholder:"NAME|PID|ADDRESS" help:"The process, or the swap chain, to take from a file that holds several."`
 	Set     map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"A setting; may be repeated."`
 	frameColumnFlags
 }
