@@ -112,3 +112,10 @@ type Attachment struct {
 	Size      uint64    `json:"size"`
 	Added     time.Time `json:"added"`
 }
+
+// WallTime places an offset on a run's clock. An absurd one is cut short, so
+// that it stays within what time.Duration and the store can hold.
+func WallTime(started time.Time, ms float64) time.Time {
+	const mostMS = 20 * 365 * 24 * 3600e3
+	return started.Add(time.Duration(min(ms, mostMS) * float64(time.Millisecond)))
+}

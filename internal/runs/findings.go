@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -89,7 +90,7 @@ func guarded(work func() error) (err error) {
 func place(found []analysis.Finding, run telemetry.Run, now time.Time) []api.Finding {
 	placed := make([]api.Finding, len(found))
 	for i, f := range found {
-		placed[i] = api.Finding{Finding: f, Time: WallTime(run.Started, f.StartMS), EndTime: WallTime(run.Started, f.EndMS), Updated: now}
+		placed[i] = api.Finding{Finding: f, Time: model.WallTime(run.Started, f.StartMS), EndTime: model.WallTime(run.Started, f.EndMS), Updated: now}
 	}
 	return placed
 }

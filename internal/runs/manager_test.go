@@ -15,6 +15,7 @@ import (
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/store/storetest"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -32,11 +33,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, now: time.Date(2026, 3, 2, 3, 0, 0, 0, time.UTC)}
-	var err error
-	r.store, err = store.Open(t.Context(), store.Options{DSN: testenv.ClickHouse(t)})
-	r.check(err)
-	t.Cleanup(func() { _ = r.store.Close() })
-	r.check(r.store.Migrate(t.Context()))
+	r.store = storetest.Open(t)
 	r.takeOver()
 	return r
 }

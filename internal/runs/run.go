@@ -173,16 +173,9 @@ func (r *run) nextRecord(now time.Time, cfg *rules.Config) (store.RunRecord, err
 	out.DurationS = (r.ToMS - r.FromMS) / 1000
 	out.BudgetMS = 1000 / cfg.TargetFPS(out.Run, "")
 	out.Updated = now.UTC()
-	r.record.Ended = WallTime(out.Started, r.ToMS)
+	r.record.Ended = model.WallTime(out.Started, r.ToMS)
 	r.record.Version++
 	var err error
 	r.record.Tracking, err = json.Marshal(r.tracking)
 	return r.record, err
-}
-
-// WallTime places an offset on a run's clock. An absurd one is cut short, so
-// that it stays within what time.Duration and the store can hold.
-func WallTime(started time.Time, ms float64) time.Time {
-	const mostMS = 20 * 365 * 24 * 3600e3
-	return started.Add(time.Duration(min(ms, mostMS) * float64(time.Millisecond)))
 }

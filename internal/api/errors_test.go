@@ -1,0 +1,21 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/telemd/telemd/internal/model"
+)
+
+func TestRefusalsKeepTheirStatuses(t *testing.T) {
+	for kind, status := range map[model.ErrorKind]int{model.Invalid: 400, model.Forbidden: 403, model.NotFound: 404, model.OverLimit: 422} {
+		got, ok := AsError(fmt.Errorf("reading: %w", model.Errorf(kind, "no %s", "run")))
+		if !ok || *got != (Error{Message: "no run", Status: status}) {
+			t.Errorf("kind %d gave %+v, want status %d", kind, got, status)
+		}
+	}
+	if got, ok := AsError(errors.New("the disk failed")); ok {
+		t.Errorf("a failure passed for the refusal %+v", got)
+	}
+}
