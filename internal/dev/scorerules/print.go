@@ -4,20 +4,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/telemd/telemd/analysis"
 )
 
 // tables returns the scores as Markdown.
 func (card *scorecard) tables() string {
 	var out strings.Builder
-	out.WriteString("| Fault | Played on | Rule | Caught | True cause | Top cause right | Findings a run | Not linked to a cause |\n|---|---|---|---|---|---|---|---|\n")
+	out.WriteString("| Fault | Played on | Rule | Caught | True cause | Top cause right | Findings a run | Root causes a run |\n|---|---|---|---|---|---|---|---|\n")
 	for _, s := range card.faults {
 		all, roots, runs := 0, 0, len(s.trials)
 		for _, t := range s.trials {
-			for _, f := range t.findings {
-				if all++; f.CausedBy == "" {
-					roots++
-				}
-			}
+			all, roots = all+len(t.findings), roots+t.rootCauses()
 		}
 		for _, c := range s.checks() {
 			caught, explained := c.count(s.trials)
@@ -36,12 +34,7 @@ func (card *scorecard) tables() string {
 // findings lists those of the runs that went wrong, or of every run.
 func (card *scorecard) findings(all bool) string {
 	var out strings.Builder
-	list := func(t *trial) {
-		fmt.Fprintf(&out, "\n%s\n", t)
-		for _, f := range t.findings {
-			fmt.Fprintf(&out, "  %s, %s, frames %d-%d: %s\n    %s\n", f.Rule, f.Severity, f.FirstFrame, f.LastFrame, f.Title, f.Detail)
-		}
-	}
+	list := func(t *trial) { listFindings(&out, t.String(), t.findings) }
 	for _, s := range card.faults {
 		for _, t := range s.trials {
 			if all || slices.ContainsFunc(s.checks(), func(c check) bool { _, explained := c.judge(t); return !explained }) {
@@ -55,4 +48,11 @@ func (card *scorecard) findings(all bool) string {
 		}
 	}
 	return out.String()
+}
+
+func listFindings(out *strings.Builder, run string, findings []analysis.Finding) {
+	fmt.Fprintf(out, "\n%s\n", run)
+	for _, f := range findings {
+		fmt.Fprintf(out, "  %s, %s, frames %d-%d: %s\n    %s\n    %s\n", f.Rule, f.Severity, f.FirstFrame, f.LastFrame, f.Title, f.Detail, f.Advice)
+	}
 }

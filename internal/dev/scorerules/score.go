@@ -88,14 +88,19 @@ func (j *judge) Send(b *telemetry.Batch) error {
 	return nil
 }
 
+func (j *judge) findings() []analysis.Finding {
+	if j.evaluator == nil {
+		return nil
+	}
+	return j.evaluator.Finish(!j.ended)
+}
+
 func (t *trial) play(ctx context.Context) error {
 	var j judge
 	if err := sim.Run(ctx, t.options, &j); err != nil {
 		return fmt.Errorf("%s: %w", t, err)
 	}
-	if j.evaluator != nil {
-		t.findings = j.evaluator.Finish(!j.ended)
-	}
+	t.findings = j.findings()
 	return nil
 }
 
@@ -104,6 +109,17 @@ func (t *trial) String() string {
 		return fmt.Sprintf("%s, seed %d", t.options.Faults[0], t.options.Seed)
 	}
 	return fmt.Sprintf("healthy %s on %s, seed %d", t.options.Scenario, t.options.Device, t.options.Seed)
+}
+
+// rootCauses counts the findings that are no symptom, those of one rule and subject as one.
+func (t *trial) rootCauses() int {
+	roots := map[[2]string]bool{}
+	for _, f := range t.findings {
+		if f.CausedBy == "" {
+			roots[[2]string{f.Rule, f.Subject}] = true
+		}
+	}
+	return len(roots)
 }
 
 // check is one thing that the rules must get right about a fault.
