@@ -43,6 +43,7 @@ const (
 	longestUncountedMS      = 1100
 	// The cost is measured over this many bursts, and the frames between them.
 	burstsMeasured = 12
+	burstsCompared = 96
 )
 
 // tickAlignment finds updates that land on the same frame, again and again.
@@ -63,6 +64,8 @@ type tickAlignment struct {
 	on, between totals
 	unreported  excess
 	slowBursts  int
+	// Of the periodic bursts compared with the frame before them, which took lastMS, some were dearer.
+	compared, dearer, lastMS float64
 }
 
 func (r *tickAlignment) reset() { *r = tickAlignment{signal: r.signal, system: r.system} }
@@ -85,7 +88,7 @@ func (r *tickAlignment) onFrame(e *Evaluator) {
 		// Two quiet frames to a burst are baseline enough, and adding one is dear.
 		r.between.addFrame(e)
 	}
-	r.wasBurst = burst
+	r.wasBurst, r.lastMS = burst, e.gameMS()
 }
 
 func (r *tickAlignment) isBurst(e *Evaluator, v float64) bool {
@@ -93,7 +96,7 @@ func (r *tickAlignment) isBurst(e *Evaluator, v float64) bool {
 		e.watchers.countsUpdates = true
 		return v >= fewestUpdates && v >= 2*r.mean
 	}
-	return e.this.slow && !e.watchers.countsUpdates && e.this.cause == nil &&
+	return e.this.slow && !e.this.machine.madeSlow && !e.watchers.countsUpdates && e.this.cause == nil &&
 		v-r.mean >= *e.settings.TickAlignment.MinShare*e.budgetMS && e.spiked()
 }
 
@@ -114,17 +117,30 @@ func (r *tickAlignment) noteBurst(e *Evaluator) {
 	}
 	r.periodMS = periodMS
 	r.on.addFrame(e)
+	r.compare(e)
 	r.unreported.add(&e.now, e.this.ms)
-	if e.this.slow {
+	if e.this.slow && !e.this.machine.madeSlow {
 		r.slowBursts++
 		if e.gameMayBound() {
-			e.this.attributeTo(e.findings.open[episodeKey{rule: ruleTickAlignment}])
+			e.attributeFrame(e.findings.open[episodeKey{rule: ruleTickAlignment}])
 		}
 	}
 	if r.unreported.count >= burstsMeasured {
 		r.judge(e)
 		r.forgetPeriod()
 		r.periodMS = periodMS
+	}
+}
+
+// compare keeps the count for a sign test: a few stalls can raise the mean of
+// the bursts, but cannot make most of them dearer than the frame before.
+func (r *tickAlignment) compare(e *Evaluator) {
+	if r.compared >= burstsCompared {
+		r.compared, r.dearer = r.compared/2, r.dearer/2
+	}
+	r.compared++
+	if e.gameMS()-r.lastMS >= *e.settings.TickAlignment.MinShare*e.budgetMS/4 {
+		r.dearer++
 	}
 }
 
@@ -155,7 +171,7 @@ func (r *tickAlignment) judge(e *Evaluator) {
 	if gameMS := r.on.mean(e.columns.game) - r.between.mean(e.columns.game); present(gameMS) {
 		addedMS, opts.Stat = gameMS, "game_ms"
 	}
-	if !(addedMS >= *e.settings.TickAlignment.MinShare*e.budgetMS) {
+	if !(addedMS >= *e.settings.TickAlignment.MinShare*e.budgetMS) || chanceOfAtLeast(r.dearer, r.compared, 0.5) > repeatedChance {
 		return
 	}
 	s := detection{rule: ruleTickAlignment, subject: r.system, scope: acrossZones, anySubject: true, recurs: true, excess: r.unreported}

@@ -19,12 +19,8 @@ type thisFrame struct {
 	// cause is the first finding that accounts for the frame's length.
 	cause     *episode
 	explained *analysis.Explanation
-}
-
-func (t *thisFrame) attributeTo(ep *episode) {
-	if t.cause == nil {
-		t.cause = ep
-	}
+	// machine is the machine's part. Where that made the frame slow or a hitch, busy-machine clears those for the rules after it.
+	machine machineShare
 }
 
 // totals adds up every column over a chosen set of frames.
@@ -97,13 +93,15 @@ func (e *Evaluator) usualMS() float64 {
 }
 
 // usual returns the means of a usual frame just before the one in hand.
-func (e *Evaluator) usual() analysis.Means {
+func (e *Evaluator) usual() analysis.Means { return e.means(e.usualMS(), e.usualOf) }
+
+// usualOf is one stat's mean in a usual frame just before the one in hand.
+func (e *Evaluator) usualOf(col *column) float64 {
 	e.columns.sumUpTo(e.columns.at)
 	if e.previous.frameMS.all.n+e.block.frameMS.all.n == 0 {
-		return e.means(e.usualMS(), e.inBudget.mean)
+		return e.inBudget.mean(col)
 	}
-	part := e.usualPart()
-	return e.means(e.usualMS(), func(col *column) float64 { return part(col.previous.plus(col.block)).mean() })
+	return e.usualPart()(col.previous.plus(col.block)).mean()
 }
 
 // explainFrame splits what the frame in hand took beyond a usual one.

@@ -72,6 +72,11 @@ func TestConfigErrors(t *testing.T) {
 	}
 }
 
+func TestABudgetKeepsANameThatARuleTookLater(t *testing.T) {
+	s := newScript().with(t, "budgets: [{name: pool-oversized, stat: pool/fish/free, max: 50}]")
+	s.play(6, stats{"pool/fish/free": 60}).want(t, "pool-oversized pool/fish/free@crypt")
+}
+
 func TestEveryRuleHasASwitch(t *testing.T) {
 	for _, r := range builtInRules {
 		config := mustConfig(t, r.id+": {off: true}")

@@ -33,6 +33,7 @@ type Evaluator struct {
 	columns  columns
 	watchers watchers
 	tiers    tierEvents
+	machine  machine
 	findings findingSet
 	hitches  hitch.Detector
 	display  display.Judge
@@ -163,6 +164,7 @@ func (e *Evaluator) pause() {
 	e.playing, e.previous = false, block{}
 	e.columns.forgetPrevious()
 	e.tiers.reset()
+	e.machine.timers.frames = 0
 	for _, w := range e.watchers.all {
 		w.reset()
 	}
@@ -213,6 +215,9 @@ func (e *Evaluator) step(frame uint64, startMS, ms float64, events []telemetry.E
 	if !e.playing {
 		e.columns.summed = e.columns.at + 1
 		return
+	}
+	if !e.settings.BusyMachine.isOff() {
+		e.this.machine = e.machine.share(e)
 	}
 	for _, w := range e.watchers.frames {
 		w.onFrame(e)

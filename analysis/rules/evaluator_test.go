@@ -43,10 +43,11 @@ func faultyPlay() []func(s *script, i int) stats {
 			s.event("setting", "gpu_index", 0, "value", fmt.Sprint(200+i/100%2*400))
 			return stats{"frame_ms": float64(i % 3 * 20)}
 		},
+		varying(contended(1, 4, batchMean, nil)), varying(contended(2, 6, unsent, sleepEvery(40, 12, 3))),
 		func(_ *script, i int) stats {
 			values := stats{"frame_ms": float64(10 + i%13*7)}
 			for j, name := range strings.Fields(`game_ms gpu_ms cpu/a tier/wolf/low tier_ms/wolf/low sleeps/Wolf wakes/wolf sleep_due/wolf ticks/wolf
-				spawn/count spawn/ms spawn/filter_ms spawn/environment_alive despawn/forced pool/fish/misses pool/fish/active pool/fish/free mem/heap pos/x`) {
+				spawn/count spawn/ms spawn/filter_ms spawn/environment_alive despawn/forced pool/fish/misses pool/fish/active pool/fish/free mem/heap pos/x cpu/ai cpu/audio sched/run_queue`) {
 				values[name] = extremes[(i*(j+1)+i/len(extremes)+j)%len(extremes)]
 			}
 			return values
@@ -132,8 +133,8 @@ overrides: [{zone: arena, target_fps: 30, budgets: [{stat: frame_ms, max: 24}]}]
 			}
 		}
 	})
-	// Every rule but run-lost, and one of the user's.
-	if len(fired) < 18 && !t.Failed() && !testing.Short() {
+	// Every rule but run-lost and pool-oversized, and one of the user's.
+	if len(fired) < len(builtInRules)-1 && !t.Failed() && !testing.Short() {
 		t.Errorf("only these rules were put to the test: %v", sortedKeys(fired))
 	}
 }

@@ -59,6 +59,7 @@ func BenchmarkObserve(b *testing.B) {
 	}{
 		{"healthy", busyBatch(64, "gpu/", 14)},
 		{"over budget", busyBatch(64, "gpu/", 22)},
+		{"system timers", busyBatch(64, "cpu/", 14)},
 		{"2000 stats", busyBatch(2000, "ActorCount/", 14)},
 	} {
 		b.Run(c.name, func(b *testing.B) {

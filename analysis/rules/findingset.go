@@ -53,6 +53,7 @@ type episodeKey struct{ rule, subject, zone string }
 type episode struct {
 	finding analysis.Finding
 	key     episodeKey
+	recurs  bool
 	// describe writes the text, the severity and the causes. It runs only when
 	// the finding is read, so a rule pays nothing for words each second.
 	describe func(*analysis.Finding)
@@ -70,6 +71,12 @@ type episode struct {
 	cause     *episode
 	causeNote string
 	costs     analysis.Cause
+
+	// frames are the latest that it accounts for, or, for hitches, that it consists of.
+	frames []uint64
+	// occurrences counts a symptom's by their cause, and worstCause is that of the worst.
+	occurrences map[*episode]int
+	worstCause  *episode
 
 	dirty    bool
 	reported struct {
@@ -152,7 +159,7 @@ func (e *Evaluator) openEpisode(key episodeKey, s *detection) *episode {
 	if overflows || s.scope == wholeRun {
 		zone = ""
 	}
-	ep := &episode{key: key, finding: analysis.Finding{
+	ep := &episode{key: key, recurs: s.recurs, finding: analysis.Finding{
 		Rule: s.rule, Subject: subject, State: analysis.StateOpen, Zone: zone,
 		Run: e.run.ID, Game: e.run.Game, Build: e.run.Build, Device: e.run.Device,
 		FirstFrame: first.frame, StartMS: first.startMS,

@@ -2,7 +2,7 @@ package rules
 
 import (
 	"fmt"
-	"math/bits"
+	"math"
 
 	"github.com/telemd/telemd/analysis"
 )
@@ -27,52 +27,39 @@ type hibernateSpikeSettings struct {
 // hibernateSpike finds frames that put too many agents to sleep, or that
 // sleeping puts over budget.
 type hibernateSpike struct {
-	sleeps *column
-	system string
-	// recent has a bit for each frame with sleeps, latest lowest, set if it stood out.
-	recent uint8
-	// others is the recent share of frames with no sleeps that stood out too.
-	others float64
+	sleeps         *column
+	system         string
+	slowWithSleeps association
+	cap            eventBudget
 }
 
-const (
-	// Of the last four frames with sleeps, three must stand out, while hardly
-	// any other frame does. Less than that happens by chance.
-	lastFour        = 0b1111
-	fewestStandOuts = 3
-	mostOthers      = 0.02
-	othersMemory    = 200
-)
-
-func (r *hibernateSpike) reset() { r.recent = 0 }
+func (*hibernateSpike) reset() {}
 
 func (r *hibernateSpike) onFrame(e *Evaluator) {
 	sleeps := e.value(r.sleeps)
 	if !present(sleeps) {
 		return
 	}
-	var stoodOut uint8
-	if e.spiked() && e.this.ms > standOutRatio*e.usualMS() {
-		stoodOut = 1
-	}
+	r.slowWithSleeps.observe(e, sleeps)
 	if sleeps <= 0 {
-		r.others += (float64(stoodOut) - r.others) / othersMemory
 		return
 	}
-	r.recent = r.recent<<1 | stoodOut
-	limit := *e.settings.HibernateSpike.MaxSleeps
-	costly := stoodOut == 1 && bits.OnesCount8(r.recent&lastFour) >= fewestStandOuts && r.others < mostOthers
-	if sleeps <= limit && !costly {
+	limit, support := *e.settings.HibernateSpike.MaxSleeps, r.slowWithSleeps.support(e)
+	if support > byChance && tiersGrew(e.explainGameThread()) {
+		support = byChance
+	}
+	if sleeps <= limit && (support < repeatedly || e.this.ms <= standOutRatio*e.usualMS()) {
 		return
 	}
 	ep, worse := e.raise(&detection{rule: ruleHibernateSpike, subject: r.system, recurs: true, excess: once(e.now, sleeps+e.this.ms/1e6)})
-	if e.gameMayBound() {
-		e.this.attributeTo(ep)
+	if support > byChance {
+		e.attributeFrame(ep)
+		r.cap.add(e, sleeps, math.NaN())
 	}
 	if !worse {
 		return
 	}
-	cost := e.costOfFrame(ep)
+	cost := e.costOfEvents(ep, support)
 	ep.causeNote = fmt.Sprintf("Up to %s %s agents fell asleep in one frame.", number(sleeps), r.system)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("%s fell asleep in one frame%s (%s)%s", counted(sleeps, r.system+" agent", r.system+" agents"), in(f), cost, repeats(f))
@@ -83,7 +70,22 @@ func (r *hibernateSpike) onFrame(e *Evaluator) {
 			f.Detail = "Frames with sleeps go over budget, while the frames between them do not."
 			f.Advice = "Lower the cap on sleeps in each pass, or make putting an agent to sleep cheaper."
 		}
-		f.Detail = sentences(f.Detail, explain(f, cost.Explanation))
+		f.Detail, f.Advice = sentences(f.Detail, cost.explain(f)), sentences(f.Advice, r.cap.advice("sleep", "sleeps"))
+		if r.cap.events > 0 {
+			f.Advice += " Agents that wait their turn stay awake, so check the frames that follow."
+		}
 		cost.escalate(f)
 	}
+}
+
+// tiersGrew reports whether a fair part of a frame's added time is that of more
+// agents awake, as when a teleport wakes some and sends others to sleep.
+func tiersGrew(x analysis.Explanation) bool {
+	grownMS := 0.0
+	for _, cause := range x.Causes {
+		if cause.Kind == analysis.CauseCount {
+			grownMS += cause.MS
+		}
+	}
+	return grownMS > leastOwnShare*x.AddedMS
 }

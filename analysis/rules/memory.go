@@ -49,7 +49,7 @@ type memoryGauge struct {
 	fromMB  float64
 }
 
-func (r *memoryGrowth) onStat(stat watchedStat) {
+func (r *memoryGrowth) onStat(_ *Evaluator, stat watchedStat) {
 	key, col := stat.key, stat.column
 	isHeadroom := strings.Contains(key, "free") || strings.Contains(key, "avail") || strings.Contains(key, "budget")
 	if isHeadroom || col.info.Better == telemetry.BetterHigher || col.info.Unit != "MB" {

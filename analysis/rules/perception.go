@@ -43,8 +43,8 @@ func (r *perceptionStarved) onFrame(e *Evaluator) {
 	if !(waitMS > boundMS) {
 		return
 	}
-	// No scheduler can run a pass during a long frame, or while the game is not playing.
-	fairMS := waitMS - max(e.this.ms, e.block.longestMS, e.previous.longestMS)
+	// No scheduler can run a pass during a long frame, without a CPU, or while the game is not playing.
+	fairMS := min(waitMS-max(e.this.ms, e.block.longestMS, e.previous.longestMS), waitMS*(1-e.this.machine.recentShare))
 	if e.resumedMS > e.firstMS {
 		fairMS = min(fairMS, e.now.startMS-e.resumedMS)
 	}

@@ -47,3 +47,25 @@ func TestPoolLeakWithoutInUse(t *testing.T) {
 		return stats{"pool/fish/active": float64((i + 1) / 100), "spawn/count": float64(i % 100 / 99), "despawn/count": 0}
 	}).want(t)
 }
+
+func TestPoolOversized(t *testing.T) {
+	holding := func(size float64) func(int) stats {
+		return func(i int) stats {
+			return stats{"pool/fish/active": float64(i % 41), "pool/fish/free": size - float64(i%41)}
+		}
+	}
+	f := newScript().vary(20, holding(400)).want(t, "pool-oversized fish@")[0]
+	says(t, f, "Pool fish holds 400 objects; a size of 40 would have served", "360 were never needed")
+	equal(t, "severity", f.Severity, "info")
+	newScript().vary(20, holding(100)).want(t)
+	newScript().vary(5, holding(400)).want(t)
+	newScript().with(t, "pool-oversized: {ratio: 11}").vary(20, holding(400)).want(t)
+}
+
+func TestAHitchAmongHarmlessMissesIsNotTheirSymptom(t *testing.T) {
+	missing := every(5, pooled(17, 1, 1), pooled(17, 0, 0))
+	s := newScript().vary(4, missing).frame(stats{"pool/sea/Fish/misses": 1, "game_ms": 90, "cpu/gc": 70}).vary(2, missing)
+	found := s.want(t, "pool-exhausted sea/Fish@crypt", "hitch cpu/gc@crypt")
+	equal(t, "the hitch's cause", found[1].CausedBy, "")
+	equal(t, "the misses' cost", causes(found[0]), "spawn/ms cost 1.0, rest 0.0")
+}

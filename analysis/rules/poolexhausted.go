@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
@@ -29,6 +30,9 @@ type poolExhaustedSettings struct {
 // Misses that never slowed a frame are only worth knowing of, until there are this many.
 const manyMisses = 10
 
+// poolHeadroom allows for a run that plays out differently, as one does once its misses no longer slow it.
+const poolHeadroom = 1.2
+
 // poolExhausted finds requests that a pool could not serve.
 type poolExhausted struct {
 	pool                 string
@@ -36,6 +40,7 @@ type poolExhausted struct {
 	// size is the pool's before its first miss, and peak the most objects out at once.
 	size, peak     float64
 	missed, slowed bool
+	slowWithMisses association
 }
 
 func (*poolExhausted) reset() {}
@@ -45,6 +50,7 @@ func (r *poolExhausted) onFrame(e *Evaluator) {
 	if !present(misses) {
 		return
 	}
+	r.slowWithMisses.observe(e, misses)
 	if active > r.peak {
 		r.peak = active
 	}
@@ -54,7 +60,12 @@ func (r *poolExhausted) onFrame(e *Evaluator) {
 		}
 		return
 	}
-	s := detection{rule: rulePoolExhausted, subject: r.pool, scope: acrossZones, recurs: true, excess: once(e.now, e.this.ms)}
+	// The worst frame must show what misses cost, so one that the machine disturbed counts for less.
+	support, size := r.slowWithMisses.support(e), e.this.ms-2*e.this.machine.lostMS
+	if support == byChance && e.spiked() {
+		size = min(size, 0)
+	}
+	s := detection{rule: rulePoolExhausted, subject: r.pool, scope: acrossZones, recurs: true, excess: once(e.now, size)}
 	s.count = max(1, int(min(misses, 1e9)))
 	ep, worse := e.raise(&s)
 	if ep == nil {
@@ -71,16 +82,16 @@ func (r *poolExhausted) onFrame(e *Evaluator) {
 	if present(active) && active <= r.size {
 		r.peak = max(r.peak, active+misses)
 	}
-	if e.gameMayBound() {
-		r.slowed = r.slowed || e.this.slow
-		e.this.attributeTo(ep)
+	if support > byChance {
+		r.slowed = true
+		e.attributeFrame(ep)
 	}
 	if worse {
-		r.describe(ep, e.costOfFrame(ep))
+		r.describe(ep, e.costOfEvents(ep, support))
 	}
 }
 
-func (r *poolExhausted) describe(ep *episode, cost frameCost) {
+func (r *poolExhausted) describe(ep *episode, cost eventCost) {
 	ep.causeNote = fmt.Sprintf("Pool %s was empty, so objects were made afresh.", r.pool)
 	ep.describe = func(f *analysis.Finding) {
 		f.Title = fmt.Sprintf("Pool %s ran out%s: %s", r.pool, in(f), counted(float64(f.Count), "miss", "misses"))
@@ -89,12 +100,13 @@ func (r *poolExhausted) describe(ep *episode, cost frameCost) {
 		if r.peak > 0 {
 			f.Title += fmt.Sprintf("; a size of %s would have served", number(r.peak))
 			f.Evidence = append(f.Evidence, r.active.info.Name)
-			f.Advice = fmt.Sprintf("Fill pool %s with at least %s objects while loading.", r.pool, number(r.peak))
+			f.Advice = fmt.Sprintf("Fill pool %s with at least %s objects while loading. No two runs peak alike, so %s is safer.",
+				r.pool, number(r.peak), number(math.Ceil(poolHeadroom*r.peak)))
 		}
 		if r.size > 0 {
 			f.Detail = fmt.Sprintf("It held %s before the first miss.", number(r.size))
 		}
-		f.Detail = sentences(f.Detail, fmt.Sprintf("The worst frame with a miss took %s.", cost), explain(f, cost.Explanation))
+		f.Detail = sentences(f.Detail, fmt.Sprintf("The worst frame with a miss took %s.", cost), cost.explain(f))
 		if !r.slowed && f.Count < manyMisses {
 			f.Severity = analysis.SeverityInfo
 		}

@@ -13,8 +13,8 @@ type rule struct {
 	// defaults fills in the rule's own field.
 	defaults func(*Settings)
 
-	// stats are the rule's main inputs, as lower-case names in which one * may
-	// stand for the subject. configuredStat adds those that the config names.
+	// stats are the rule's main inputs, as lower-case names in which one * after
+	// the first slash may stand for the subject. configuredStat adds those that the config names.
 	stats          []string
 	configuredStat func(e *Evaluator, key string) bool
 	// alsoReads are the other stats that it needs. Times are always kept.
@@ -30,6 +30,7 @@ var builtInRules = []*rule{
 	&frameOverrunRule, &hitchRule, &hibernateSpikeRule, &wakeStormRule, &tierFlappingRule, &hibernationStalledRule,
 	&tierViolationRule, &densityOverflowRule, &profileMismatchRule, &statBudgetRule, &spawnBurstRule, &despawnChurnRule,
 	&poolExhaustedRule, &poolLeakRule, &perceptionStarvedRule, &tickAlignmentRule, &memoryGrowthRule, &runLostRule,
+	&busyMachineRule, &poolOversizedRule,
 }
 
 // order says when a rule sees a frame. Causes go before their symptoms, which link to them.
@@ -44,6 +45,8 @@ const (
 	orderWake
 	orderPeriod
 	orderBudget
+	// The machine is blamed only for a frame that no system has been shown to account for.
+	orderMachine
 	orderSymptom
 )
 
@@ -82,5 +85,20 @@ func (r *rule) subject(input int, name string) string {
 
 // isRead reports whether any rule reads the stat of a lower-case name.
 func (e *Evaluator) isRead(key string) bool {
-	return slices.ContainsFunc(builtInRules, func(r *rule) bool { return r.input(e, key) >= 0 || indexOfStat(r.alsoReads, key) >= 0 })
+	family, _, _ := strings.Cut(key, "/")
+	return indexOfStat(statsByFamily[family], key) >= 0 ||
+		slices.ContainsFunc(builtInRules, func(r *rule) bool { return r.configuredStat != nil && r.configuredStat(e, key) })
 }
+
+// statsByFamily has the names that rules list, by their first part. A capture
+// may hold thousands of stats, and most are of no use here.
+var statsByFamily = func() map[string][]string {
+	names := map[string][]string{}
+	for _, r := range builtInRules {
+		for _, name := range slices.Concat(r.stats, r.alsoReads) {
+			family, _, _ := strings.Cut(name, "/")
+			names[family] = append(names[family], name)
+		}
+	}
+	return names
+}()

@@ -32,6 +32,8 @@ type Settings struct {
 	TickAlignment      tickAlignmentSettings      `yaml:"tick-alignment,omitempty"`
 	MemoryGrowth       memoryGrowthSettings       `yaml:"memory-growth,omitempty"`
 	RunLost            Switch                     `yaml:"run-lost,omitempty"`
+	BusyMachine        Switch                     `yaml:"busy-machine,omitempty"`
+	PoolOversized      poolOversizedSettings      `yaml:"pool-oversized,omitempty"`
 }
 
 // Switch is what every rule can be told: to stay silent, or to use one

@@ -3,6 +3,8 @@ package rules
 import (
 	"math/rand/v2"
 	"testing"
+
+	"github.com/telemd/telemd/analysis"
 )
 
 func sleeping(agents, ms float64) stats {
@@ -58,4 +60,45 @@ func TestHibernationStalled(t *testing.T) {
 	newScript().play(4, due(12, 0)).play(4, due(0, 0)).want(t)
 	newScript().play(20, due(2, 0)).want(t)
 	newScript().vary(20, every(12, due(40, 8), due(40, 0))).want(t)
+}
+
+func TestTheCapOnSleepsThatKeepsTheBudget(t *testing.T) {
+	f := newScript().play(2, sleeping(0, 20)).frame(sleeping(20, 50)).want(t, "hibernate-spike Wolf@crypt")[0]
+	says(t, f, "A cap of 3 sleeps a frame would have kept the budget: each costs about 1.5 ms, and the frame has 5.0 ms to spare.")
+	f = newScript().vary(5, every(12, sleeping(2, 40), sleeping(0, 20))).want(t, "hibernate-spike Wolf@crypt")[0]
+	says(t, f, "No cap would keep the budget until a sleep is cheaper: each costs about 10.0 ms")
+}
+
+func waking(wakes, wolfMS, gcMS float64) stats {
+	return stats{"wakes/wolf": wakes, "tier_ms/wolf/near": wolfMS, "cpu/gc": gcMS, "game_ms": 5 + wolfMS + gcMS}
+}
+
+func TestWakesAreNotBlamedForOtherCosts(t *testing.T) {
+	woken := func() *script { return newScript().play(3, waking(0, 5, 0)) }
+	woken().frame(waking(30, 5, 70)).want(t, "hitch cpu/gc@crypt")
+	// The frames between the wakes and the hitch are within budget.
+	woken().frame(waking(30, 5, 0)).play(0.3, waking(0, 5, 0)).frame(waking(0, 80, 0)).want(t, "hitch tier_ms/wolf/near@crypt")
+
+	// Wakes come all the time, so some slow frame must follow them.
+	trickle := every(2, waking(3, 5, 0), waking(0, 5, 0))
+	woken().vary(9, trickle).frame(waking(3, 45, 0)).vary(1, trickle).want(t)
+}
+
+func TestAHitchIsAStormsSymptomOnlyInItsFrames(t *testing.T) {
+	storm := func() *script {
+		return newScript().play(3, waking(0, 5, 0)).frame(waking(30, 30, 0)).play(0.1, waking(0, 30, 0))
+	}
+	during := storm().frame(waking(0, 30, 200)).want(t, "wake-storm wolf@crypt", "hitch cpu/gc@crypt")
+	after := storm().play(0.2, waking(0, 5, 0)).frame(waking(0, 80, 0)).want(t, "wake-storm wolf@crypt", "hitch tier_ms/wolf/near@crypt")
+	for _, found := range [][]analysis.Finding{during, after} {
+		equal(t, "the hitch's cause", found[1].CausedBy, "")
+		says(t, found[0], "(35.0 of 25.0 ms)")
+	}
+}
+
+func TestSleepsAreNotBlamedForTheWakesBesideThem(t *testing.T) {
+	teleport := func(sleeps, wakes, agents float64) stats {
+		return stats{"sleeps/wolf": sleeps, "wakes/wolf": wakes, "tier/wolf/near": agents, "tier_ms/wolf/near": agents, "game_ms": 10 + agents}
+	}
+	newScript().vary(20, every(100, teleport(8, 30, 35), teleport(0, 0, 5))).want(t, "wake-storm wolf@crypt")
 }

@@ -42,3 +42,14 @@ func TestDespawnChurn(t *testing.T) {
 	newScript().vary(20, cycling(5, 0)).want(t)
 	newScript().vary(9, cycling(500, 1)).vary(1, cycling(1, 1)).vary(9, cycling(500, 1)).want(t)
 }
+
+func TestTheCapOnSpawnsThatKeepsTheBudget(t *testing.T) {
+	f := newScript().play(2, spawning(0, 0)).frame(spawning(15, 30)).want(t, "spawn-burst spawn@crypt")[0]
+	says(t, f, "A cap of 2 spawns a frame would have kept the budget")
+}
+
+func TestSpawnsAreNotBlamedForOtherCosts(t *testing.T) {
+	newScript().play(2, spawning(0, 0)).frame(stats{"spawn/count": 6, "spawn/ms": 1, "game_ms": 50}).want(t)
+	untimed := every(3, stats{"spawn/count": 2}, stats{"spawn/count": 0})
+	newScript().vary(9, untimed).frame(stats{"spawn/count": 2, "frame_ms": 50}).want(t)
+}

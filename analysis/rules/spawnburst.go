@@ -9,11 +9,14 @@ import (
 const ruleSpawnBurst = "spawn-burst"
 
 var spawnBurstRule = rule{
-	id:       ruleSpawnBurst,
-	order:    orderBurst,
-	defaults: func(s *Settings) { s.SpawnBurst = spawnBurstSettings{MaxSpawns: new(1.0)} },
-	stats:    []string{"spawn/count"},
-	watch:    func(_ *Evaluator, stat watchedStat) watcher { return spawnBurst{spawns: stat.column} },
+	id:        ruleSpawnBurst,
+	order:     orderBurst,
+	defaults:  func(s *Settings) { s.SpawnBurst = spawnBurstSettings{MaxSpawns: new(1.0)} },
+	stats:     []string{"spawn/count"},
+	alsoReads: []string{"spawn/ms"},
+	watch: func(e *Evaluator, stat watchedStat) watcher {
+		return &spawnBurst{spawns: stat.column, cost: e.columns.get("spawn/ms")}
+	},
 }
 
 type spawnBurstSettings struct {
@@ -22,17 +25,30 @@ type spawnBurstSettings struct {
 }
 
 // spawnBurst finds frames that several spawns put over budget.
-type spawnBurst struct{ spawns *column }
+type spawnBurst struct {
+	spawns, cost   *column
+	slowWithSpawns association
+	cap            eventBudget
+}
 
-func (spawnBurst) reset() {}
+func (*spawnBurst) reset() {}
 
-func (r spawnBurst) onFrame(e *Evaluator) {
+func (r *spawnBurst) onFrame(e *Evaluator) {
 	spawns, limit := e.value(r.spawns), *e.settings.SpawnBurst.MaxSpawns
-	if !(spawns > limit) || !e.spiked() {
+	if !present(spawns) {
 		return
 	}
+	r.slowWithSpawns.observe(e, spawns)
+	if spawns <= limit || !e.spiked() {
+		return
+	}
+	costMS := e.value(r.cost)
+	if r.slowWithSpawns.support(e) == byChance || !e.accountsForFrame(costMS, e.usualGameMS()) {
+		return
+	}
+	r.cap.add(e, spawns, costMS)
 	ep, worse := e.raise(&detection{rule: ruleSpawnBurst, subject: "spawn", recurs: true, excess: once(e.now, e.this.ms)})
-	e.this.attributeTo(ep)
+	e.attributeFrame(ep)
 	if !worse {
 		return
 	}
@@ -42,7 +58,7 @@ func (r spawnBurst) onFrame(e *Evaluator) {
 		f.Title = fmt.Sprintf("%s spawns in one frame%s (%s)%s", number(spawns), in(f), cost, repeats(f))
 		f.Evidence = []string{r.spawns.info.Name}
 		f.Detail = sentences(fmt.Sprintf("The limit is %s a frame during play.", number(limit)), explain(f, cost.Explanation))
-		f.Advice = "Queue spawns and make one a frame."
+		f.Advice = sentences("Queue spawns and make one a frame.", r.cap.advice("spawn", "spawns"))
 		cost.escalate(f)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
@@ -22,9 +23,10 @@ var statBudgetRule = rule{
 // statBudget holds one stat to the budgets of the zone.
 type statBudget struct {
 	// column is nil for frame times.
-	column *column
-	info   telemetry.StatInfo
-	limits []*limit
+	column       *column
+	info         telemetry.StatInfo
+	onGameThread bool
+	limits       []*limit
 	// limits were made from budgets, and those from settings.
 	budgets  []Budget
 	settings *Settings
@@ -53,6 +55,7 @@ func newStatBudget(e *Evaluator, stat watchedStat) watcher {
 	r := &statBudget{column: stat.column, info: telemetry.Describe(telemetry.FrameStat)}
 	if r.column != nil {
 		r.info = r.column.info
+		r.onGameThread = strings.HasPrefix(systemOf(r.info.Name), "cpu/")
 	}
 	r.onZone(e)
 	return r
@@ -94,7 +97,8 @@ func (r *statBudget) onFrame(e *Evaluator) {
 	v := e.this.ms
 	if r.column != nil {
 		v = e.value(r.column)
-		if !present(v) {
+		// A stall of the machine lands in any timer of the game thread, and is not its system's time.
+		if !present(v) || r.onGameThread && v >= leastStallMS && e.this.machine.lostMS > v/2 {
 			return
 		}
 	}

@@ -15,6 +15,9 @@ import (
 
 var ruleNamePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
+// unreservedNames are built-in rules whose name a budget may take. Configs older than the last two may use theirs.
+var unreservedNames = []string{ruleStatBudget, ruleBusyMachine, rulePoolOversized}
+
 // ConfigError is a value that Validate refuses.
 type ConfigError struct {
 	// Path leads to the value by YAML keys and list indexes from 0, so that
@@ -121,7 +124,7 @@ func (b Budget) validate(path configPath) error {
 		return path.refuse("a budget needs a stat, such as gpu/ShadowDepths or mem/*")
 	case b.Name != "" && !ruleNamePattern.MatchString(b.Name):
 		return path.to("name").refuse("%q cannot name a rule; use up to 64 lower-case letters, digits, - or _", b.Name)
-	case b.Name == "regression" || b.Name != ruleStatBudget && new(Settings).switchOf(b.Name) != nil:
+	case b.Name == "regression" || !slices.Contains(unreservedNames, b.Name) && new(Settings).switchOf(b.Name) != nil:
 		return path.to("name").refuse("%q is a built-in rule; choose another name", b.Name)
 	case b.Of != "" && b.Of != ofMean && !isQuantile:
 		return path.to("of").refuse("%q is not a figure; use mean, min, p50, p95, p99 or max", b.Of)

@@ -25,7 +25,7 @@ type (
 	// gapWatcher is told when frames are missing.
 	gapWatcher interface{ onGap() }
 	// statWatcher serves a whole run, and is told of each of its rule's stats.
-	statWatcher interface{ onStat(watchedStat) }
+	statWatcher interface{ onStat(*Evaluator, watchedStat) }
 	// playEndWatcher is told that unbroken play has ended, before any reset.
 	playEndWatcher interface{ onPlayEnd(*Evaluator) }
 	// endWatcher is told that the run ended, and whether it fell silent.
@@ -90,6 +90,6 @@ func (e *Evaluator) watchStat(key, name string, col *column) {
 			continue
 		}
 		at := slices.IndexFunc(e.watchers.all, func(w entry) bool { return w.rule == r })
-		e.watchers.all[at].watcher.(statWatcher).onStat(stat)
+		e.watchers.all[at].watcher.(statWatcher).onStat(e, stat)
 	}
 }
