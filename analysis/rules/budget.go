@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -72,7 +73,7 @@ func budgetsFor(layers []*Settings, stat string) []Budget {
 	var held []Budget
 	lay := func(budgets []Budget) {
 		for _, b := range budgets {
-			if !matches(b.Stat, stat) {
+			if !pattern.Glob(b.Stat, stat) {
 				continue
 			}
 			b.Name, b.Of = cmp.Or(b.Name, ruleStatBudget), cmp.Or(b.Of, ofMean)
@@ -99,7 +100,7 @@ func budgetsFor(layers []*Settings, stat string) []Budget {
 // mayBudget reports whether a stat has a budget in any zone of the run.
 func (c *Config) mayBudget(run telemetry.Run, stat string) bool {
 	names := func(budgets []Budget) bool {
-		return slices.ContainsFunc(budgets, func(b Budget) bool { return matches(b.Stat, stat) })
+		return slices.ContainsFunc(budgets, func(b Budget) bool { return pattern.Glob(b.Stat, stat) })
 	}
 	if names(defaultBudgets()) {
 		return true

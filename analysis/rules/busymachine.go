@@ -6,6 +6,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/internal/hitch"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -82,7 +83,7 @@ func (r *busyMachine) report(e *Evaluator) {
 }
 
 func (r *busyMachine) describe(e *Evaluator, f *analysis.Finding, worstMS float64) {
-	f.Title = fmt.Sprintf("A busy machine slowed %s, the worst to %.0f ms", counted(float64(f.Count), "frame", "frames"), worstMS)
+	f.Title = fmt.Sprintf("A busy machine slowed %s, the worst to %.0f ms", plaintext.Counted(f.Count, "frame"), worstMS)
 	f.Evidence, f.UnexplainedMS = []string{telemetry.FrameStat}, r.lostMS.mean()
 	f.Advice = "Play the run again on a machine that is doing nothing else, before profiling the game."
 	var how string
@@ -102,10 +103,10 @@ func (r *busyMachine) describe(e *Evaluator, f *analysis.Finding, worstMS float6
 		}
 	}
 	f.Detail = fmt.Sprintf("That is %s%% of the frames played. %s %s a frame. The other findings leave these frames out.",
-		number(100*float64(f.Count)/float64(r.played)), how, millis(r.lostMS.mean()))
+		plaintext.Rounded(100*float64(f.Count)/float64(r.played)), how, millis(r.lostMS.mean()))
 	if d := &r.doubtful; d.count > 0 {
-		f.Detail += fmt.Sprintf(" %s unlike the machine's other stalls, and may be the game's: see whether frame %d takes %.0f ms again.",
-			counted(float64(d.count), "hitch is", "hitches are"), d.worstAt.frame, d.worst)
+		f.Detail += fmt.Sprintf(" The game may be behind %s, unlike the machine's other stalls: see whether frame %d takes %.0f ms again.",
+			plaintext.Counted(d.count, "hitch"), d.worstAt.frame, d.worst)
 	}
 	switch {
 	case worstMS >= hitch.FreezeMS:

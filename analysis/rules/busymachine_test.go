@@ -204,6 +204,6 @@ func TestALoneStallThatItsBatchWaitedForIsReportedWithItsDoubt(t *testing.T) {
 			return summed(values)
 		})
 	}
-	says(t, run(90).want(t, "busy-machine @")[0], "1 hitch is unlike the machine's other stalls", "frame 150 takes 95 ms")
+	says(t, run(90).want(t, "busy-machine @")[0], "The game may be behind 1 hitch", "frame 150 takes 95 ms")
 	run(0).want(t, "hitch cpu/audio@crypt")
 }

@@ -2,9 +2,9 @@ package rules
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/pattern"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -45,7 +45,7 @@ func (c *Config) layers(run telemetry.Run, zone string) []*Settings {
 	}
 	layers := []*Settings{&c.Settings}
 	for i := range c.Overrides {
-		if o := &c.Overrides[i]; o.matchesRun(run) && (o.Zone == "" || zone != "" && matches(o.Zone, zone)) {
+		if o := &c.Overrides[i]; o.matchesRun(run) && (o.Zone == "" || zone != "" && pattern.Glob(o.Zone, zone)) {
 			layers = append(layers, &o.Settings)
 		}
 	}
@@ -53,7 +53,7 @@ func (c *Config) layers(run telemetry.Run, zone string) []*Settings {
 }
 
 func (o *Override) matchesRun(run telemetry.Run) bool {
-	allows := func(pattern, text string) bool { return pattern == "" || matches(pattern, text) }
+	allows := func(glob, text string) bool { return glob == "" || pattern.Glob(glob, text) }
 	return allows(o.Game, run.Game) && allows(o.Device, run.Device) && allows(o.Scenario, run.Scenario)
 }
 
@@ -75,20 +75,4 @@ func overlay(onto, layer reflect.Value) {
 			onto.Field(i).Set(field)
 		}
 	}
-}
-
-// matches reports whether text fits a pattern in which * stands for any
-// characters, slashes included. Case is ignored.
-func matches(pattern, text string) bool {
-	parts, text := strings.Split(strings.ToLower(pattern), "*"), strings.ToLower(text)
-	if len(parts) == 1 {
-		return text == parts[0]
-	}
-	rest, ok := strings.CutPrefix(text, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, part)
-		}
-	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
 }

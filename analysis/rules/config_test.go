@@ -37,15 +37,6 @@ overrides:
 	equal(t, "severity", s.want(t, "frame-overrun @arena", "hitch @arena")[1].Severity, "info")
 }
 
-func TestMatches(t *testing.T) {
-	for pattern, want := range map[string]bool{
-		"GPU/shadow/far": true, "gpu/*": true, "*": true, "*/far": true, "g*/*/f*r": true, "gpu/shadow/far*": true,
-		"gpu": false, "*shadow": false, "gpu/shadow/far*far": false, "gpu/?hadow/far": false,
-	} {
-		equal(t, pattern, matches(pattern, "gpu/Shadow/Far"), want)
-	}
-}
-
 func TestConfigErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"hitch:\n  min_sm: 3":                                  "line 2: field min_sm not found",

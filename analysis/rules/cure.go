@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // eventBudget works out how many events, such as spawns, fit in a frame's budget.
@@ -42,8 +43,8 @@ func (b *eventBudget) add(e *Evaluator, events, timedMS float64) {
 	b.events, b.costMS, b.busy = b.events+events, b.costMS+costMS, b.busy || e.this.machine.recentShare > busyShare
 }
 
-// advice names the cap, for events called one and many, or is empty if no burst was priced.
-func (b *eventBudget) advice(one, many string) string {
+// advice names the cap, for an event such as "spawn", or is empty if no burst was priced.
+func (b *eventBudget) advice(event string) string {
 	if b.events == 0 {
 		return ""
 	}
@@ -54,15 +55,15 @@ func (b *eventBudget) advice(one, many string) string {
 	most, spareMS := math.Floor(b.burstSpareMS/eachMS), b.burstSpareMS
 	switch {
 	case b.busy && eachMS > b.spareMS:
-		return fmt.Sprintf("The machine was too busy to tell how many %s fit in a frame.", many)
+		return fmt.Sprintf("The machine was too busy to tell how many %ss fit in a frame.", event)
 	case b.spareMS <= 0:
 		return ""
 	case eachMS > b.spareMS+b.marginMS:
-		return fmt.Sprintf("No cap would keep the budget until a %s is cheaper: %s", one, price(b.spareMS))
+		return fmt.Sprintf("No cap would keep the budget until a %s is cheaper: %s", event, price(b.spareMS))
 	case most < 1:
 		most, spareMS = 1, b.spareMS
 	}
-	text := fmt.Sprintf("A cap of %s a frame would have kept the budget: %s", counted(most, one, many), price(spareMS))
+	text := fmt.Sprintf("A cap of %s a frame would have kept the budget: %s", plaintext.WithNoun(plaintext.Rounded(most), event), price(spareMS))
 	if b.busy {
 		text += " That is on a busy machine; more will fit on a quiet one."
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const ruleDensityOverflow = "density-overflow"
@@ -52,9 +53,9 @@ func (r *densityOverflow) onBlock(e *Evaluator) {
 	x := costOfExtraAgents(e, extra)
 	ep.costs, ep.causeNote = topCause(x), "Environment spawns are over their cap."
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("%s environment spawns alive%s, over the cap of %s, for %s", number(limit+extra), in(f), number(limit), lasting(f))
+		f.Title = fmt.Sprintf("%s environment spawns alive%s, over the cap of %s, for %s", plaintext.Rounded(limit+extra), in(f), plaintext.Rounded(limit), lasting(f))
 		f.Evidence = []string{r.alive.info.Name}
-		f.Detail = sentences(fmt.Sprintf("That is %s more than %s allows.", number(extra), keyEnvironmentCap), explain(f, x))
+		f.Detail = sentences(fmt.Sprintf("That is %s more than %s allows.", plaintext.Rounded(extra), keyEnvironmentCap), explain(f, x))
 		f.Advice = "Check that every environment spawner goes through the density policy, and that the cap is read before they fire."
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const ruleDespawnChurn = "despawn-churn"
@@ -98,7 +99,7 @@ func (r *despawnChurn) onBlock(e *Evaluator) {
 func (r *despawnChurn) describe(ep *episode, rate, normRate float64, recent churnNote) {
 	norm, addedMS := "from the start of play", recent.cost.mean()*min(recent.forced/recent.spawns, 1)
 	if r.normMS > 0 {
-		norm, addedMS = fmt.Sprintf("against %s a second earlier in the run", number(normRate)), min(addedMS, recent.cost.mean()-r.norm.cost.mean())
+		norm, addedMS = fmt.Sprintf("against %s a second earlier in the run", plaintext.Rounded(normRate)), min(addedMS, recent.cost.mean()-r.norm.cost.mean())
 	}
 	var x analysis.Explanation
 	if addedMS > 0 {
@@ -106,7 +107,7 @@ func (r *despawnChurn) describe(ep *episode, rate, normRate float64, recent chur
 	}
 	ep.costs, ep.causeNote = topCause(x), "Agents are being forced out and spawned again."
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("Up to %s forced despawns a second%s for %s", number(rate), in(f), lasting(f))
+		f.Title = fmt.Sprintf("Up to %s forced despawns a second%s for %s", plaintext.Rounded(rate), in(f), lasting(f))
 		f.Evidence = []string{r.forced.info.Name, r.spawns.info.Name}
 		f.Detail = sentences(fmt.Sprintf("%d agents were forced out while others were spawned, %s.", f.Count, norm), explain(f, x))
 		f.Advice = "Enlarge the significance buckets for this platform, or stop spawning while they are full."

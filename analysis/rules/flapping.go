@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const ruleTierFlapping = "tier-flapping"
@@ -78,7 +79,7 @@ func (t *tierEvents) checkFlapping(e *Evaluator, m *move) {
 	if !worse {
 		return
 	}
-	many := counted(float64(agents), system.name+" agent", system.name+" agents")
+	many := plaintext.Counted(agents, system.name+" agent")
 	if agents == maxFlappers {
 		many = "At least " + many
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const ruleHibernateSpike = "hibernate-spike"
@@ -60,17 +61,17 @@ func (r *hibernateSpike) onFrame(e *Evaluator) {
 		return
 	}
 	cost := e.costOfEvents(ep, support)
-	ep.causeNote = fmt.Sprintf("Up to %s %s agents fell asleep in one frame.", number(sleeps), r.system)
+	ep.causeNote = fmt.Sprintf("Up to %s %s agents fell asleep in one frame.", plaintext.Rounded(sleeps), r.system)
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("%s fell asleep in one frame%s (%s)%s", counted(sleeps, r.system+" agent", r.system+" agents"), in(f), cost, repeats(f))
+		f.Title = fmt.Sprintf("%s fell asleep in one frame%s (%s)%s", plaintext.WithNoun(plaintext.Rounded(sleeps), r.system+" agent"), in(f), cost, repeats(f))
 		f.Evidence = []string{r.sleeps.info.Name}
-		f.Detail = fmt.Sprintf("The limit is %s sleeps a frame.", number(limit))
+		f.Detail = fmt.Sprintf("The limit is %s sleeps a frame.", plaintext.Rounded(limit))
 		f.Advice = "Cap the sleeps in each pass, and leave the rest for the next one."
 		if sleeps <= limit {
 			f.Detail = "Frames with sleeps go over budget, while the frames between them do not."
 			f.Advice = "Lower the cap on sleeps in each pass, or make putting an agent to sleep cheaper."
 		}
-		f.Detail, f.Advice = sentences(f.Detail, cost.explain(f)), sentences(f.Advice, r.cap.advice("sleep", "sleeps"))
+		f.Detail, f.Advice = sentences(f.Detail, cost.explain(f)), sentences(f.Advice, r.cap.advice("sleep"))
 		if r.cap.events > 0 {
 			f.Advice += " Agents that wait their turn stay awake, so check the frames that follow."
 		}

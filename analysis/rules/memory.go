@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -88,9 +89,9 @@ func (r *memoryGrowth) onBlock(e *Evaluator) {
 		return
 	}
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("%s grows by %s MB a minute", name, number(perMinute))
+		f.Title = fmt.Sprintf("%s grows by %s MB a minute", name, plaintext.Rounded(perMinute))
 		f.Detail = fmt.Sprintf("It rose steadily from %s to %s MB over %s, which is %s MB an hour.",
-			number(fromMB), number(toMB), lasting(f), number(60*perMinute))
+			plaintext.Rounded(fromMB), plaintext.Rounded(toMB), lasting(f), plaintext.Rounded(60*perMinute))
 		for _, g := range r.gauges {
 			if g.growing {
 				f.Evidence = append(f.Evidence, g.column.info.Name)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const rulePerceptionStarved = "perception-starved"
@@ -65,10 +66,10 @@ func (r *perceptionStarved) onBlock(e *Evaluator) {
 		return
 	}
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("A perception pass waited %.1f s%s, over its bound of %s s", waitMS/1000, in(f), number(boundMS/1000))
+		f.Title = fmt.Sprintf("A perception pass waited %.1f s%s, over its bound of %s s", waitMS/1000, in(f), plaintext.Rounded(boundMS/1000))
 		f.Evidence = []string{r.wait.info.Name}
 		f.Detail = fmt.Sprintf("Some agent was overdue in %s over %s, and could not notice anything meanwhile.",
-			counted(float64(f.Count), "frame", "frames"), lasting(f))
+			plaintext.Counted(f.Count, "frame"), lasting(f))
 		f.Advice = "Rank deferred passes by how overdue they are as well as by significance, or raise the cap on passes a frame."
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const rulePoolExhausted = "pool-exhausted"
@@ -94,17 +95,17 @@ func (r *poolExhausted) onFrame(e *Evaluator) {
 func (r *poolExhausted) describe(ep *episode, cost eventCost) {
 	ep.causeNote = fmt.Sprintf("Pool %s was empty, so objects were made afresh.", r.pool)
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("Pool %s ran out%s: %s", r.pool, in(f), counted(float64(f.Count), "miss", "misses"))
+		f.Title = fmt.Sprintf("Pool %s ran out%s: %s", r.pool, in(f), plaintext.Counted(f.Count, "miss"))
 		f.Evidence = []string{r.misses.info.Name}
 		f.Advice = fmt.Sprintf("Enlarge pool %s. Record pool/%s/active to learn the size that would serve.", r.pool, r.pool)
 		if r.peak > 0 {
-			f.Title += fmt.Sprintf("; a size of %s would have served", number(r.peak))
+			f.Title += fmt.Sprintf("; a size of %s would have served", plaintext.Rounded(r.peak))
 			f.Evidence = append(f.Evidence, r.active.info.Name)
 			f.Advice = fmt.Sprintf("Fill pool %s with at least %s objects while loading. No two runs peak alike, so %s is safer.",
-				r.pool, number(r.peak), number(math.Ceil(poolHeadroom*r.peak)))
+				r.pool, plaintext.Rounded(r.peak), plaintext.Rounded(math.Ceil(poolHeadroom*r.peak)))
 		}
 		if r.size > 0 {
-			f.Detail = fmt.Sprintf("It held %s before the first miss.", number(r.size))
+			f.Detail = fmt.Sprintf("It held %s before the first miss.", plaintext.Rounded(r.size))
 		}
 		f.Detail = sentences(f.Detail, fmt.Sprintf("The worst frame with a miss took %s.", cost), cost.explain(f))
 		if !r.slowed && f.Count < manyMisses {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const rulePoolOversized = "pool-oversized"
@@ -68,10 +69,10 @@ func (r *poolOversized) onEnd(e *Evaluator, lost bool) {
 		return
 	}
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("Pool %s holds %s objects; a size of %s would have served", r.pool, number(size), number(peak))
-		f.Detail = fmt.Sprintf("At most %s were out at once in %s of play, so %s were never needed.", number(peak), duration(e.playMS), number(r.spare))
+		f.Title = fmt.Sprintf("Pool %s holds %s objects; a size of %s would have served", r.pool, plaintext.Rounded(size), plaintext.Rounded(peak))
+		f.Detail = fmt.Sprintf("At most %s were out at once in %s of play, so %s were never needed.", plaintext.Rounded(peak), duration(e.playMS), plaintext.Rounded(r.spare))
 		f.Advice = fmt.Sprintf("If this run covers the busiest scene, shrink pool %s to about %s, to save memory and loading time.",
-			r.pool, number(math.Ceil(poolHeadroom*peak)))
+			r.pool, plaintext.Rounded(math.Ceil(poolHeadroom*peak)))
 		f.Evidence, f.Severity = []string{r.active.info.Name, r.free.info.Name}, analysis.SeverityInfo
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -90,8 +91,8 @@ func judgeProfile(e *Evaluator) mismatch {
 	}
 	return mismatch{
 		subject: keyLevel, slows: index < needed,
-		title:  fmt.Sprintf("Scalability level %s does not fit a GPU of index %s", level, number(index)),
-		detail: fmt.Sprintf("A GPU under %s belongs on low, and any other on medium. Nobody chose this level by hand.", number(needed)),
+		title:  fmt.Sprintf("Scalability level %s does not fit a GPU of index %s", level, plaintext.Rounded(index)),
+		detail: fmt.Sprintf("A GPU under %s belongs on low, and any other on medium. Nobody chose this level by hand.", plaintext.Rounded(needed)),
 		advice: "Check how the level is chosen at start-up, and whether a stale benchmark result was saved.",
 	}
 }

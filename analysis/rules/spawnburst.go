@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const ruleSpawnBurst = "spawn-burst"
@@ -53,12 +54,12 @@ func (r *spawnBurst) onFrame(e *Evaluator) {
 		return
 	}
 	cost := e.costOfFrame(ep)
-	ep.causeNote = fmt.Sprintf("%s spawns landed in one frame.", number(spawns))
+	ep.causeNote = fmt.Sprintf("%s spawns landed in one frame.", plaintext.Rounded(spawns))
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("%s spawns in one frame%s (%s)%s", number(spawns), in(f), cost, repeats(f))
+		f.Title = fmt.Sprintf("%s spawns in one frame%s (%s)%s", plaintext.Rounded(spawns), in(f), cost, repeats(f))
 		f.Evidence = []string{r.spawns.info.Name}
-		f.Detail = sentences(fmt.Sprintf("The limit is %s a frame during play.", number(limit)), explain(f, cost.Explanation))
-		f.Advice = sentences("Queue spawns and make one a frame.", r.cap.advice("spawn", "spawns"))
+		f.Detail = sentences(fmt.Sprintf("The limit is %s a frame during play.", plaintext.Rounded(limit)), explain(f, cost.Explanation))
+		f.Advice = sentences("Queue spawns and make one a frame.", r.cap.advice("spawn"))
 		cost.escalate(f)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -174,10 +175,10 @@ func (r *statBudget) describe(e *Evaluator, ep *episode, l *limit, figure, extre
 	if l.sign < 0 {
 		side = "under"
 	}
-	bound, measured := number(l.sign*l.bound)+unit, "worst "+number(figure)+unit
+	bound, measured := plaintext.Rounded(l.sign*l.bound)+unit, "worst "+plaintext.Rounded(figure)+unit
 	var x analysis.Explanation
 	if l.Of == ofMean {
-		measured = "mean " + number(figure) + unit
+		measured = "mean " + plaintext.Rounded(figure) + unit
 	}
 	if r.info.Unit == "ms" && r.info.Better == telemetry.BetterLower && l.sign > 0 && r.column != nil {
 		x.AddedMS = figure - l.bound
@@ -189,7 +190,7 @@ func (r *statBudget) describe(e *Evaluator, ep *episode, l *limit, figure, extre
 		f.Title = fmt.Sprintf("%s %s its budget of %s%s for %s (%s)", r.info.Name, side, bound, in(f), lasting(f), measured)
 		f.Evidence, f.Causes = []string{r.info.Name}, x.Causes
 		f.Detail = sentences(fmt.Sprintf("The budget limits its %s over %s s. At worst, %.0f%% of frames were %s it, and one reached %s%s.",
-			l.Of, number(*l.WindowS), 100*share, side, number(extreme), unit), within)
+			l.Of, plaintext.Rounded(*l.WindowS), 100*share, side, plaintext.Rounded(extreme), unit), within)
 		f.Advice = cmp.Or(l.Advice, "Compare this run with one that kept the budget, to see what changed.")
 	}
 }

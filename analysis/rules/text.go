@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // namedCauses is how many causes a finding's text lists; Causes has the rest.
@@ -33,13 +33,6 @@ func repeats(f *analysis.Finding) string {
 	return fmt.Sprintf(", %d times", f.Count)
 }
 
-func counted(n float64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return number(n) + " " + many
-}
-
 func lasting(f *analysis.Finding) string { return duration(f.EndMS - f.StartMS) }
 
 func duration(ms float64) string {
@@ -51,14 +44,6 @@ func duration(ms float64) string {
 	default:
 		return fmt.Sprintf("%.0f min", seconds/60)
 	}
-}
-
-// number keeps three significant digits, and all of a larger number's whole ones.
-func number(v float64) string {
-	if math.Abs(v) >= 100 && math.Abs(v) < 1e15 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
 }
 
 func millis(ms float64) string {
@@ -83,7 +68,7 @@ func explain(f *analysis.Finding, x analysis.Explanation) string {
 	}
 	var parts []string
 	for _, cause := range x.Causes[:min(namedCauses, len(x.Causes))] {
-		parts = append(parts, cause.Name+" +"+millis(cause.MS)+agentsNote(cause))
+		parts = append(parts, cause.Name+" +"+millis(cause.MS)+plaintext.CauseNote(cause.Name, cause.Kind, cause.MS))
 		if !slices.Contains(f.Evidence, cause.Name) {
 			f.Evidence = append(f.Evidence, cause.Name)
 		}
@@ -96,16 +81,6 @@ func explain(f *analysis.Finding, x analysis.Explanation) string {
 		return sentences(boundBy(x.Bound)+": "+text+".", x.BoundBasis)
 	}
 	return "Added time: " + text + "."
-}
-
-func agentsNote(cause analysis.Cause) string {
-	switch {
-	case !strings.HasPrefix(strings.ToLower(cause.Name), "tier_ms/"):
-		return ""
-	case cause.Kind == analysis.CauseCount:
-		return " (more agents)"
-	}
-	return " (dearer agents)"
 }
 
 func topCause(x analysis.Explanation) analysis.Cause {

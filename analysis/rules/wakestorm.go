@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const ruleWakeStorm = "wake-storm"
@@ -180,7 +181,7 @@ func (r *wakeStorm) noteWakes(e *Evaluator, wakes float64) {
 func (r *wakeStorm) describe(ep *episode, storm *storm, cost frameCost) {
 	ep.causeNote = fmt.Sprintf("Many %s agents woke at once.", r.system)
 	ep.describe = func(f *analysis.Finding) {
-		f.Title = fmt.Sprintf("%s %s agents woke at once%s (%s)%s", number(storm.woken), r.system, in(f), cost, repeats(f))
+		f.Title = fmt.Sprintf("%s %s agents woke at once%s (%s)%s", plaintext.Rounded(storm.woken), r.system, in(f), cost, repeats(f))
 		f.Evidence = []string{r.wakes.info.Name}
 		f.Detail = sentences("The frames after the burst went over budget.", explain(f, cost.Explanation))
 		f.Advice = "Wake agents ahead of a teleport or behind a loading screen, and wake distant ones into a cheaper tier."
