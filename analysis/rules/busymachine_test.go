@@ -207,3 +207,11 @@ func TestALoneStallThatItsBatchWaitedForIsReportedWithItsDoubt(t *testing.T) {
 	says(t, run(90).want(t, "busy-machine @")[0], "The game may be behind 1 hitch", "frame 150 takes 95 ms")
 	run(0).want(t, "hitch cpu/audio@crypt")
 }
+
+func TestWakesThatWouldKeepTheBudgetAreNoStorm(t *testing.T) {
+	onBusyMachines(t, "{}", func(i int, values stats) {
+		if i%100 >= 96 {
+			values["wakes/wolf"], values["cpu/ai"] = 25, values["cpu/ai"]+4
+		}
+	}, nil, "busy-machine")
+}

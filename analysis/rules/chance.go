@@ -79,10 +79,10 @@ func (a *association) push(marks []mark, m mark) []mark {
 	return append(marks, m)
 }
 
-// support judges the frame last observed. A frame that a busy machine could
-// account for needs a pattern, and one in which every system slowed has none.
+// support judges the frame last observed. One that the machine slowed as a whole
+// shows nothing, and one whose stalls are like the machine's needs a strong pattern.
 func (a *association) support(e *Evaluator) support {
-	if len(a.slow) == 0 || e.this.machine.slowedAlike {
+	if len(a.slow) == 0 || e.this.machine.slowedAlike || e.this.machine.stretched {
 		return byChance
 	}
 	now := a.slow[len(a.slow)-1]
@@ -91,7 +91,7 @@ func (a *association) support(e *Evaluator) support {
 	}
 	// Slow frames of any length show a pattern best, and those as long as this one a single burst.
 	best := max(a.test(now.events*alikeShare, 0), a.test(now.events*alikeShare, now.ms*alikeShare))
-	if e.this.machine.ordinary && best < beyondNoise {
+	if e.this.machine.likeNoise && best < beyondNoise {
 		return byChance
 	}
 	return best

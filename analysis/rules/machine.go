@@ -19,9 +19,11 @@ type machineShare struct {
 	lostMS, recentShare float64
 	// madeSlow and madeHitch say that the frame is over budget, or a hitch, only for that.
 	madeSlow, madeHitch bool
-	// slowedAlike says that every system slowed by one factor, and ordinary
-	// that frames as slow as this one are no news on the machine just now.
-	slowedAlike, ordinary bool
+	// slowedAlike says that every system slowed by one factor. stretched says that
+	// the frame keeps the budget once the machine's recent share is taken out of it.
+	slowedAlike, stretched bool
+	// likeNoise says that the frame is slow by stalls like the machine's others.
+	likeNoise bool
 	// doubtful says that the hitch is unlike the machine's other stalls, and so may be the game's after all.
 	doubtful bool
 }
@@ -89,7 +91,7 @@ func (m *machine) judge(e *Evaluator, s *machineShare, alikeMS, guessedMS float6
 	}
 	s.madeSlow = ownMS <= e.slowMS
 	s.slowedAlike = s.madeSlow && ms-alikeMS <= e.slowMS
-	s.ordinary = min(ownMS+guessedMS, unstretchedMS) <= e.slowMS
+	s.stretched, s.likeNoise = unstretchedMS <= e.slowMS, ownMS+guessedMS <= e.slowMS
 	if !e.this.hitch {
 		return
 	}

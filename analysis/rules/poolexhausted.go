@@ -88,7 +88,12 @@ func (r *poolExhausted) onFrame(e *Evaluator) {
 		e.attributeFrame(ep)
 	}
 	if worse {
-		r.describe(ep, e.costOfEvents(ep, support))
+		cost := e.costOfEvents(ep, support)
+		// A miss is paid for where the object is made, which is never in a tier.
+		if strings.HasPrefix(strings.ToLower(ep.costs.Name), "tier_ms/") {
+			cost.unproven, ep.costs = true, analysis.Cause{}
+		}
+		r.describe(ep, cost)
 	}
 }
 

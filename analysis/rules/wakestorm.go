@@ -96,7 +96,7 @@ func (r *wakeStorm) onFrame(e *Evaluator) {
 
 // slowsFrame reports whether the frame in hand is over budget, with a fair part of its added time in the woken system.
 func (s *storm) slowsFrame(e *Evaluator) bool {
-	if !e.this.slow || !e.gameMayBound() || e.this.ms < standOutRatio*s.usualMS && s.usualMS > e.slowMS {
+	if !e.this.slow || e.this.machine.stretched || e.this.machine.slowedAlike || !e.gameMayBound() || e.this.ms < standOutRatio*s.usualMS && s.usualMS > e.slowMS {
 		return false
 	}
 	// Sleeps that are shown to have slowed the frame may lie within the same timer.
