@@ -99,15 +99,17 @@ func gatherBuilds(runs []RunDates) []*arrivedBuild {
 			b.trusted.Add(run.BuildTime, time.Time{})
 			continue
 		}
+		sdk, lags := run.Source == SourceSDK, run.lagsOtherDevice(recentRuns[b.key])
+		backfill := sdk && isBackfill(runs, i)
 		switch {
 		case !run.hasPossibleStart():
-		case run.lagsOtherDevice(recentRuns[b.key]), run.isRecent() && !run.BuildTime.IsZero():
+		case lags && sdk && !backfill:
+			b.wrong = append(b.wrong, WrongDate{run, fieldStarted, run.Started})
+		case lags, run.isRecent() && !run.BuildTime.IsZero():
 			b.unsure = append(b.unsure, run)
-		case run.Source != SourceSDK:
+		case !sdk, backfill:
 			b.trusted.Add(time.Time{}, run.Started)
-		case isBackfill(runs, i):
-			b.trusted.Add(time.Time{}, run.Started)
-			b.backfilled = true
+			b.backfilled = b.backfilled || backfill
 		default:
 			b.unsure = append(b.unsure, run)
 		}

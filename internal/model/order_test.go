@@ -109,6 +109,7 @@ func TestASlowClockMovesNoBuild(t *testing.T) {
 		wantOrder(t, "a whole build", edit(nights(SourceSDK, day), "4", offBy(by)), "012345", "pc4 deck4")
 		wantOrder(t, "from one build on", edit(edit(nights(SourceSDK, day), "4", offBy(by)), "5", offBy(by)), "012345", "pc4 deck4 pc5 deck5")
 		wantOrder(t, "one device's capture", edit(nights(capture, day), "deck5", offBy(by)), "012345", "deck5")
+		wantOrder(t, "one device throughout", edit(nights(SourceSDK, day), "deck", offBy(by)), "012345", "deck0 deck1 deck2 deck3 deck4 deck5")
 		for _, source := range []string{SourceSDK, capture} {
 			missesOne := slices.Delete(edit(nights(source, day), "deck", offBy(by)), 5, 6)
 			wantOrder(t, "a device that misses a build", missesOne, "012345", "*")
