@@ -197,14 +197,17 @@ func (c clues) limited() bool {
 		return c.steadyMS > 0 || c.share(c.present.ms) >= vsyncWait
 	case c.steadyMS == 0:
 		return false
-	// A still scene is steady too, so without clear headroom the rate must look chosen.
-	case busy >= gpuFull:
-		return isCommonCap(1000 / c.steadyMS)
+	case c.busiest.ms > 0 && busy < gpuIdle:
+		return true
 	}
-	return c.busiest.ms > 0 && busy < gpuIdle || isWhole(c.steadyMS) || isWhole(1000/c.steadyMS)
+	// A still scene is steady too, so without clear headroom the rate must look chosen.
+	return isCommonCap(1000/c.steadyMS) || busy < gpuFull && isWholeRate(c.steadyMS)
 }
 
-func isWhole(v float64) bool { return math.Abs(v-math.Round(v)) <= 0.0025*v }
+// isWholeRate reports whether a frame time is a whole number of fps or of ms.
+func isWholeRate(ms float64) bool {
+	return math.Abs(math.Remainder(1000/ms, 1)) <= 0.06 || math.Abs(math.Remainder(ms, 1)) <= 0.02
+}
 
 func isCommonCap(fps float64) bool {
 	common := []float64{24, 30, 40, 45, 48, 50, 60, 72, 75, 90, 100, 120, 144, 165, 240}
