@@ -91,7 +91,8 @@ func (r *presentReader) row(c *chain) error {
 	t, ms := r.t, r.frameMS(r.t)
 	generator := r.generator()
 	// Only the game's own row has the game's timers; the others have 0 or nothing.
-	extra := generator != "" || r.frameType < 0 && t.number(r.appStart) == 0
+	// A run's id hashes the rows as they are written.
+	extra := !r.out.forID && (generator != "" || r.frameType < 0 && t.number(r.appStart) == 0)
 	if extra && !(ms > 0) {
 		ms = 0
 	}

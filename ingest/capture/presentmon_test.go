@@ -100,6 +100,8 @@ func TestAPresentCountsOnceHoweverManyPicturesItShows(t *testing.T) {
 	}
 	fourfold := load(t, repeated+rows("Intel XeSS-FG,40,40,10,0", "Intel XeSS-FG,40,40,10,0", "Intel XeSS-FG,40,40,10,0", "Application,40,40,10,38"))
 	wantValues(t, fourfold, "GeneratedFrame", 3)
+	pair := repeated + rows("AMD AFMF,20,20,10,0", "Application,20,20,10,18")
+	wantEqual(t, "the id, which hashes every row", load(t, pair).Run.ID, load(t, strings.Replace(pair, "AMD AFMF", "Application", 1)).Run.ID)
 	ownPresents := load(t, repeated+rows("Intel XeSS-FG,10,10,10,0", "Application,20,10,10,18", "Intel XeSS-FG,30,10,10,0"))
 	wantValues(t, ownPresents, "frame_ms", 10, 10, 10)
 	untyped := load(t, presents+"TimeInMs,MsBetweenPresents,MsBetweenAppStart\n"+rows("20,20,0", "20,20,20", "40,20,0", "40,20,20"))

@@ -53,6 +53,14 @@ func TestTheDeviceSetsTheTarget(t *testing.T) {
 	}
 }
 
+func TestALimiterIsNeitherTheCPUNorAFault(t *testing.T) {
+	content := "Application,ProcessID,SwapChainAddress,FrameTime,CPUBusy,CPUWait,GPUBusy\n" + strings.Repeat("g.exe,1,0x1,24.9,24.7,0.2,7\ng.exe,1,0x1,25.1,24.9,0.2,7\n", 200)
+	r, err := inspectText(t, content, capture.Options{})
+	if err != nil || r.Bound != "capped" || len(r.Findings) != 1 || r.Findings[0].Severity != "info" {
+		t.Errorf("got the bound %q, the findings %+v and the error %v, want a cap and a note of it", r.Bound, r.Findings, err)
+	}
+}
+
 func TestAServerOnADeckGetsNoDeckVerdict(t *testing.T) {
 	r, err := inspectText(t, "EVENTS,FrameTime\n,16\n,18\n", capture.Options{Run: telemetry.Run{Device: "deck", Role: telemetry.RoleServer}})
 	if err != nil || r.Deck != nil {
