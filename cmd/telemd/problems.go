@@ -27,6 +27,7 @@ type problemsCmd struct {
 	Zone     []string `group:"Selection" sep:"none" help:"Only this zone's."`
 	Rule     []string `group:"Selection" help:"Only this rule's."`
 	Severity []string `group:"Selection" enum:"info,warning,critical" help:"Only info, warning or critical ones."`
+	Flat     bool     `help:"List every zone and symptom by itself, not beneath its cause."`
 }
 
 func (c *problemsCmd) Run(e *env) error {
@@ -39,6 +40,7 @@ func (c *problemsCmd) Run(e *env) error {
 	}
 	filter := api.ProblemFilter{
 		Status: c.Status, Owner: c.Owner, Game: c.Game, Build: c.Build, Run: c.Runs, Device: c.Device, Zone: c.Zone, Rule: c.Rule, Severity: c.Severity,
+		Flat: c.Flat,
 	}
 	if filter.Limit, err = c.limit(c.JSON); err != nil {
 		return err
@@ -69,6 +71,11 @@ func (c *problemsCmd) show(e *env, daemon *client.Client) error {
 			return err
 		}
 		e.printf("\n%s\n%s/findings/%s\n", plaintext.Line(p.Title), daemon.URL(), plaintext.Line(finding))
+		if p.CausedBy != "" {
+			e.printf("A symptom of %s.\n", plaintext.Line(p.CausedBy))
+		} else if p.ZoneOf != "" {
+			e.printf("Another zone of %s.\n", plaintext.Line(p.ZoneOf))
+		}
 		return cmp.Or(
 			printSection(e, []string{"TIME", "BY", "CHANGE", "NOTE"}, detail.Log, logRow),
 			printSection(e, silenceHeader(), detail.Silences, silenceRow),
@@ -79,10 +86,21 @@ func (c *problemsCmd) show(e *env, daemon *client.Client) error {
 
 func printProblems(e *env, problems []api.Problem) error {
 	header := []string{"PROBLEM", "STATUS", "SEVERITY", "GAME", "RULE", "SUBJECT", "DEVICE", "ZONE", "RUNS", "BUILDS", "LAST SEEN", "OWNER"}
-	return printList(e, "No problems.", header, problems, func(p api.Problem) []string {
+	var rows []api.Problem
+	for _, p := range problems {
+		rows = append(rows, p)
+		for _, beneath := range p.Beneath() {
+			beneath.ID = "  " + beneath.ID
+			rows = append(rows, beneath)
+		}
+	}
+	return printList(e, "No problems.", header, rows, func(p api.Problem) []string {
 		status, builds := p.Status, p.FirstBuild
 		if p.Reopened {
 			status = "reopened"
+		}
+		if p.OwnStatus {
+			status += " (its own)"
 		}
 		if !p.SilencedUntil.IsZero() {
 			status += ", silenced"

@@ -40,6 +40,7 @@ type silencesAddCmd struct {
 	Rule    string `help:"Match this rule."`
 	Device  string `help:"Match this device."`
 	Zone    string `help:"Match this zone."`
+	Only    bool   `help:"Leave out the other zones that are listed beneath the problem."`
 	For     string `placeholder:"LENGTH" help:"How long, such as 90m, 12h, 3d or 2w."`
 	Until   moment `placeholder:"TIME" help:"When it ends."`
 	remarkFlags
@@ -48,7 +49,7 @@ type silencesAddCmd struct {
 func (c *silencesAddCmd) Run(e *env) error {
 	return postSilence(e, c.serverFlags, c.jsonFlag, "/silences", api.SilenceRequest{
 		SilenceMatch: api.SilenceMatch{Problem: c.Problem, Game: c.Game, Rule: c.Rule, Device: c.Device, Zone: c.Zone},
-		For:          c.For, Until: c.Until.Time, Note: c.Note, By: c.By,
+		For:          c.For, Until: c.Until.Time, Note: c.Note, Only: c.Only, By: c.By,
 	})
 }
 
@@ -86,6 +87,9 @@ func silenceRow(s api.Silence) []string {
 		if field[1] != "" {
 			matches = append(matches, field[0]+"="+field[1])
 		}
+	}
+	if s.AllZones {
+		matches = append(matches, "with its other zones")
 	}
 	return []string{s.ID, strings.Join(matches, ", "), localTime(s.Until), s.By, s.Note}
 }

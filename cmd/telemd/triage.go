@@ -18,6 +18,7 @@ type triageCmd struct {
 	Status  string   `enum:",new,acknowledged,expected,fixed" default:"" placeholder:"STATUS" help:"new, acknowledged, expected or fixed."`
 	FixedIn string   `placeholder:"BUILD" help:"The first build with the fix, which need not exist yet; implies --status fixed."`
 	Owner   *string  `placeholder:"NAME" help:"Who is on it; empty for nobody."`
+	Only    bool     `help:"Leave out the other zones that are listed beneath a problem."`
 	remarkFlags
 }
 
@@ -30,9 +31,16 @@ func (c *triageCmd) Run(e *env) error {
 		c.Status = api.TriageFixed
 	}
 	problems, err := client.Post[[]api.Problem](e.ctx, daemon, "/triage",
-		api.Triage{IDs: c.IDs, Status: c.Status, Owner: c.Owner, Note: c.Note, FixedIn: c.FixedIn, By: c.By})
+		api.Triage{IDs: c.IDs, Status: c.Status, Owner: c.Owner, Note: c.Note, FixedIn: c.FixedIn, Only: c.Only, By: c.By})
 	if err != nil {
 		return err
+	}
+	for _, p := range problems {
+		for _, symptom := range p.Symptoms {
+			if c.Status != "" && symptom.Status != p.Status {
+				e.warn("the symptom %s stays %s, as it was triaged by itself; name it too to change that", symptom.ID, symptom.Status)
+			}
+		}
 	}
 	return c.print(e, problems, func() error { return printProblems(e, problems) })
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/triage"
 )
@@ -96,10 +97,8 @@ func (s *Service) Test(ctx context.Context, r api.AlertTestRequest) ([]api.Alert
 // inOrder sorts alerts as a reader wants them: what fires first, the worst and most widespread on top.
 func inOrder(alerts map[string]api.Alert) []api.Alert {
 	sorted := slices.SortedFunc(maps.Values(alerts), func(a, b api.Alert) int {
-		return cmp.Or(cmp.Compare(a.Status, b.Status), rank(b.Severity)-rank(a.Severity), b.Runs-a.Runs,
+		return cmp.Or(cmp.Compare(a.Status, b.Status), model.SeverityRank(b.Severity)-model.SeverityRank(a.Severity), b.Runs-a.Runs,
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Key, b.Key))
 	})
 	return append([]api.Alert{}, sorted...)
 }
-
-func rank(severity string) int { return slices.Index(severities, severity) }

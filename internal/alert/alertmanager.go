@@ -3,6 +3,7 @@ package alert
 import (
 	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
@@ -37,6 +38,7 @@ func alertmanagerAlerts(alerts []api.Alert, now time.Time) []alertmanagerAlert {
 			Annotations: safeValues(map[string]string{
 				"summary": a.Title, "description": a.Detail, "advice": a.Advice, "subject": a.Subject,
 				"build": a.Build, "owner": a.Owner, "runs": strconv.Itoa(a.Runs), "reason": a.Reason,
+				"zones": strings.Join(a.Zones, ", "), "symptoms": strings.Join(a.Symptoms, ", "),
 			}),
 			StartsAt: a.Started, EndsAt: now.Add(lease), GeneratorURL: a.URL,
 		}

@@ -1,13 +1,12 @@
 package alert
 
 import (
-	"context"
+	"cmp"
 	"slices"
-	"time"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Why an alert fires, and why it is resolved. The statuses fixed and expected are reasons too.
@@ -21,118 +20,92 @@ const (
 	reasonWithdrawn = "withdrawn"
 	reasonRecovered = "recovered"
 	reasonSilenced  = "silenced"
+	reasonGrouped   = "grouped"
 )
 
-// snapshot is what the store says at one moment.
-type snapshot struct {
-	now      time.Time
-	troubles map[string]store.Trouble
-	problems map[string]api.Problem
-	findings map[string]api.Finding
-	// findingsURL, with a finding's id, is its page.
-	findingsURL string
-}
-
-func (r *routeSender) observe(ctx context.Context, now time.Time) (*snapshot, error) {
-	troubles, err := r.Store.Troubles(ctx, store.TroubleQuery{
-		Game: r.route.Game, Device: r.route.Device, Kind: r.route.Kind, Rule: r.route.Rule,
-		Severity: severities[rank(r.route.Severity):], Since: r.state.CaughtUp.Add(-r.Config.ResolveAfter),
-	})
-	if err != nil {
-		return nil, err
-	}
-	s := &snapshot{
-		now: now, findingsURL: r.findingsURL() + "/",
-		troubles: map[string]store.Trouble{}, problems: map[string]api.Problem{}, findings: map[string]api.Finding{},
-	}
-	var problemIDs, findingIDs []string
-	for _, t := range troubles {
-		s.troubles[t.Key] = t
-		problemIDs, findingIDs = append(problemIDs, t.Problem), append(findingIDs, t.Finding)
-	}
-	for _, alert := range r.state.Firing {
-		problemIDs, findingIDs = append(problemIDs, alert.Problem), append(findingIDs, alert.Finding)
-	}
-	if len(problemIDs) == 0 {
-		return s, nil
-	}
-	problems, err := r.Triage.Problems(ctx, api.ProblemFilter{ID: problemIDs})
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range problems {
-		s.problems[p.ID] = p
-	}
-	findings, err := r.Store.Findings(ctx, api.FindingFilter{
-		ID: findingIDs, State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn},
-	})
-	for _, f := range findings {
-		s.findings[f.ID] = f
-	}
-	return s, err
-}
-
-// changes returns, by key, the alerts whose news has not been announced. It
-// also moves those that go on firing to their newest evidence, which is no news.
+// changes returns, by key, the alerts whose change has not been announced. It
+// also moves those that go on firing to their newest evidence, which is not announced.
 func (s *snapshot) changes(firing map[string]api.Alert) map[string]api.Alert {
-	changes := map[string]api.Alert{}
-	for key, alert := range firing {
-		if reason := s.whyResolved(alert); reason != "" {
-			alert.Status, alert.Reason, alert.Was, alert.Ended = api.AlertResolved, reason, "", s.now
-			changes[key] = alert
+	changes, announcedFor := map[string]api.Alert{}, map[*fault]api.Alert{}
+	// The worst comes first, and goes on where several turn out to be one fault.
+	for _, alert := range inOrder(firing) {
+		f := s.faults[s.faultID(alert.Key, alert.Problem)]
+		_, taken := announcedFor[f]
+		if f != nil && !taken && (s.alerted[alert.Key] || s.whyMuted(alert) == "") {
+			announcedFor[f] = alert
+			continue
 		}
+		alert.Status, alert.Reason, alert.Was, alert.Ended = api.AlertResolved, s.whyResolved(alert, f), "", s.now
+		changes[alert.Key] = alert
 	}
-	for key, trouble := range s.troubles {
-		alert, problem := s.alertFor(trouble), s.problems[trouble.Problem]
-		// Only what nobody has picked up is news.
-		unattended := problem.Status == api.TriageNew && s.whyResolved(alert) == ""
-		announced, isFiring := firing[key]
+	for _, f := range s.faults {
+		announced, isFiring := announcedFor[f]
+		alert := s.alertFor(f, announced)
 		switch {
-		case !isFiring && unattended:
-			changes[key] = alert
-		case isFiring && unattended && rank(alert.Severity) > rank(announced.Severity):
+		case !isFiring && f.isNew:
+			changes[alert.Key] = alert
+		case isFiring && f.isNew && model.SeverityRank(alert.Severity) > model.SeverityRank(announced.Severity):
 			alert.Reason, alert.Was, alert.Started = reasonWorse, announced.Severity, announced.Started
-			changes[key] = alert
+			changes[alert.Key] = alert
 		case isFiring:
 			alert.Reason, alert.Severity, alert.Started = announced.Reason, announced.Severity, announced.Started
-			firing[key] = alert
+			firing[alert.Key] = alert
 		}
 	}
 	return changes
 }
 
-// whyResolved is empty while the alert should fire.
-func (s *snapshot) whyResolved(alert api.Alert) string {
-	problem := s.problems[alert.Problem]
-	_, troubled := s.troubles[alert.Key]
-	shift := alert.Key != alert.Problem
+// whyMuted says which decision of somebody's stops an alert, if one does.
+func (s *snapshot) whyMuted(alert api.Alert) string {
+	return cmp.Or(s.muted[alert.Key], muteReason(alert.Key, s.problems.Part(alert.Problem, "")))
+}
+
+func muteReason(key string, problem api.Problem) string {
 	switch {
-	case !shift && problem.Status == api.TriageExpected || slices.Contains(problem.ExpectedFindings, alert.Key):
+	case key == problem.ID && problem.Status == api.TriageExpected || slices.Contains(problem.ExpectedFindings, key):
 		return api.TriageExpected
 	case problem.Status == api.TriageFixed:
 		return api.TriageFixed
 	case !problem.SilencedUntil.IsZero():
 		return reasonSilenced
-	case troubled:
-		return ""
+	}
+	return ""
+}
+
+// whyResolved is given the alert's fault, if that is still going on.
+func (s *snapshot) whyResolved(alert api.Alert, f *fault) string {
+	switch muted := s.whyMuted(alert); {
+	case muted != "":
+		return muted
+	case f != nil || s.alerted[alert.Key]:
+		return reasonGrouped
 	case s.findings[alert.Finding].State == analysis.StateWithdrawn:
 		return reasonWithdrawn
-	case shift:
+	case alert.Key != alert.Problem:
 		return reasonRecovered
 	}
 	return reasonQuiet
 }
 
-func (s *snapshot) alertFor(t store.Trouble) api.Alert {
-	f, problem, reason := s.findings[t.Finding], s.problems[t.Problem], reasonNew
-	if problem.Reopened {
+// alertFor describes a fault. One that has been announced keeps its key and zone, by which receivers know it.
+func (s *snapshot) alertFor(f *fault, announced api.Alert) api.Alert {
+	const mostZones = 20
+	evidence, reason := s.findings[f.lead.Finding], reasonNew
+	if f.Reopened {
 		reason = reasonReopened
 	}
-	return api.Alert{
-		Key: t.Key, Status: api.AlertFiring, Reason: reason, Severity: t.Severity,
-		Problem: t.Problem, Game: f.Game, Rule: f.Rule, Subject: f.Subject, Device: f.Device, Zone: f.Zone,
-		Owner: problem.Owner, Runs: int(t.Runs),
-		Finding: f.ID, Run: f.Run, Build: f.Build, Title: f.Title, Detail: f.Detail, Advice: f.Advice, Causes: f.Causes,
-		URL: s.findingsURL + f.ID, Started: s.now,
+	alert := api.Alert{
+		Key: f.lead.Key, Status: api.AlertFiring, Reason: reason, Severity: f.Severity,
+		Problem: f.ID, Game: evidence.Game, Rule: evidence.Rule, Subject: evidence.Subject, Device: evidence.Device, Zone: evidence.Zone,
+		Owner: f.Owner, Runs: len(f.runs), Symptoms: f.SymptomRules(),
+		Finding: evidence.ID, Run: evidence.Run, Build: evidence.Build,
+		Title: evidence.Title, Detail: evidence.Detail, Advice: evidence.Advice, Causes: evidence.Causes,
+		URL: s.findingsURL + evidence.ID, Started: s.now,
 	}
+	zones := f.Zones()
+	alert.Zones = zones[:min(len(zones), mostZones)]
+	if announced.Key != "" {
+		alert.Key, alert.Problem, alert.Zone = announced.Key, announced.Problem, announced.Zone
+	}
+	return alert
 }

@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -61,7 +62,10 @@ func contextLine(a api.Alert) string {
 	if a.Runs > 1 {
 		parts = append(parts, fmt.Sprintf("%d runs", a.Runs))
 	}
-	for _, part := range [][2]string{{"", a.Rule}, {"", a.Game}, {"build ", a.Build}, {"", a.Device}, {"owner ", a.Owner}, {"", a.Zone}} {
+	for _, part := range [][2]string{
+		{"", a.Rule}, {"", a.Game}, {"build ", a.Build}, {"", a.Device}, {"owner ", a.Owner},
+		{"causes ", strings.Join(a.Symptoms, ", ")}, {"", cmp.Or(strings.Join(a.Zones, ", "), a.Zone)},
+	} {
 		if part[1] != "" {
 			parts = append(parts, part[0]+part[1])
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -36,7 +37,6 @@ const (
 
 var (
 	routeTypes = []string{typeWebhook, typeSlack, typeDiscord, typeAlertmanager, typeNATS}
-	severities = []string{analysis.SeverityInfo, analysis.SeverityWarning, analysis.SeverityCritical}
 	runKinds   = []string{telemetry.KindPlaytest, telemetry.KindNightly, telemetry.KindBench}
 
 	routeName = regexp.MustCompile(`^[\w-]{1,64}$`)
@@ -112,8 +112,8 @@ func (r *Route) complete() (key, problem string) {
 		return "type", oneOf(routeTypes)
 	case !routeName.MatchString(r.Name):
 		return "name", "use 1 to 64 letters, digits, _ or -"
-	case !slices.Contains(severities, r.Severity):
-		return "severity", oneOf(severities)
+	case !slices.Contains(model.Severities(), r.Severity):
+		return "severity", oneOf(model.Severities())
 	case slices.ContainsFunc(r.Kind, func(kind string) bool { return !slices.Contains(runKinds, kind) }):
 		return "kind", oneOf(runKinds) + "; to pick by the kind of finding, use rule"
 	case r.Secret != "" && r.Type != typeWebhook:

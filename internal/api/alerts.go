@@ -22,13 +22,13 @@ type AlertMessage struct {
 	Alerts []Alert   `json:"alerts"`
 }
 
-// Alert is a problem that people should hear of, told by its latest finding.
+// Alert is a fault that people should hear of, told by its cause's latest finding.
 type Alert struct {
 	// Key is the problem's id, or for a regression its finding's.
 	Key    string `json:"key"`
 	Status string `json:"status"`
 	// Reason is why it fires (new, reopened, worse, test) or is resolved
-	// (quiet, withdrawn, recovered, fixed, expected, silenced, test).
+	// (quiet, withdrawn, recovered, fixed, expected, silenced, grouped, test).
 	Reason   string `json:"reason"`
 	Severity string `json:"severity"`
 	// Was is the severity that it had before it got worse.
@@ -43,6 +43,9 @@ type Alert struct {
 	Owner   string `json:"owner"`
 	// Runs is how many runs have shown it lately.
 	Runs int `json:"runs"`
+	// Zones names every zone that has shown it or its symptoms lately, and Symptoms the rules of those.
+	Zones    []string `json:"zones,omitempty"`
+	Symptoms []string `json:"symptoms,omitempty"`
 
 	Finding string           `json:"finding"`
 	Run     string           `json:"run"`

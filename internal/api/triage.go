@@ -31,12 +31,16 @@ type Triage struct {
 	Note  string  `json:"note,omitempty"`
 	// FixedIn goes with fixed, and names the first build with the fix, which need not exist yet.
 	FixedIn string `json:"fixed_in,omitempty"`
-	By      string `json:"by,omitempty"`
+	// Only leaves out the other zones that are listed beneath a problem.
+	Only bool   `json:"only,omitempty"`
+	By   string `json:"by,omitempty"`
 }
 
 // SilenceRequest makes a silence. It needs a field to match, and either For or Until.
 type SilenceRequest struct {
 	SilenceMatch
+	// Only leaves out the other zones that are listed beneath the problem.
+	Only bool `json:"only,omitempty"`
 	// For is a duration such as 90m, 12h, 3d or 2w.
 	For   string    `json:"for,omitempty"`
 	Until time.Time `json:"until,omitzero"`

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
@@ -39,6 +40,53 @@ type Problem struct {
 	ExpectedFindings []string `json:"expected_findings"`
 	// SilencedUntil is when the last silence that now covers it ends.
 	SilencedUntil time.Time `json:"silenced_until,omitzero"`
+
+	// OtherZones and Symptoms are the problems that are listed beneath this one, as parts of its fault.
+	OtherZones []Problem `json:"other_zones,omitempty"`
+	Symptoms   []Problem `json:"symptoms,omitempty"`
+	// ZoneOf or CausedBy is the id of the problem of which this is another zone, or a symptom.
+	ZoneOf   string `json:"zone_of,omitempty"`
+	CausedBy string `json:"caused_by,omitempty"`
+	// OwnStatus says that a symptom was given its status, and does not take its cause's.
+	OwnStatus bool `json:"own_status,omitempty"`
+}
+
+// Beneath lists a problem's other zones, and then its symptoms.
+func (p Problem) Beneath() []Problem { return slices.Concat(p.OtherZones, p.Symptoms) }
+
+// Zones names every zone of a problem and of those beneath it.
+func (p Problem) Zones() []string {
+	return distinct(append([]Problem{p}, p.Beneath()...), func(p Problem) string { return p.Zone })
+}
+
+// SymptomRules names the rules of a problem's symptoms.
+func (p Problem) SymptomRules() []string {
+	return distinct(p.Symptoms, func(p Problem) string { return p.Rule })
+}
+
+func distinct(problems []Problem, field func(Problem) string) (values []string) {
+	for _, p := range problems {
+		if value := field(p); value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Severities lists the severities of findings, mildest first.
+func Severities() []string {
+	return []string{analysis.SeverityInfo, analysis.SeverityWarning, analysis.SeverityCritical}
+}
+
+// SeverityRank is a severity's place in Severities, or -1.
+func SeverityRank(severity string) int { return slices.Index(Severities(), severity) }
+
+// WorseSeverity picks one of two.
+func WorseSeverity(a, b string) string {
+	if SeverityRank(b) > SeverityRank(a) {
+		return b
+	}
+	return a
 }
 
 // ProblemFilter selects problems, last seen first, as RunFilter does runs.
@@ -52,10 +100,12 @@ type ProblemFilter struct {
 	Status   []string `json:"status,omitempty"`
 	Owner    []string `json:"owner,omitempty"`
 	// Build and Run keep the problems that have a finding there. Counts still cover every run.
-	Build  []string `json:"build,omitempty"`
-	Run    []string `json:"run,omitempty"`
-	Limit  int      `json:"limit,omitempty"`
-	Offset int      `json:"offset,omitempty"`
+	Build []string `json:"build,omitempty"`
+	Run   []string `json:"run,omitempty"`
+	// Flat lists every problem by itself, with none beneath another.
+	Flat   bool `json:"flat,omitempty"`
+	Limit  int  `json:"limit,omitempty"`
+	Offset int  `json:"offset,omitempty"`
 }
 
 // TriageEntry is one line of the append-only log.
@@ -86,10 +136,12 @@ type SilenceMatch struct {
 type Silence struct {
 	ID string `json:"id"`
 	SilenceMatch
-	Created time.Time `json:"created"`
-	Until   time.Time `json:"until"`
-	Note    string    `json:"note"`
-	By      string    `json:"by"`
+	// AllZones extends it from Problem to the other zones that are listed with that.
+	AllZones bool      `json:"all_zones,omitempty"`
+	Created  time.Time `json:"created"`
+	Until    time.Time `json:"until"`
+	Note     string    `json:"note"`
+	By       string    `json:"by"`
 }
 
 // Expectations is what has been marked expected.

@@ -9,70 +9,100 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
-// ProblemRecord is what the findings say of a problem. Triage fills in the rest.
+// ProblemRecord is what those findings of a problem that share a root cause say
+// of it. CausedBy is that cause's problem, or empty. Triage fills in the rest.
 type ProblemRecord struct {
 	model.Problem
-	// LastBuildAt places LastBuild in the order of builds.
-	LastBuildAt time.Time
+	// TopCause is the stat that the newest finding blames most, and NewestAt that finding's time.
+	TopCause string
+	NewestAt time.Time
+	// RunKeys has a hash of each run's id, so that runs can be counted over several records.
+	RunKeys []uint64
+	// Selected says that a finding is of the filter's builds and runs.
+	Selected bool
+	// Appeared is when the daemon could first have listed it.
+	Appeared time.Time
+	// FirstBuildAt and LastBuildAt place FirstBuild and LastBuild in the order of builds.
+	FirstBuildAt, LastBuildAt time.Time
 	// LastUnnamed is the start of the newest run with no build that shows it.
 	LastUnnamed time.Time
 	// Shifts are its regression findings, oldest first, and Standing those still open.
 	Shifts, Standing []string
 }
 
+// rootCauses gives each symptom among some findings the finding at the end of its
+// chain of causes, up to eight links away, and that one's problem. Links stay within a run.
+func rootCauses(among string) string {
+	return `SELECT symptom, cause_finding, cause FROM (
+			SELECT groupArray(finding_id) AS ids, groupArray(problem_id) AS problems, groupArray(caused_by) AS links,
+				arrayMap((link, own) -> if(has(ids, link), indexOf(ids, link), own), links, arrayEnumerate(ids)) AS up1,
+				arrayMap(i -> up1[i], up1) AS up2, arrayMap(i -> up2[i], up2) AS up4, arrayMap(i -> up4[i], up4) AS roots
+			FROM finding_rows FINAL WHERE state != 'withdrawn' AND rule != 'regression' AND ` + among + `
+			GROUP BY run_id HAVING max(caused_by) != '')
+		ARRAY JOIN ids AS symptom, problems AS problem, arrayMap(i -> ids[i], roots) AS cause_finding, arrayMap(i -> problems[i], roots) AS cause
+		WHERE cause != problem`
+}
+
 // placedRuns gives each run its build's place in the order of builds, and the
 // newest finished build of its series.
 func placedRuns(order model.BuildOrder) string {
-	return `SELECT run_id, started, build_at,
+	return `SELECT run_id, started, arrived, build_at,
 		argMaxIf(build, build_at, state != 'live') OVER (PARTITION BY series) AS newest_build,
 		maxIf(build_at, state != 'live') OVER (PARTITION BY series) AS newest_build_at
 	FROM (
-		SELECT run_id, build, state, started, cityHash64(` + seriesColumns + `) AS series, ` + buildTimeSQL(order) + ` AS build_at
+		SELECT run_id, build, state, started, arrived, cityHash64(` + seriesColumns + `) AS series, ` + buildTimeSQL(order) + ` AS build_at
 		FROM run_records FINAL)`
 }
 
-// Problems groups findings into problems, last seen first. It applies only the
-// parts of the filter that findings can answer: not status, owner, severity or paging.
+// Problems groups findings by problem and root cause. As problems bear on one
+// another, it returns all those of the filter's games and devices, or of its ids'.
 func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemRecord, error) {
-	w := findingsWhere(model.FindingFilter{Problem: f.ID, Game: f.Game, Rule: f.Rule, Device: f.Device, Zone: f.Zone})
-	if len(f.Build) > 0 || len(f.Run) > 0 {
-		w = append(w, "problem_id IN (SELECT problem_id FROM finding_rows FINAL WHERE "+
-			findingsWhere(model.FindingFilter{Build: f.Build, Run: f.Run}).String()+")")
+	w := findingsWhere(model.FindingFilter{Game: f.Game, Device: f.Device})
+	if len(f.ID) > 0 {
+		w = append(w, "(game, device) IN (SELECT game, device FROM finding_rows WHERE problem_id IN "+quoteList(f.ID)+")")
 	}
+	var selected where
+	selected.in("build", f.Build)
+	selected.in("run_id", f.Run)
 	order, err := s.OrderBuilds(ctx, f.Game)
 	if err != nil {
 		return nil, err
 	}
 	// A regression that stands is shown by every build since. An improvement
 	// shares its rule, but must not count as the trouble showing again.
-	return collect(ctx, s, scanProblem, `SELECT problem_id, any(game), any(rule), any(subject), any(device), any(zone),
+	return collect(ctx, s, scanProblem, `SELECT problem_id, cause, any(game), any(rule), any(subject), any(device), any(zone),
 			argMax(finding_id, (trouble, time, finding_id)), argMax(title, (trouble, time, finding_id)),
 			argMax(severity, indexOf(['info', 'warning', 'critical'], severity)),
-			toInt64(count()), toInt64(countIf(state = 'open')), toInt64(uniqExact(run_id)),
+			toInt64(count()), toInt64(countIf(state = 'open')), groupUniqArray(cityHash64(run_id)),
+			argMax(top_cause, (time, finding_id)), max(time), countIf(`+selected.String()+`) > 0, min(greatest(time, arrived)),
+			minIf(build_at, build != ''),
 			argMinIf(build, (NOT trouble, build_at), build != ''),
 			argMaxIf(shown_build, (trouble, shown_at), shown_build != ''),
-			min(time), max(end_time) AS last_seen,
+			min(time), max(end_time),
 			maxIf(shown_at, trouble AND shown_build != ''), maxIf(started, trouble AND shown_build = ''),
 			arrayMap(x -> x.2, arraySort(groupArrayIf((build_at, finding_id), trouble AND rule = 'regression'))),
 			groupArrayIf(finding_id, stands)
 		FROM (
-			SELECT f.*, r.started AS started, r.build_at AS build_at,
+			SELECT f.* EXCEPT (finding_id, run_id), f.finding_id AS finding_id, f.run_id AS run_id,
+				c.cause AS cause, r.started AS started, r.arrived AS arrived, r.build_at AS build_at,
 				NOT (rule = 'regression' AND severity = 'info') AS trouble,
 				trouble AND rule = 'regression' AND state = 'open' AS stands,
 				if(stands AND r.newest_build != '', r.newest_build, build) AS shown_build,
 				if(stands AND r.newest_build != '', r.newest_build_at, r.build_at) AS shown_at
 			FROM (
-				SELECT finding_id, problem_id, run_id, game, build, device, rule, subject, zone, severity, state, title, time, end_time
+				SELECT finding_id, problem_id, run_id, game, build, device, rule, subject, zone, severity, state, title, time, end_time, top_cause
 				FROM finding_rows FINAL WHERE `+w.String()+`) AS f
+			LEFT JOIN (`+rootCauses(w.String())+`) AS c ON f.finding_id = c.symptom
 			LEFT JOIN (`+placedRuns(order)+`) AS r ON f.run_id = r.run_id)
-		GROUP BY problem_id ORDER BY last_seen DESC, problem_id`)
+		GROUP BY problem_id, cause ORDER BY problem_id, cause`)
 }
 
 func scanProblem(rows driver.Rows) (p ProblemRecord, err error) {
-	var findings, open, runs int64
-	err = rows.Scan(&p.ID, &p.Game, &p.Rule, &p.Subject, &p.Device, &p.Zone, &p.Finding, &p.Title, &p.Severity,
-		&findings, &open, &runs, &p.FirstBuild, &p.LastBuild, &p.FirstSeen, &p.LastSeen,
+	var findings, open int64
+	err = rows.Scan(&p.ID, &p.CausedBy, &p.Game, &p.Rule, &p.Subject, &p.Device, &p.Zone, &p.Finding, &p.Title, &p.Severity,
+		&findings, &open, &p.RunKeys, &p.TopCause, &p.NewestAt, &p.Selected, &p.Appeared,
+		&p.FirstBuildAt, &p.FirstBuild, &p.LastBuild, &p.FirstSeen, &p.LastSeen,
 		&p.LastBuildAt, &p.LastUnnamed, &p.Shifts, &p.Standing)
-	p.Findings, p.Open, p.Runs = int(findings), int(open), int(runs)
+	p.Findings, p.Open, p.Runs = int(findings), int(open), len(p.RunKeys)
 	return p, err
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	triageColumns  = "problem_id, time, shifts, status, owner, note, fixed_in, last_build, author"
-	silenceColumns = "silence_id, problem_id, game, rule, device, zone, created, until, note, author"
+	silenceColumns = "silence_id, problem_id, game, rule, device, zone, created, until, note, author, all_zones"
 )
 
 // AppendTriage adds entries to the log.
@@ -23,14 +23,12 @@ func (s *Store) AppendTriage(ctx context.Context, entries []model.TriageEntry) e
 	return s.insert(ctx, "triage_rows", triageColumns, rows)
 }
 
-// TriageLog returns the entries of the given problems, or of all, oldest first.
-func (s *Store) TriageLog(ctx context.Context, problems []string) ([]model.TriageEntry, error) {
-	var w where
-	w.in("problem_id", problems)
+// TriageLog returns every entry, oldest first.
+func (s *Store) TriageLog(ctx context.Context) ([]model.TriageEntry, error) {
 	return collect(ctx, s, func(rows driver.Rows) (e model.TriageEntry, err error) {
 		err = rows.Scan(&e.Problem, &e.Time, &e.Shifts, &e.Status, &e.Owner, &e.Note, &e.FixedIn, &e.LastBuild, &e.By)
 		return e, err
-	}, "SELECT "+triageColumns+" FROM triage_rows WHERE "+w.String()+" ORDER BY time")
+	}, "SELECT "+triageColumns+" FROM triage_rows ORDER BY time")
 }
 
 // Expected returns the problems and shifts whose latest status is expected.
@@ -50,7 +48,7 @@ func (s *Store) Expected(ctx context.Context) (model.Expectations, error) {
 // PutSilence stores a silence, replacing the one with its id.
 func (s *Store) PutSilence(ctx context.Context, x model.Silence) error {
 	return s.insert(ctx, "silence_rows", silenceColumns,
-		[][]any{{x.ID, x.Problem, x.Game, x.Rule, x.Device, x.Zone, x.Created, x.Until, x.Note, x.By}})
+		[][]any{{x.ID, x.Problem, x.Game, x.Rule, x.Device, x.Zone, x.Created, x.Until, x.Note, x.By, x.AllZones}})
 }
 
 // Silences lists the silences that last beyond a time, or all if it is zero, newest first.
@@ -58,7 +56,7 @@ func (s *Store) Silences(ctx context.Context, beyond time.Time) ([]model.Silence
 	var w where
 	w.compare("until", ">", beyond)
 	return collect(ctx, s, func(rows driver.Rows) (x model.Silence, err error) {
-		err = rows.Scan(&x.ID, &x.Problem, &x.Game, &x.Rule, &x.Device, &x.Zone, &x.Created, &x.Until, &x.Note, &x.By)
+		err = rows.Scan(&x.ID, &x.Problem, &x.Game, &x.Rule, &x.Device, &x.Zone, &x.Created, &x.Until, &x.Note, &x.By, &x.AllZones)
 		return x, err
 	}, "SELECT "+silenceColumns+" FROM silence_rows FINAL WHERE "+w.String()+" ORDER BY created DESC, silence_id")
 }

@@ -12,32 +12,39 @@ import (
 
 const maxIDsAtOnce = 10_000
 
-// Triage adds an entry to the log of each problem named, and returns them as
-// they now stand. If any id is unknown, nothing changes.
+// Triage adds an entry to the log of each problem named and of the zones beneath it,
+// and returns those named as they now stand. If any id is unknown, nothing changes.
+// Nothing is written for symptoms, so one that comes back without its cause is new.
 func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, error) {
 	if err := checkTriage(t); err != nil {
 		return nil, err
 	}
-	byID, err := s.resolve(ctx, t.IDs)
+	x, problemOf, err := s.resolve(ctx, t.IDs)
 	if err != nil {
 		return nil, err
 	}
 	var entries []api.TriageEntry
 	var problemIDs []string
-	indexes := map[*problem]int{}
+	indexes, now := map[string]int{}, s.now()
 	for _, id := range t.IDs {
-		p := byID[id]
-		index, seen := indexes[p]
-		if !seen {
-			index, indexes[p] = len(entries), len(entries)
-			problemIDs = append(problemIDs, p.Problem.ID)
-			entries = append(entries, api.TriageEntry{
-				Time: p.nextTime(s.now()), Problem: p.Problem.ID, Status: t.Status, Owner: t.Owner, Note: t.Note,
-				FixedIn: t.FixedIn, LastBuild: p.Problem.LastBuild, By: t.By,
-			})
+		problem := problemOf[id]
+		problemIDs = append(problemIDs, problem)
+		targets := x.parts[problem]
+		if !t.Only {
+			targets = slices.Concat(targets, x.zonesLedBy(problem))
 		}
-		shifts := slices.Concat(entries[index].Shifts, p.shiftsFor(id, t.Status))
-		entries[index].Shifts = slices.Compact(slices.Sorted(slices.Values(shifts)))
+		lastBuild := combine(targets).LastBuild
+		for _, p := range targets {
+			if _, seen := indexes[p.ID]; !seen {
+				indexes[p.ID] = len(entries)
+				entries = append(entries, api.TriageEntry{
+					Time: p.nextTime(now), Problem: p.ID, Status: t.Status, Owner: t.Owner, Note: t.Note,
+					FixedIn: t.FixedIn, LastBuild: lastBuild, By: t.By,
+				})
+			}
+		}
+		entry := &entries[indexes[problem]]
+		entry.Shifts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Shifts, targets[0].shiftsFor(id, t.Status)))))
 	}
 	if err := s.store.AppendTriage(ctx, entries); err != nil {
 		return nil, err
@@ -46,26 +53,26 @@ func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, erro
 }
 
 // nextTime keeps a log in order even when daemons' clocks disagree.
-func (p *problem) nextTime(now time.Time) time.Time {
-	if n := len(p.Log); n > 0 && now.Sub(p.Log[n-1].Time) < time.Microsecond {
-		return p.Log[n-1].Time.Add(time.Microsecond)
+func (p *part) nextTime(now time.Time) time.Time {
+	if n := len(p.log); n > 0 && now.Sub(p.log[n-1].Time) < time.Microsecond {
+		return p.log[n-1].Time.Add(time.Microsecond)
 	}
 	return now
 }
 
 // shiftsFor picks the regressions that a status given to id applies to.
-func (p *problem) shiftsFor(id, status string) []string {
+func (p *part) shiftsFor(id, status string) []string {
 	switch {
-	case status == "" || p.Problem.Rule != regressionRule:
+	case status == "" || p.Rule != regressionRule:
 		return nil
-	case id != p.Problem.ID:
+	case id != p.ID:
 		return []string{id}
-	case status == api.TriageNew && len(p.record.Shifts) > 0:
-		return p.record.Shifts
+	case status == api.TriageNew && len(p.Shifts) > 0:
+		return p.Shifts
 	}
 	// Picking up a second shift must not take back that the first was expected.
-	current := currentShifts(p.record)
-	undecided := slices.DeleteFunc(slices.Clone(current), func(shift string) bool { return slices.Contains(p.Problem.ExpectedFindings, shift) })
+	current := currentShifts(p.ProblemRecord)
+	undecided := slices.DeleteFunc(slices.Clone(current), func(shift string) bool { return slices.Contains(p.ExpectedFindings, shift) })
 	if len(undecided) > 0 {
 		return undecided
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,15 +45,19 @@ func (s *Service) Silence(ctx context.Context, r api.SilenceRequest) (api.Silenc
 	if err != nil {
 		return api.Silence{}, err
 	}
+	allZones := false
 	if r.Problem != "" {
-		detail, err := s.Problem(ctx, r.Problem)
+		x, problemOf, err := s.resolve(ctx, []string{r.Problem})
 		if err != nil {
 			return api.Silence{}, err
 		}
-		r.Problem = detail.Problem.ID
+		r.Problem = problemOf[r.Problem]
+		if zones := x.zonesLedBy(r.Problem); zones != nil && !r.Only && zones[0].Zone != "" {
+			_, allZones = culpritOf(zones[0].ProblemRecord)
+		}
 	}
 	silence := api.Silence{
-		ID: "s-" + strings.ToLower(rand.Text()[:12]), SilenceMatch: r.SilenceMatch,
+		ID: "s-" + strings.ToLower(rand.Text()[:12]), SilenceMatch: r.SilenceMatch, AllZones: allZones,
 		Created: now, Until: until.UTC().Truncate(time.Millisecond), Note: r.Note, By: r.By,
 	}
 	return silence, s.store.PutSilence(ctx, silence)
@@ -107,7 +112,19 @@ func parseLength(text string) (time.Duration, error) {
 	return time.Duration(days * float64(day)), err
 }
 
-func covers(m api.SilenceMatch, p api.Problem) bool {
+// applySilences notes the silences that cover a part, which is one of the given zones of a fault, or a symptom.
+func (p *part) applySilences(silences []api.Silence, zones []*part) {
 	matches := func(want, have string) bool { return want == "" || strings.EqualFold(want, have) }
-	return matches(m.Problem, p.ID) && matches(m.Game, p.Game) && matches(m.Rule, p.Rule) && matches(m.Device, p.Device) && matches(m.Zone, p.Zone)
+	for _, s := range silences {
+		named := matches(s.Problem, p.ID) || s.AllZones && slices.ContainsFunc(zones, func(zone *part) bool { return zone.ID == s.Problem })
+		if named && matches(s.Game, p.Game) && matches(s.Rule, p.Rule) && matches(s.Device, p.Device) && matches(s.Zone, p.Zone) {
+			p.addSilence(s)
+		}
+	}
+}
+
+func (p *part) addSilence(s api.Silence) {
+	if !slices.ContainsFunc(p.silences, func(other api.Silence) bool { return other.ID == s.ID }) {
+		p.silences, p.SilencedUntil = append(p.silences, s), latest(p.SilencedUntil, s.Until)
+	}
 }

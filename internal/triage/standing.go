@@ -20,8 +20,8 @@ type buildOrder map[store.GameBuild]time.Time
 // reopening is not written down, so it goes away if its finding is withdrawn.
 func standing(record store.ProblemRecord, log []api.TriageEntry, builds buildOrder) api.Problem {
 	p := record.Problem
-	// said holds the latest status given to each shift, and to the problem as a whole.
-	said, lastFixed := map[string]api.TriageEntry{}, false
+	// statusOf holds the latest status given to each shift, and to the problem as a whole.
+	statusOf, lastFixed := map[string]api.TriageEntry{}, false
 	for _, entry := range log {
 		if entry.Owner != nil {
 			p.Owner = *entry.Owner
@@ -32,14 +32,14 @@ func standing(record store.ProblemRecord, log []api.TriageEntry, builds buildOrd
 		if entry.Status != "" {
 			lastFixed = entry.Status == api.TriageFixed
 			for _, id := range orWhole(entry.Shifts, p.ID) {
-				said[id] = entry
+				statusOf[id] = entry
 			}
 		}
 	}
 
 	p.Status = api.TriageExpected
 	for _, id := range orWhole(currentShifts(record), p.ID) {
-		entry, triaged := said[id]
+		entry, triaged := statusOf[id]
 		status := entry.Status
 		if !triaged || status == api.TriageFixed && builds.showsAgain(record, entry) {
 			status, p.Reopened = api.TriageNew, p.Reopened || triaged || lastFixed
@@ -50,7 +50,7 @@ func standing(record store.ProblemRecord, log []api.TriageEntry, builds buildOrd
 	}
 	p.ExpectedFindings = []string{}
 	for _, shift := range record.Shifts {
-		if said[shift].Status == api.TriageExpected {
+		if statusOf[shift].Status == api.TriageExpected {
 			p.ExpectedFindings = append(p.ExpectedFindings, shift)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package triage groups findings into problems, and keeps what people say
-// about them: an append-only log, which analysis never writes, and silences.
+// Package triage groups findings into problems and faults, and keeps what people
+// say about them: an append-only log, which analysis never writes, and silences.
 package triage
 
 import (
@@ -24,29 +24,18 @@ type Service struct {
 // New returns a Service that stamps entries and ends silences by the given clock.
 func New(s *store.Store, now func() time.Time) *Service { return &Service{store: s, now: now} }
 
-// problem is a problem with all that decided where it stands.
-type problem struct {
-	api.ProblemDetail
-	record store.ProblemRecord
-}
-
-// Problems lists problems, last seen first.
+// Problems lists faults, each as the problem that leads it, last seen first. Given ids, it lists those problems.
 func (s *Service) Problems(ctx context.Context, f api.ProblemFilter) ([]api.Problem, error) {
 	for _, status := range f.Status {
 		if err := checkStatus(status); err != nil {
 			return nil, err
 		}
 	}
-	loaded, err := s.load(ctx, f)
+	x, err := s.Load(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	problems := []api.Problem{}
-	for _, each := range loaded {
-		if p := each.Problem; allows(f.Status, p.Status) && allows(f.Owner, p.Owner) && allows(f.Severity, p.Severity) {
-			problems = append(problems, p)
-		}
-	}
+	problems := x.list(f)
 	problems = problems[min(max(f.Offset, 0), len(problems)):]
 	if f.Limit > 0 {
 		problems = problems[:min(f.Limit, len(problems))]
@@ -56,29 +45,28 @@ func (s *Service) Problems(ctx context.Context, f api.ProblemFilter) ([]api.Prob
 
 // Problem returns one problem with its log, given its id or that of one of its findings.
 func (s *Service) Problem(ctx context.Context, id string) (api.ProblemDetail, error) {
-	byID, err := s.resolve(ctx, []string{id})
+	x, problemOf, err := s.resolve(ctx, []string{id})
 	if err != nil {
 		return api.ProblemDetail{}, err
 	}
-	return byID[id].ProblemDetail, nil
+	id = problemOf[id]
+	return api.ProblemDetail{
+		Problem: x.problem(id).Problem, Log: append([]api.TriageEntry{}, x.parts[id][0].log...), Silences: append([]api.Silence{}, x.parts[id][0].silences...),
+	}, nil
 }
 
-func allows(values []string, value string) bool {
-	return len(values) == 0 || slices.Contains(values, value)
-}
-
-func (s *Service) load(ctx context.Context, f api.ProblemFilter) ([]*problem, error) {
+// Load reads the problems of the filter's games and devices, or of those of its ids.
+func (s *Service) Load(ctx context.Context, f api.ProblemFilter) (*Index, error) {
 	records, err := s.store.Problems(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	log, err := s.store.TriageLog(ctx, f.ID)
+	log, err := s.store.TriageLog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	logs, named := map[string][]api.TriageEntry{}, []string{}
+	var named []string
 	for _, entry := range log {
-		logs[entry.Problem] = append(logs[entry.Problem], entry)
 		if entry.Status == api.TriageFixed {
 			named = append(named, entry.FixedIn, entry.LastBuild)
 		}
@@ -91,26 +79,11 @@ func (s *Service) load(ctx context.Context, f api.ProblemFilter) ([]*problem, er
 	if err != nil {
 		return nil, err
 	}
-	problems := make([]*problem, len(records))
-	for i, record := range records {
-		p := &problem{record: record}
-		p.Log, p.Silences = append([]api.TriageEntry{}, logs[record.ID]...), []api.Silence{}
-		p.Problem = standing(record, p.Log, builds)
-		for _, silence := range silences {
-			if covers(silence.SilenceMatch, p.Problem) {
-				p.Silences = append(p.Silences, silence)
-				if silence.Until.After(p.Problem.SilencedUntil) {
-					p.Problem.SilencedUntil = silence.Until
-				}
-			}
-		}
-		problems[i] = p
-	}
-	return problems, nil
+	return newIndex(records, log, silences, builds), nil
 }
 
 // resolve finds the problem that each id, of a problem or of a finding, stands for.
-func (s *Service) resolve(ctx context.Context, ids []string) (map[string]*problem, error) {
+func (s *Service) resolve(ctx context.Context, ids []string) (*Index, map[string]string, error) {
 	problemOf := map[string]string{}
 	var findingIDs, problemIDs []string
 	for _, id := range ids {
@@ -123,30 +96,25 @@ func (s *Service) resolve(ctx context.Context, ids []string) (map[string]*proble
 	if len(findingIDs) > 0 {
 		findings, err := s.findings(ctx, findingIDs...)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, f := range findings {
 			problemOf[f.ID], problemIDs = f.Problem, append(problemIDs, f.Problem)
 		}
 	}
-	byProblem := map[string]*problem{}
+	x := &Index{}
 	if len(problemIDs) > 0 {
-		problems, err := s.load(ctx, api.ProblemFilter{ID: problemIDs})
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range problems {
-			byProblem[p.Problem.ID] = p
+		var err error
+		if x, err = s.Load(ctx, api.ProblemFilter{ID: problemIDs}); err != nil {
+			return nil, nil, err
 		}
 	}
-	byID := map[string]*problem{}
 	for _, id := range ids {
-		byID[id] = byProblem[problemOf[id]]
-		if byID[id] == nil {
-			return nil, api.NotFound("there is no problem or finding %.80q, or it was withdrawn; `telemd problems` lists them", id)
+		if x.parts[problemOf[id]] == nil {
+			return nil, nil, api.NotFound("there is no problem or finding %.80q, or it was withdrawn; `telemd problems` lists them", id)
 		}
 	}
-	return byID, nil
+	return x, problemOf, nil
 }
 
 // findings returns findings in any state.

@@ -90,7 +90,7 @@ func deck() *dashboard.DashboardBuilder {
 		WithPanel(heatMap("Map", "p95 frame time by place, over the 6 newest runs. Choose one scenario, as each has a map of its own.",
 			query{Filter: runs, Reduce: "p95", Limit: 6}).Height(10)).
 		WithPanel(buildTable("The deck column is telemd's Deck verdict.")).
-		WithPanel(findingTable("Findings", "On the Deck. A profile-mismatch means that the run lacked the Deck's settings.",
-			query{Filter: with(filter("game", "build"), "device", "deck")})).
+		WithPanel(findingTable("Problems", "Each fault on the Deck once. A profile-mismatch means that the run lacked the Deck's settings.",
+			query{Kind: "problems", Filter: with(filter("game", "build"), "device", "deck")})).
 		WithPanel(runList("Runs", "The newest on the Deck.", runs))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -70,10 +71,15 @@ func runList(title, description string, f map[string][]string) *table.PanelBuild
 		OverrideByName("started", toRunDetail(rowTimeRange))
 }
 
+// findingTable lists findings, or problems if that is the query's kind.
 func findingTable(title, description string, q query) *table.PanelBuilder {
-	q.Kind = "findings"
-	return worded(rows(title, description+" A title opens the evidence in telemd.", q, "finding"), "severity").
-		NoValue("No findings").OverrideByName("time", wide(170)).OverrideByName("title", wide(520))
+	q.Kind = cmp.Or(q.Kind, "findings")
+	hidden, none := []string{"finding"}, "No findings"
+	if q.Kind == "problems" {
+		hidden, none = append(hidden, "problem"), "No problems"
+	}
+	return worded(rows(title, description+" A title opens the evidence in telemd.", q, hidden...), "severity").
+		NoValue(none).OverrideByName("time", wide(170)).OverrideByName("title", wide(520))
 }
 
 // zoneTable is the chosen run by zone, so it hides the columns that describe the run.

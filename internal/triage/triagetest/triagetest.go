@@ -85,6 +85,23 @@ func (s *Fixture) Hitch(build string) api.Finding {
 	return s.Find(s.Play(telemetry.Run{Build: build}), analysis.Finding{})
 }
 
+// Burst plays a run of a build, with a burst of spawns in one zone.
+func (s *Fixture) Burst(build, zone string) api.Finding {
+	s.t.Helper()
+	return s.Find(s.Play(telemetry.Run{Build: build}), analysis.Finding{Rule: "spawn-burst", Subject: "spawn", Zone: zone})
+}
+
+// Stall plays a run of a build in which agents stay awake, which causes a critical overrun in each zone.
+func (s *Fixture) Stall(build string, zones ...string) (cause api.Finding, overruns []api.Finding) {
+	s.t.Helper()
+	run := s.Play(telemetry.Run{Build: build})
+	cause = s.Find(run, analysis.Finding{Rule: "hibernation-stalled", Subject: "enemy"})
+	for _, zone := range zones {
+		overruns = append(overruns, s.Find(run, analysis.Finding{Rule: "frame-overrun", Zone: zone, Severity: analysis.SeverityCritical, CausedBy: cause.ID}))
+	}
+	return cause, overruns
+}
+
 // Regress plays a nightly run of a build, with a regression that stands.
 func (s *Fixture) Regress(build string) api.Finding {
 	s.t.Helper()

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/view"
 )
 
@@ -90,7 +92,8 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 }
 
 func inboxFilters(r Request, group string) []view.Filter {
-	severities := []string{analysis.SeverityCritical, analysis.SeverityWarning, analysis.SeverityInfo}
+	severities := model.Severities()
+	slices.Reverse(severities)
 	standing := view.Filter{
 		Label: "Status", Name: "status", Any: "needs attention", Chosen: r.Query.Get("status"),
 		Values: []string{anyStatus, api.TriageNew, api.TriageAcknowledged, api.TriageExpected, api.TriageFixed},
@@ -152,9 +155,18 @@ type evidence struct {
 }
 
 // finding opens on a finding's frames or, for a regression, on its comparison.
+// A problem's id opens its newest finding.
 func (s Site) finding(ctx context.Context, r Request) (page view.Page, err error) {
 	about := &evidence{}
-	if about.Finding, err = s.Query.Finding(ctx, r.Params["id"]); err != nil {
+	id := r.Params["id"]
+	if strings.HasPrefix(id, "p-") {
+		detail, err := s.Triage.Problem(ctx, id)
+		if err != nil {
+			return page, err
+		}
+		id = detail.Problem.Finding
+	}
+	if about.Finding, err = s.Query.Finding(ctx, id); err != nil {
 		return page, err
 	}
 	f := about.Finding

@@ -23,7 +23,7 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"num": plaintext.Number, "signed": signed, "change": change, "count": plaintext.Thousands, "counted": counted, "clock": clock, "bytes": byteSize,
 		"link": Link, "tone": tone, "thread": threadName, "over": overBudget, "worse": worse,
-		"causeNote": plaintext.CauseNote, "histogram": NewHistogram, "waterfall": NewWaterfall, "has": slices.Contains[[]string],
+		"causeNote": plaintext.CauseNote, "histogram": NewHistogram, "waterfall": NewWaterfall, "join": strings.Join, "triagedApart": triagedApart, "has": slices.Contains[[]string],
 		"sub":    func(a, b float64) float64 { return a - b },
 		"mul":    func(a, b float64) float64 { return a * b },
 		"budget": func(fps float64) float64 { return 1000 / fps },
@@ -102,6 +102,13 @@ func tone(word string) string {
 		return "tone-live"
 	}
 	return "tone-none"
+}
+
+// triagedApart reports whether something beneath a problem has another status or silence, which its row alone would hide.
+func triagedApart(p api.Problem) bool {
+	return slices.ContainsFunc(p.Beneath(), func(other api.Problem) bool {
+		return other.Status != p.Status || other.SilencedUntil.IsZero() != p.SilencedUntil.IsZero()
+	})
 }
 
 func threadName(stat string) string {
