@@ -6,6 +6,9 @@ import (
 	"github.com/telemd/telemd/analysis"
 )
 
+// RuleRegression is the rule of the findings that the analysis of builds raises.
+const RuleRegression = "regression"
+
 // Finding is a stored finding.
 type Finding struct {
 	analysis.Finding

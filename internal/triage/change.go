@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -63,7 +64,7 @@ func (p *part) nextTime(now time.Time) time.Time {
 // shiftsFor picks the regressions that a status given to id applies to.
 func (p *part) shiftsFor(id, status string) []string {
 	switch {
-	case status == "" || p.Rule != regressionRule:
+	case status == "" || p.Rule != model.RuleRegression:
 		return nil
 	case id != p.ID:
 		return []string{id}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -56,7 +57,7 @@ func (s *Service) Clients(ctx context.Context, findingID string) ([]api.MatchCli
 // clientRuns returns, by id, the clients that were connected to the finding's server at the time.
 func (s *Service) clientRuns(ctx context.Context, f api.Finding, from, to time.Time) (map[string]api.Run, error) {
 	servers, err := s.store.Runs(ctx, api.RunFilter{ID: []string{f.Run}, Role: []string{telemetry.RoleServer}})
-	if err != nil || len(servers) == 0 || servers[0].Match == "" || f.Rule == regressionRule {
+	if err != nil || len(servers) == 0 || servers[0].Match == "" || f.Rule == model.RuleRegression {
 		return nil, err
 	}
 	runs, err := s.store.Runs(ctx, api.RunFilter{

@@ -45,7 +45,7 @@ func culpritOf(r store.ProblemRecord) (culprit, bool) {
 		name = strings.ToLower(r.TopCause)
 	}
 	isThread := strings.HasSuffix(name, "_ms") && !strings.Contains(name, "/")
-	if name == "" || isThread || r.Rule == regressionRule {
+	if name == "" || isThread || r.Rule == model.RuleRegression {
 		return culprit{name: r.ID}, false
 	}
 	return culprit{r.Game, r.Device, r.Rule, name}, true

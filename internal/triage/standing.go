@@ -5,10 +5,9 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
-
-const regressionRule = "regression"
 
 // statuses are in order of how settled a problem is.
 var statuses = []string{api.TriageNew, api.TriageAcknowledged, api.TriageFixed, api.TriageExpected}
@@ -72,7 +71,7 @@ func currentShifts(record store.ProblemRecord) []string {
 		return record.Standing
 	case len(record.Shifts) > 0:
 		return record.Shifts[len(record.Shifts)-1:]
-	case record.Rule == regressionRule:
+	case record.Rule == model.RuleRegression:
 		return []string{record.Finding}
 	}
 	return nil

@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	regressionRule = "regression"
-	anyStatus      = "any"
-	ungrouped      = "none"
+	anyStatus = "any"
+	ungrouped = "none"
 )
 
 var groupings = map[string]func(api.Problem) string{
@@ -184,7 +183,7 @@ func (s Site) finding(ctx context.Context, r Request) (page view.Page, err error
 	if len(causes) > 0 {
 		about.Cause = &causes[0]
 	}
-	if f.Rule == regressionRule {
+	if f.Rule == model.RuleRegression {
 		page, err = s.regression(ctx, r, about)
 	} else {
 		page, err = s.runPage(ctx, r, f.Run, about)

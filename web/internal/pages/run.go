@@ -10,6 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/telemetry"
 	"github.com/telemd/telemd/web/internal/view"
@@ -122,7 +123,7 @@ func (d *runData) arrangeTimeline(request runRequest) {
 	t := timelineData{Run: d.Run, Zones: []string{}}
 	t.Run.Settings = nil
 	// A regression is about the whole run, and has no place on it.
-	t.Findings = slices.DeleteFunc(slices.Clone(d.Findings), func(f api.Finding) bool { return f.Rule == regressionRule })
+	t.Findings = slices.DeleteFunc(slices.Clone(d.Findings), func(f api.Finding) bool { return f.Rule == model.RuleRegression })
 	if d.Evidence != nil {
 		const leastMarginMS = 4_000
 		f := d.Evidence.Finding
