@@ -73,7 +73,7 @@ func TestEachSimulatedFaultIsOneProblem(t *testing.T) {
 
 	// A symptom's own status outlasts the triage of its cause, and shows.
 	b.visit("/findings?game=deck-profile-lost")
-	b.awaitText("#inbox summary", "Causes frame-overrun in crypt, arena")
+	b.awaitText("#inbox summary", "Causes frame-overrun. Seen in crypt, arena")
 	b.click("#inbox summary")
 	b.click("#inbox .beneath a")
 	b.awaitText("#part-of", "root cause")
