@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 const (
@@ -130,9 +131,7 @@ func escapeDiscord(r rune) string {
 // fit makes one line of at most limit bytes, after escaping, and never cuts an escape in two.
 func fit(text string, limit int, escape func(rune) string) string {
 	const ellipsis = "…"
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
-	})
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || plaintext.IsControl(r) })
 	var line strings.Builder
 	for _, r := range strings.Join(words, " ") {
 		piece := string(r)

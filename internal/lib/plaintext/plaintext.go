@@ -13,12 +13,12 @@ import (
 // Line spells out control characters, so that a name cannot move a terminal's
 // cursor, break a table or reorder the line around it.
 func Line(text string) string {
-	if !strings.ContainsFunc(text, isControl) {
+	if !strings.ContainsFunc(text, IsControl) {
 		return text
 	}
 	var safe strings.Builder
 	for _, r := range text {
-		if isControl(r) {
+		if IsControl(r) {
 			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			safe.WriteRune(r)
@@ -27,7 +27,8 @@ func Line(text string) string {
 	return safe.String()
 }
 
-func isControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+// IsControl reports whether a character moves the cursor or reorders text.
+func IsControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // CSVCell puts an apostrophe before text that a spreadsheet would run as a formula.
 func CSVCell(text string) string {

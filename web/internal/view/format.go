@@ -142,6 +142,3 @@ func worse(f api.Figure) string {
 	}
 	return "under"
 }
-
-// Number is plaintext.Number.
-func Number(v float64) string { return plaintext.Number(v) }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // Inspector is one frame laid out for reading.
@@ -66,11 +66,9 @@ func NewInspector(frame api.Frame) *Inspector {
 }
 
 func inspectorRow(stat api.FrameStat, depth int, leastRise float64) InspectorRow {
-	write := func(v float64) string {
-		if stat.Unit != "ms" && v == math.Trunc(v) && math.Abs(v) < 1000 {
-			return strconv.Itoa(int(v))
-		}
-		return Number(v)
+	write := plaintext.Reading
+	if stat.Unit == "ms" {
+		write = plaintext.Number
 	}
 	row := InspectorRow{Name: stat.Name, Value: write(stat.Value), Normal: "–", Depth: depth}
 	if stat.Normal != nil {
