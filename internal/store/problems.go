@@ -24,7 +24,7 @@ type ProblemRecord struct {
 	Appeared time.Time
 	// FirstBuildAt and LastBuildAt place FirstBuild and LastBuild in the order of builds.
 	FirstBuildAt, LastBuildAt time.Time
-	// LastUnnamed is the start of the newest run with no build that shows it.
+	// LastUnnamed is the start of the newest run with no build that shows it, or its arrival if its clock was ahead.
 	LastUnnamed time.Time
 	// Shifts are its regression findings, oldest first, and Standing those still open.
 	Shifts, Standing []string
@@ -46,11 +46,11 @@ func rootCauses(among string) string {
 // placedRuns gives each run its build's place in the order of builds, and the
 // newest finished build of its series.
 func placedRuns(order model.BuildOrder) string {
-	return `SELECT run_id, started, arrived, build_at,
+	return `SELECT run_id, started, arrived, last_arrived, build_at,
 		argMaxIf(build, build_at, state != 'live') OVER (PARTITION BY series) AS newest_build,
 		maxIf(build_at, state != 'live') OVER (PARTITION BY series) AS newest_build_at
 	FROM (
-		SELECT run_id, build, state, started, arrived, cityHash64(` + seriesColumns + `) AS series, ` + buildTimeSQL(order) + ` AS build_at
+		SELECT run_id, build, state, started, arrived, last_arrived, cityHash64(` + seriesColumns + `) AS series, ` + buildTimeSQL(order) + ` AS build_at
 		FROM run_records FINAL)`
 }
 
@@ -74,17 +74,17 @@ func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemR
 			argMax(finding_id, (trouble, time, finding_id)), argMax(title, (trouble, time, finding_id)),
 			argMax(severity, indexOf(['info', 'warning', 'critical'], severity)),
 			toInt64(count()), toInt64(countIf(state = 'open')), groupUniqArray(cityHash64(run_id)),
-			argMax(top_cause, (time, finding_id)), max(time), countIf(`+selected.String()+`) > 0, min(greatest(time, arrived)),
+			argMax(top_cause, (time, finding_id)), max(time), countIf(`+selected.String()+`) > 0, min(greatest(least(time, last_arrived), arrived)),
 			minIf(build_at, build != ''),
 			argMinIf(build, (NOT trouble, build_at), build != ''),
 			argMaxIf(shown_build, (trouble, shown_at), shown_build != ''),
 			min(time), max(end_time),
-			maxIf(shown_at, trouble AND shown_build != ''), maxIf(started, trouble AND shown_build = ''),
+			maxIf(shown_at, trouble AND shown_build != ''), maxIf(least(started, arrived), trouble AND shown_build = ''),
 			arrayMap(x -> x.2, arraySort(groupArrayIf((build_at, finding_id), trouble AND rule = 'regression'))),
 			groupArrayIf(finding_id, stands)
 		FROM (
 			SELECT f.* EXCEPT (finding_id, run_id), f.finding_id AS finding_id, f.run_id AS run_id,
-				c.cause AS cause, r.started AS started, r.arrived AS arrived, r.build_at AS build_at,
+				c.cause AS cause, r.started AS started, r.arrived AS arrived, r.last_arrived AS last_arrived, r.build_at AS build_at,
 				NOT (rule = 'regression' AND severity = 'info') AS trouble,
 				trouble AND rule = 'regression' AND state = 'open' AS stands,
 				if(stands AND r.newest_build != '', r.newest_build, build) AS shown_build,

@@ -205,3 +205,11 @@ func TestSilencesOnAFault(t *testing.T) {
 	silence(api.SilenceRequest{SilenceMatch: api.SilenceMatch{Problem: cause.ID}})
 	wantRows(t, s, stalls, "hibernation-stalled@crypt new silenced [frame-overrun@arena new silenced, frame-overrun@crypt new silenced]")
 }
+
+func TestAClockThatRunsAheadReopensNothing(t *testing.T) {
+	s := triagetest.New(t)
+	f := s.Find(s.Play(telemetry.Run{Started: s.Now.AddDate(1, 0, 0)}), analysis.Finding{})
+	s.Wait(time.Minute)
+	s.Mark(api.TriageFixed, f.ID)
+	wantStatus(t, s, f, "fixed")
+}

@@ -5,6 +5,7 @@ package triagetest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -58,9 +59,10 @@ func (s *Fixture) Play(run telemetry.Run) telemetry.Run {
 	s.runs++
 	run.ID, run.Game, run.Device = fmt.Sprint("r-", s.runs), cmp.Or(run.Game, "keep"), cmp.Or(run.Device, "deck")
 	run.Kind, run.Role, run.Started = cmp.Or(run.Kind, telemetry.KindPlaytest), cmp.Or(run.Role, telemetry.RoleClient), cmp.Or(run.Started, s.Now)
+	arrived := slices.MinFunc([]time.Time{run.Started, s.Now}, time.Time.Compare)
 	s.Must(s.Store.PutRuns(s.t.Context(), []store.RunRecord{{
-		Run:   api.Run{Run: run, State: api.RunEnded, Arrived: run.Started, Updated: s.Now},
-		Ended: run.Started.Add(time.Minute), LastArrived: run.Started,
+		Run:   api.Run{Run: run, State: api.RunEnded, Arrived: arrived, Updated: s.Now},
+		Ended: run.Started.Add(time.Minute), LastArrived: arrived,
 	}}))
 	return run
 }
