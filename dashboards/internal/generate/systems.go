@@ -44,5 +44,5 @@ func spawns() *dashboard.DashboardBuilder {
 			ofRun("", "pool/$pool/hits", "pool/$pool/misses")).NoValue(noPools).Span(8)).
 		WithPanel(zoneTable("Peaks by zone", "The highest values over play frames. A pool needs at least its highest active count.",
 			query{Metrics: []string{"max", "hitches_per_minute"}, Reduce: "max", Stats: []string{"spawn/ms", "pool/$pool/active", "pool/$pool/misses"}})).
-		WithPanel(ruleFindings("spawn-burst", "despawn-churn", "density-overflow", "pool-exhausted", "pool-leak", "stat-budget", "hitch"))
+		WithPanel(ruleFindings("spawn-burst", "despawn-churn", "density-overflow", "pool-exhausted", "pool-leak", "pool-oversized", "stat-budget", "hitch"))
 }

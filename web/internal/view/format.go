@@ -22,7 +22,7 @@ const SeriesColours = 8
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"num": plaintext.Number, "signed": signed, "change": change, "count": plaintext.Thousands, "counted": counted, "clock": clock, "bytes": byteSize,
-		"link": Link, "tone": tone, "thread": threadName, "over": overBudget, "worse": worse,
+		"link": Link, "tone": tone, "thread": threadName, "bound": analysis.BoundLabel, "over": overBudget, "worse": worse,
 		"causeNote": plaintext.CauseNote, "histogram": NewHistogram, "waterfall": NewWaterfall, "join": strings.Join, "triagedApart": triagedApart, "has": slices.Contains[[]string],
 		"sub":    func(a, b float64) float64 { return a - b },
 		"mul":    func(a, b float64) float64 { return a * b },

@@ -62,7 +62,8 @@ func (s LaneSource) Lanes() []Lane {
 	for _, stats := range groupBy(s.named(s.Evidence...), func(stat telemetry.StatInfo) string { return stat.Unit }) {
 		add(Lane{Title: "Evidence", Kind: laneLines}, stats, 0)
 	}
-	add(Lane{Title: "Threads", Kind: laneLines, Budget: true}, s.named("game_ms", "render_ms", "rhi_ms", "gpu_ms"), 0)
+	add(Lane{Title: "On the display", Kind: laneLines, Budget: true}, s.named(s.Whole.Metrics.DisplayStat), 0)
+	add(Lane{Title: "Threads", Kind: laneLines, Budget: true}, s.named("game_ms", "render_ms", "rhi_ms", "gpu_ms", "MsCPUBusy", "wait/present"), 0)
 	add(Lane{Title: "GPU passes", Kind: laneStack}, s.under("gpu/"), len("gpu/"))
 	add(Lane{Title: "Game thread", Kind: laneStack}, s.under("cpu/"), len("cpu/"))
 	for _, tiers := range s.families("tier/") {
@@ -79,6 +80,7 @@ func (s LaneSource) Lanes() []Lane {
 		add(Lane{Title: "Pool: " + pool, Kind: laneLines}, stats, len("pool/"+pool+"/"))
 	}
 	add(Lane{Title: "Perception", Kind: laneLines}, s.named("perception/passes", "perception/traces", "perception/deferred"), len("perception/"))
+	add(Lane{Title: "Waiting for a CPU", Kind: laneLines}, s.named("sched/run_queue"), 0)
 	add(Lane{Title: "Memory", Kind: laneLines}, s.under("mem/"), len("mem/"))
 	return lanes
 }
