@@ -16,9 +16,6 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// regressionRule's findings name a run, but come from the history of builds.
-const regressionRule = "regression"
-
 // observe shows newly stored batches to their runs' rules, and stores the
 // provisional findings that result.
 func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) error {
@@ -116,7 +113,8 @@ func (m *Manager) reconcile(ctx context.Context, now time.Time, byRun map[string
 	}
 	for _, old := range stored {
 		switch f, found := writes[old.ID]; {
-		case !found && old.Rule != regressionRule:
+		// A regression names a run, but comes from the history of builds.
+		case !found && old.Rule != model.RuleRegression:
 			old.State, old.Updated = analysis.StateWithdrawn, now
 			writes[old.ID] = old
 		case found && sameFinding(f, old):

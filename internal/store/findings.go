@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -52,22 +51,10 @@ func findingsWhere(f model.FindingFilter) where {
 
 // Findings lists findings, newest first.
 func (s *Store) Findings(ctx context.Context, f model.FindingFilter) ([]model.Finding, error) {
-	return s.findings(ctx, findingsWhere(f), "time DESC, finding_id", page(f.Limit, f.Offset))
-}
-
-// FindingsUpdated lists the findings, withdrawn ones too, that changed at or
-// after since, oldest change first. Writers stamp a change before it is
-// stored, so a reader that follows along must look back some way.
-func (s *Store) FindingsUpdated(ctx context.Context, since time.Time) ([]model.Finding, error) {
-	var w where
-	w.compare("updated", ">=", since)
-	return s.findings(ctx, w, "updated, finding_id", "")
-}
-
-func (s *Store) findings(ctx context.Context, w where, order, limit string) ([]model.Finding, error) {
 	// Choosing the ids first spares reading every finding's body.
 	return collect(ctx, s, scanFinding, fmt.Sprintf(`SELECT time, end_time, updated, body FROM finding_rows FINAL
-		WHERE finding_id IN (SELECT finding_id FROM finding_rows FINAL WHERE %[1]s ORDER BY %[2]s %[3]s) ORDER BY %[2]s`, w, order, limit))
+		WHERE finding_id IN (SELECT finding_id FROM finding_rows FINAL WHERE %[1]s ORDER BY %[2]s %[3]s) ORDER BY %[2]s`,
+		findingsWhere(f), "time DESC, finding_id", page(f.Limit, f.Offset)))
 }
 
 func scanFinding(rows driver.Rows) (model.Finding, error) {

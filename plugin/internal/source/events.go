@@ -13,6 +13,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // eventRuns bounds the runs whose events are read, as each takes a call.
@@ -73,7 +74,7 @@ func (s *Source) eventRows(ctx context.Context, r request) (rows []eventRow, err
 			return nil, err
 		}
 		for _, event := range events {
-			if at := clock(run.Started, event.TimeMS); r.AnyTime || !at.Before(r.from) && !at.After(r.to) {
+			if at := model.WallTime(run.Started, event.TimeMS); r.AnyTime || !at.Before(r.from) && !at.After(r.to) {
 				rows = append(rows, eventRow{run.ID, at, event})
 			}
 		}

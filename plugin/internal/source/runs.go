@@ -10,6 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -42,7 +43,7 @@ func (s *Source) runs(ctx context.Context, r request) (data.Frames, error) {
 }
 
 // reached is the wall-clock time of a run's end, or of as far as it has come.
-func reached(run api.Run) time.Time { return clock(run.Started, 1000*run.DurationS) }
+func reached(run api.Run) time.Time { return model.WallTime(run.Started, 1000*run.DurationS) }
 
 func (s *Source) live(ctx context.Context, r request) (data.Frames, error) {
 	f := r.Filter

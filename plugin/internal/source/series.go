@@ -12,6 +12,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/pattern"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -77,7 +78,7 @@ func (s *Source) noteOutOfRange(ctx context.Context, r request, frame *data.Fram
 
 func (s *Source) seriesFields(run api.Run, timeline api.Timeline, v view) (times *data.Field, values []*data.Field) {
 	points := plot(timeline)
-	times = column("time", points, func(p point) time.Time { return clock(timeline.Started, p.ms) })
+	times = column("time", points, func(p point) time.Time { return model.WallTime(timeline.Started, p.ms) })
 	for _, stat := range timeline.Series {
 		if !pattern.AnyGlob(v.Stats, stat.Name) {
 			continue

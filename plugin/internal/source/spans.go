@@ -8,6 +8,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -34,10 +35,10 @@ func lane(run api.RunTimeline) *data.Frame {
 		if state == telemetry.PhasePlay {
 			state = cmp.Or(span.Zone, state)
 		}
-		frame.AppendRow(clock(run.Timeline.Started, span.StartMS), &state)
+		frame.AppendRow(model.WallTime(run.Timeline.Started, span.StartMS), &state)
 		// A state lasts until the next row, so a gap or the run's end needs a null.
 		if i == len(spans)-1 || spans[i+1].FirstFrame != span.LastFrame+1 {
-			frame.AppendRow(clock(run.Timeline.Started, span.EndMS), (*string)(nil))
+			frame.AppendRow(model.WallTime(run.Timeline.Started, span.EndMS), (*string)(nil))
 		}
 	}
 	return frame

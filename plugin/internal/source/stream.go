@@ -13,6 +13,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/live"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // batchPeriod is how often a game reports, so asking more often finds nothing new.
@@ -63,7 +64,7 @@ func (s *Source) channel(r request, run api.RunTimeline, v view) (string, bool) 
 	newest := spans[len(spans)-1]
 	f := feed{run: run.Run.ID, next: newest.LastFrame + 1, step: step, view: v}
 	// Spans come whole, so with a game's clock ahead of ours, the newest outlasts the points.
-	if frames := run.Timeline.Frame; len(frames) > 0 && clock(run.Timeline.Started, newest.EndMS).After(r.to) {
+	if frames := run.Timeline.Frame; len(frames) > 0 && model.WallTime(run.Timeline.Started, newest.EndMS).After(r.to) {
 		f.next = frames[len(frames)-1] + 1
 	}
 	channel := live.Channel{Scope: live.ScopeDatasource, Namespace: s.uid, Path: f.path()}.String()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
@@ -74,10 +73,6 @@ func shareOfBudget[Row any](rows []Row, p95AndBudget func(Row) (float64, float64
 		p95, budget := p95AndBudget(row)
 		return 100 * p95 / budget
 	}), 100*(1+analysis.BudgetMargin))
-}
-
-func clock(started time.Time, ms float64) time.Time {
-	return started.Add(time.Duration(ms * float64(time.Millisecond)))
 }
 
 // figures keeps the fields that the query's metrics name, in that order.
