@@ -1,15 +1,18 @@
 package sdk
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/telemd/telemd/sdk/internal/batcher"
 	"github.com/telemd/telemd/sdk/internal/handoff"
+	"github.com/telemd/telemd/sdk/internal/runqueue"
 )
 
 // The background goroutines are left out, as their allocations would be counted too.
 func TestFramesAllocateNothingAndNeverWait(t *testing.T) {
 	rec := boundedRecorder("r-1")
-	rec.out = &background{frames: handoff.New()}
+	rec.out = &background{frames: handoff.New(), runQueue: &rec.runQueue}
 	gpu, zones := rec.Stat("gpu_ms"), []string{"crypt", "stairs"}
 	const frames = 5000
 	allocations := testing.AllocsPerRun(1, func() {
@@ -22,5 +25,31 @@ func TestFramesAllocateNothingAndNeverWait(t *testing.T) {
 	})
 	if allocations != 0 || rec.Dropped() < frames {
 		t.Errorf("%v allocations, and %d frames dropped with nobody collecting them", allocations, rec.Dropped())
+	}
+}
+
+// Each frame is also taken off the queue, so that none takes the cheaper path of being dropped.
+func BenchmarkFrameOf64Stats(b *testing.B) {
+	for _, runQueue := range []string{"off", "on"} {
+		b.Run("run_queue="+runQueue, func(b *testing.B) {
+			rec, queue := boundedRecorder("r-1"), handoff.New()
+			rec.out = &background{frames: queue, runQueue: &rec.runQueue}
+			if runQueue == "off" {
+				rec.Stat(runqueue.Stat)
+			}
+			var stats []Stat
+			for i := range 64 {
+				stats = append(stats, rec.Stat(fmt.Sprint("cpu/", i)))
+			}
+			var frame batcher.Frame
+			b.ReportAllocs()
+			for b.Loop() {
+				for _, stat := range stats {
+					stat.Set(1)
+				}
+				_ = rec.EndFrame(16)
+				queue.Pop(&frame)
+			}
+		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/sdk/internal/batcher"
 	"github.com/telemd/telemd/sdk/internal/handoff"
+	"github.com/telemd/telemd/sdk/internal/runqueue"
 	"github.com/telemd/telemd/sdk/internal/sender"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -43,6 +44,10 @@ type Options struct {
 // Close ever waits, locks or allocates. The daemon need not be up. Batches are
 // sent in the background until acknowledged, and Close waits for that for as
 // long as its context allows.
+//
+// On Linux it also sends sched/run_queue, the ms that the game's thread waited
+// for a CPU, while the goroutine stays on one thread, which runtime.LockOSThread
+// ensures. Registering that stat turns this off, whether or not it is ever set.
 func Connect(opts Options) (*Recorder, error) {
 	run := complete(opts.Run)
 	run.ID = cmp.Or(run.ID, "r-"+strings.ToLower(rand.Text()[:16]))
@@ -68,9 +73,10 @@ func Connect(opts Options) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
+	batches.AddRunQueue(&r.runQueue)
 	ctx, cancel := context.WithCancelCause(context.Background())
 	b := &background{
-		frames: handoff.New(), batches: batches, dropped: dropped,
+		frames: handoff.New(), batches: batches, runQueue: &r.runQueue, dropped: dropped,
 		end: make(chan runEnd, 1), cancel: cancel, delivered: make(chan error, 1),
 	}
 	go b.cut()
@@ -91,6 +97,7 @@ func boundedRecorder(id string) *Recorder {
 type background struct {
 	frames    *handoff.Queue
 	batches   *batcher.Batcher
+	runQueue  *runqueue.Meter
 	dropped   func(frames uint64)
 	end       chan runEnd
 	cancel    context.CancelCauseFunc
@@ -102,7 +109,10 @@ type runEnd struct {
 	ms     float64
 }
 
-func (b *background) add(f *batcher.Frame) (bool, error) { return b.frames.Push(f), nil }
+func (b *background) add(f *batcher.Frame) (bool, error) {
+	b.runQueue.EndFrame(f.StartMS + float64(f.MS))
+	return b.frames.Push(f), nil
+}
 
 func (b *background) finish(ctx context.Context, frames uint64, ms float64) error {
 	defer b.cancel(nil)

@@ -11,6 +11,7 @@ func TestEveryFieldSurvivesTheQueueAndTheBatcher(t *testing.T) {
 	want := batchtest.Full(t)
 	want.TimeMS = nil // The SDK records every frame, never samples.
 	rec, daemon := overHTTPS(t, sdk.Options{Run: want.Run}, accept)
+	rec.Stat("sched/run_queue") // Turns off the SDK's own stat.
 	rec.SetZone(want.Zone)
 	rec.SetPhase(want.Phase)
 	endFrames(rec, want.StartMS)

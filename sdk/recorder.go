@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/telemd/telemd/sdk/internal/batcher"
+	"github.com/telemd/telemd/sdk/internal/runqueue"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -47,9 +48,10 @@ type Recorder struct {
 	// bounded forbids growing the frame's events, and overflowed says that some did not fit.
 	bounded, overflowed bool
 
-	dropped atomic.Uint64
-	statErr error // the first stat that could not be registered
-	stopped error // why frames are no longer taken
+	runQueue runqueue.Meter // unused unless the Recorder is from Connect
+	dropped  atomic.Uint64
+	statErr  error // the first stat that could not be registered
+	stopped  error // why frames are no longer taken
 }
 
 // New returns a Recorder that calls sink from EndFrame and Close, and so waits

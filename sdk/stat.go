@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/sdk/internal/batcher"
+	"github.com/telemd/telemd/sdk/internal/runqueue"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -60,6 +61,9 @@ func (r *Recorder) Declare(info telemetry.StatInfo) Stat {
 			r.statErr = fmt.Errorf("stat %.80q was not recorded: %s", info.Name, problem)
 		}
 		return Stat{}
+	}
+	if key == runqueue.Stat {
+		r.runQueue.Stop()
 	}
 	r.indexes[key] = len(r.initial)
 	r.statBytes += batcher.StatBytes(info)

@@ -3,6 +3,7 @@ package cpp_test
 import (
 	"encoding/hex"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,13 +19,15 @@ import (
 // played is what one script of tests/scripts.cpp printed.
 type played struct {
 	batches []*telemetry.Batch
-	errors  []string
-	counts  map[string]int
+	// waits holds the values of sched/run_queue by first frame. They depend on the machine, so batches lack them.
+	waits  map[uint64][]float32
+	errors []string
+	counts map[string]int
 }
 
 func play(t *testing.T, program, script string) played {
 	t.Helper()
-	p := played{counts: map[string]int{}}
+	p := played{counts: map[string]int{}, waits: map[uint64][]float32{}}
 	for line := range strings.Lines(run(t, program, script)) {
 		switch what, rest, _ := strings.Cut(strings.TrimSpace(line), " "); what {
 		case "batch":
@@ -32,6 +35,9 @@ func play(t *testing.T, program, script string) played {
 			batch, err := telemetry.Decode(body)
 			if err != nil {
 				t.Fatalf("a daemon would refuse batch %d: %v", len(p.batches), err)
+			}
+			if last := len(batch.Stats) - 1; last >= 0 && batch.Stats[last].Name == "sched/run_queue" {
+				p.waits[batch.FirstFrame], batch.Stats = batch.Stats[last].Values, batch.Stats[:last]
 			}
 			p.batches = append(p.batches, batch)
 		case "error":
@@ -67,10 +73,12 @@ func (p played) want(t *testing.T, spans string, dropped int, errors ...string) 
 }
 
 var scripts = map[string]func(*testing.T, played){
-	"every_field": checkEveryField,
-	"extremes":    checkExtremes,
-	"gaps":        func(t *testing.T, p played) { p.want(t, "0+1@0 4+1@10 7+0@40", 5) },
-	"hang":        func(t *testing.T, p played) { p.want(t, "0+2@0 2+0@20", 0) },
+	"every_field":   checkEveryField,
+	"extremes":      checkExtremes,
+	"contended":     checkContended,
+	"own_run_queue": checkOwnRunQueue,
+	"gaps":          func(t *testing.T, p played) { p.want(t, "0+1@0 4+1@10 7+0@40", 5) },
+	"hang":          func(t *testing.T, p played) { p.want(t, "0+2@0 2+0@20", 0) },
 	"retries": func(t *testing.T, p played) {
 		p.want(t, "0+1@0 3+1@2000", 2, "did not answer", "HTTP 503", "token was not accepted", "refused: HTTP 400")
 	},
@@ -140,5 +148,44 @@ func checkExtremes(t *testing.T, p played) {
 	last := p.batches[len(p.batches)-1]
 	if values := last.Stats[len(last.Stats)-1].Values; values[len(values)-1] != 299 {
 		t.Errorf("the last value is %v", values[len(values)-1])
+	}
+}
+
+func checkContended(t *testing.T, p played) {
+	if _, err := os.Stat("/proc/self/schedstat"); err != nil {
+		t.Skip("this kernel does not count waits")
+	}
+	if p.waits[0] != nil || p.waits[1] != nil {
+		t.Errorf("the first frame on a thread has no start to measure from, yet got %v", p.waits)
+	}
+	var sentUS float64
+	for _, waits := range p.waits {
+		for _, ms := range waits {
+			sentUS += 1000 * float64(ms)
+		}
+	}
+	least, most := float64(p.counts["least_us"]), float64(p.counts["most_us"])
+	t.Logf("sent %.0f us; the kernel counted from %.0f to %.0f", sentUS, least, most)
+	// A reading that comes very late can lose some of its wait, as no frame may wait longer than it lasts.
+	if !(least > 0 && sentUS >= 0.8*least && sentUS <= most+10) {
+		t.Error("the figures disagree")
+	}
+}
+
+func checkOwnRunQueue(t *testing.T, p played) {
+	var values []float32
+	for _, b := range p.batches {
+		for _, stat := range b.Stats {
+			values = append(values, slices.DeleteFunc(stat.Values, telemetry.IsAbsent)...)
+		}
+	}
+	for first := range p.waits {
+		// On a slow machine, a batch may be cut among the three frames before the game's own.
+		if first > 3 {
+			t.Errorf("the batch from frame %d still has the SDK's figure", first)
+		}
+	}
+	if !slices.Equal(values, []float32{7}) {
+		t.Errorf("got %v, want the game's 7 alone", values)
 	}
 }

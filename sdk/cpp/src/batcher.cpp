@@ -11,7 +11,7 @@ constexpr std::size_t kBatchOverhead = 64 + 2 * kMaxNameBytes;
 
 enum BatchField { kRun = 2, kFirstFrame, kStartMs, kZone, kPhase, kLast, kFrameMs, kStats, kEvents };
 enum EventField { kEventFrame = 1, kEventKind, kEventName, kEventEntity, kEventAttrs };
-constexpr int kStatValues = 2;
+enum StatField { kStatName = 1, kStatValues };
 
 // Appends the frame's events as fields of a batch, and returns how many there are.
 std::size_t put_events(std::string &out, const Frame &frame) {
@@ -36,8 +36,9 @@ std::size_t put_events(std::string &out, const Frame &frame) {
 
 }  // namespace
 
-Batcher::Batcher(std::string_view run, const std::vector<std::string> &descriptions, std::function<void(Batch)> send)
-    : descriptions_(descriptions), send_(std::move(send)) {
+Batcher::Batcher(std::string_view run, const std::vector<std::string> &descriptions, RunQueueMeter &run_queue,
+                 std::function<void(Batch)> send)
+    : descriptions_(descriptions), run_queue_(run_queue), send_(std::move(send)) {
   put_bytes(run_, kRun, run);
 }
 
@@ -60,6 +61,7 @@ bool Batcher::add(const Frame &frame) {
   frame_ms_.push_back(frame.ms);
   rows_.insert(rows_.end(), frame.values.begin(), frame.values.end());
   widths_.push_back(frame.values.size());
+  waits_.push_back(run_queue_.wait(frame));
   events_ += events;
   event_count_ += event_count;
   if (frame.start_ms + frame.ms - start_ms_ >= kCutAfterMs) {
@@ -83,7 +85,7 @@ void Batcher::finish(std::uint64_t frames, double ms) {
 }
 
 bool Batcher::fits(std::size_t frames, std::size_t events, std::size_t event_bytes) const {
-  const std::size_t value_bytes = frames * (stats_ + 1) * sizeof(float);
+  const std::size_t value_bytes = frames * (stats_ + 2) * sizeof(float);  // with frame_ms_ and waits_
   return frames <= kMaxBatchFrames && events <= kMaxBatchEvents &&
          run_.size() + kBatchOverhead + stat_bytes_ + value_bytes + event_bytes <= kMaxBatchBytes;
 }
@@ -114,6 +116,12 @@ void Batcher::put_stats(std::string &body) const {
       put_bytes(body, kStats, stat);
     }
   }
+  if (!run_queue_.stopped() && stats_ < kMaxBatchStats && !std::all_of(waits_.begin(), waits_.end(), is_absent)) {
+    stat.clear();
+    put_text(stat, kStatName, RunQueueMeter::kStat);
+    put_floats(stat, kStatValues, waits_.data(), waits_.size());
+    put_bytes(body, kStats, stat);
+  }
 }
 
 void Batcher::cut(bool last) {
@@ -128,6 +136,7 @@ void Batcher::cut(bool last) {
   frame_ms_.clear();
   rows_.clear();
   widths_.clear();
+  waits_.clear();
   events_.clear();
   event_count_ = 0;
 }

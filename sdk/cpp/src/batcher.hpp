@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frame.hpp"
+#include "run_queue.hpp"
 
 namespace telemd::detail {
 
@@ -22,7 +23,8 @@ class Batcher {
   static constexpr std::size_t kStatOverhead = 12;
 
   // descriptions[i] is the encoded Stat of value i, less its values. It must be set before a frame holds that value.
-  Batcher(std::string_view run, const std::vector<std::string> &descriptions, std::function<void(Batch)> send);
+  Batcher(std::string_view run, const std::vector<std::string> &descriptions, RunQueueMeter &run_queue,
+          std::function<void(Batch)> send);
 
   // Does not keep a frame whose events alone overflow a batch: rules would misread part of them.
   [[nodiscard]] bool add(const Frame &frame);
@@ -39,9 +41,10 @@ class Batcher {
 
   std::string run_;
   const std::vector<std::string> &descriptions_;
+  RunQueueMeter &run_queue_;
   std::function<void(Batch)> send_;
   std::size_t stats_ = 0;
-  std::size_t stat_bytes_ = 0;
+  std::size_t stat_bytes_ = RunQueueMeter::kStat.size() + kStatOverhead;
 
   // The open batch.
   std::uint64_t first_frame_ = 0;
@@ -50,6 +53,7 @@ class Batcher {
   std::vector<float> frame_ms_;
   std::vector<float> rows_;          // the values, frame after frame
   std::vector<std::size_t> widths_;  // how many of rows_ each frame has
+  std::vector<float> waits_;         // what run_queue_ says of each frame
   std::string events_;
   std::size_t event_count_ = 0;
 };

@@ -15,7 +15,7 @@ constexpr std::int64_t kLongestPauseNs = 3000 * kNsPerMs;
 }  // namespace
 
 Pipeline::Pipeline(Options options)
-    : batcher_(options.run, options.descriptions, [this](Batch batch) { enqueue(std::move(batch)); }),
+    : batcher_(options.run, options.descriptions, run_queue_, [this](Batch batch) { enqueue(std::move(batch)); }),
       transport_(std::move(options.transport)),
       report_(std::move(options.report)),
       buffer_bytes_(options.buffer_bytes) {}

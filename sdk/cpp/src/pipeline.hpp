@@ -27,10 +27,12 @@ class Pipeline {
 
   [[nodiscard]] bool start();
   void push(const Frame &frame) {
+    run_queue_.end_frame(frame);
     if (!frames_.push(frame)) {
       drop(1);
     }
   }
+  void stop_run_queue() { run_queue_.stop(); }
   void drop(std::uint64_t frames) { dropped_.fetch_add(frames, std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t dropped() const { return dropped_.load(std::memory_order_relaxed); }
   // Ends a run of so many frames and milliseconds, and joins the threads.
@@ -49,6 +51,7 @@ class Pipeline {
   [[nodiscard]] bool out_of_time() const { return now_ns() >= deadline_ns_.load(); }
 
   FrameQueue frames_;
+  RunQueueMeter run_queue_;
   Batcher batcher_;
   Transport transport_;
   std::function<void(const std::string &)> report_;

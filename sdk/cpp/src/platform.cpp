@@ -12,6 +12,15 @@
 #include <ctime>
 #endif
 
+#ifdef __linux__
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <string>
+#endif
+
 namespace telemd::detail {
 
 std::int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
@@ -22,6 +31,40 @@ bool is_within(double value, double most) {
   std::memcpy(&bits, &value, sizeof bits);
   return (bits & kExponent) != kExponent && value >= 0 && value <= most;
 }
+
+#ifdef __linux__
+
+// A pthread_t is reused as soon as its thread ends, and a thread_local may allocate in a shared library.
+std::int64_t thread_token() {
+  clockid_t clock = 0;
+  return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? clock : 0;
+}
+
+std::uint32_t kernel_thread_id() { return static_cast<std::uint32_t>(syscall(SYS_gettid)); }
+
+std::optional<double> run_queue_ms(std::uint32_t kernel_thread) {
+  std::FILE *file = std::fopen(("/proc/self/task/" + std::to_string(kernel_thread) + "/schedstat").c_str(), "re");
+  if (file == nullptr) {
+    return std::nullopt;
+  }
+  std::uint64_t waited_ns = 0;
+  std::uint64_t time_slices = 0;
+  const int fields = std::fscanf(file, "%*s %" SCNu64 " %" SCNu64, &waited_ns, &time_slices);
+  std::fclose(file);
+  // A kernel that is not counting says "0 0 0".
+  if (fields != 2 || time_slices == 0) {
+    return std::nullopt;
+  }
+  return static_cast<double>(waited_ns) / 1e6;
+}
+
+#else
+
+std::int64_t thread_token() { return 0; }
+std::uint32_t kernel_thread_id() { return 0; }
+std::optional<double> run_queue_ms(std::uint32_t) { return std::nullopt; }
+
+#endif
 
 #ifdef _WIN32
 

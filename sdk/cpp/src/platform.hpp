@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 namespace telemd::detail {
 
@@ -14,6 +15,12 @@ void sleep_ms(int ms);
 
 // Reports whether value is from 0 to most. NaN is not, even under fast math.
 bool is_within(double value, double most);
+
+// Tells the calling thread from every other without a system call. Both are 0 except on Linux.
+std::int64_t thread_token();
+std::uint32_t kernel_thread_id();
+// How long a thread of this process has ever waited for a CPU, if the kernel says.
+std::optional<double> run_queue_ms(std::uint32_t kernel_thread);
 
 class Thread {
  public:

@@ -152,6 +152,9 @@ telemd_stat telemd_declare(telemd_recorder *recorder, const char *name, const ch
       r.report("stat \"" + spelled + "\" is not recorded: " + problem);
       return {};
     }
+    if (key == RunQueueMeter::kStat) {
+      r.pipeline->stop_run_queue();
+    }
     r.indexes[key] = r.initial.size();
     r.descriptions[r.initial.size()] = std::move(description);
     r.stat_bytes += bytes;

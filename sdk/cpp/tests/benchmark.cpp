@@ -85,6 +85,30 @@ void timers_and_events() {
   std::printf("%.0f ns a timer, %.0f ns a tier event; %" PRIu64 " frames dropped\n", timer, event, recorder.close());
 }
 
+double frame_ns(bool run_queue) {
+  constexpr std::size_t kStats = 64;
+  telemd::Recorder recorder = open();
+  if (!run_queue) {
+    recorder.stat("sched/run_queue");
+  }
+  std::vector<telemd::Stat> stats(kStats);
+  for (std::size_t i = 0; i < kStats; ++i) {
+    stats[i] = recorder.stat(("cpu/" + std::to_string(i)).c_str());
+  }
+  return kStats * ns_each(kStats, [&](float value) {
+           for (const telemd::Stat &stat : stats) {
+             stat.set(value);
+           }
+           recorder.end_frame(16);
+         });
+}
+
+void run_queue() {
+  const double off = frame_ns(false);
+  const double on = frame_ns(true);
+  std::printf("%.0f ns a frame of 64 stats with sched/run_queue, %.2f times one without\n", on, on / off);
+}
+
 }  // namespace
 
 int main() {
@@ -92,4 +116,5 @@ int main() {
   values(64);
   values(2000);
   timers_and_events();
+  run_queue();
 }

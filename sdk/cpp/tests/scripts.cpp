@@ -1,10 +1,13 @@
 // Plays the named script, and prints what happened for the Go tests to judge: a line for each
 // accepted batch (in hexadecimal), each error, and each count.
+#include <sched.h>
+
 #include <array>
 #include <atomic>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <string>
 #include <thread>
 
@@ -166,6 +169,72 @@ void timers() {
   count("dropped", recorder.close(kPatientMs));
 }
 
+std::uint64_t own_wait_us() {
+  std::uint64_t running_ns = 0;
+  std::uint64_t waited_ns = 0;
+  std::ifstream("/proc/thread-self/schedstat") >> running_ns >> waited_ns;
+  return waited_ns / 1000;
+}
+
+// Plays frames of about 5 ms of busy work, with their real times.
+void spin_frames(telemd::Recorder &recorder, int frames) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+  for (int i = 0; i < frames; ++i) {
+    Clock::time_point now = start;
+    while (now - start < std::chrono::milliseconds(5)) {
+      now = Clock::now();
+    }
+    recorder.end_frame(std::chrono::duration<float, std::milli>(now - start).count());
+    start = now;
+  }
+}
+
+// Ends a frame long enough to cut a batch, and waits for the batch.
+void catch_up(telemd::Recorder &recorder) {
+  const int before = attempts;
+  recorder.end_frame(1000);
+  wait_until([&] { return attempts > before; });
+}
+
+// The game's thread shares one CPU with a busy thread. It is not the thread that opened the recorder.
+void contended() {
+  telemd::Recorder recorder(options());
+  catch_up(recorder);
+  std::thread([&] {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    const std::uint64_t earliest = own_wait_us();
+    catch_up(recorder);
+    const std::uint64_t from = own_wait_us();
+    std::atomic<bool> done{false};
+    std::thread rival([&] {
+      while (!done) {
+      }
+    });
+    spin_frames(recorder, 40);
+    done = true;
+    rival.join();
+    count("least_us", own_wait_us() - from);
+    recorder.end_frame(60000);  // has room for any wait that is left
+    count("dropped", recorder.close(kPatientMs));
+    count("most_us", own_wait_us() - earliest);
+  }).join();
+}
+
+// The game takes the stat over in the middle of a batch, and sets it once.
+void own_run_queue() {
+  telemd::Recorder recorder(options());
+  catch_up(recorder);
+  spin_frames(recorder, 3);
+  recorder.stat("Sched/Run_Queue").set(7);
+  catch_up(recorder);
+  catch_up(recorder);
+  count("dropped", recorder.close(kPatientMs));
+}
+
 void misuse() {
   std::array<telemd::Options, 6> given{options(), options(), options(), options(), options(), options()};
   given[0].run.game = "my game";
@@ -199,7 +268,7 @@ void operator delete(void *memory) noexcept { std::free(memory); }
 void operator delete(void *memory, std::size_t) noexcept { std::free(memory); }
 
 int main(int argc, char **argv) {
-  const std::array<std::pair<std::string_view, void (*)()>, 9> scripts{{
+  const std::array<std::pair<std::string_view, void (*)()>, 11> scripts{{
       {"every_field", every_field},
       {"gaps", gaps},
       {"extremes", extremes},
@@ -208,6 +277,8 @@ int main(int argc, char **argv) {
       {"daemon_away", daemon_away},
       {"hang", hang},
       {"timers", timers},
+      {"contended", contended},
+      {"own_run_queue", own_run_queue},
       {"misuse", misuse},
   }};
   for (const auto &[name, script] : scripts) {

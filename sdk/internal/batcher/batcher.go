@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telemd/telemd/sdk/internal/runqueue"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -52,6 +53,7 @@ type Batcher struct {
 	run      telemetry.Run
 	runBytes int
 	send     func(*telemetry.Batch) error
+	runQueue *runqueue.Meter // may be nil
 
 	stats     []telemetry.StatInfo
 	statBytes int
@@ -59,6 +61,7 @@ type Batcher struct {
 	batch      *telemetry.Batch // nil until a frame opens one
 	rows       []float32        // the open batch's values, frame after frame
 	widths     []int            // how many of rows each frame has
+	waits      []float32        // what runQueue says of each frame
 	eventBytes int
 }
 
@@ -72,6 +75,12 @@ func New(run telemetry.Run, send func(*telemetry.Batch) error) (*Batcher, error)
 		return nil, fmt.Errorf("the run takes %d bytes of every batch, over the limit of %d; send fewer labels and settings", size, maxRunBytes)
 	}
 	return &Batcher{run: run, runBytes: size + batchOverhead, send: send}, nil
+}
+
+// AddRunQueue adds the meter's stat to each batch, until the meter is stopped.
+func (b *Batcher) AddRunQueue(meter *runqueue.Meter) {
+	b.runQueue = meter
+	b.statBytes += statOverhead + len(runqueue.Stat)
 }
 
 // StatBytes is the most that a stat with one value adds to a batch.
@@ -104,6 +113,9 @@ func (b *Batcher) Add(f *Frame) (kept bool, err error) {
 }
 
 func (b *Batcher) fits(frames, stats, events, eventBytes int) bool {
+	if b.runQueue != nil {
+		stats++
+	}
 	return frames <= telemetry.MaxBatchFrames && events <= telemetry.MaxBatchEvents &&
 		b.runBytes+b.statBytes+frames*(stats+1)*valueBytes+eventBytes <= telemetry.MaxBatchBytes
 }
@@ -115,6 +127,9 @@ func (b *Batcher) append(f *Frame) {
 	b.batch.FrameMS = append(b.batch.FrameMS, f.MS)
 	b.rows = append(b.rows, f.Values...)
 	b.widths = append(b.widths, len(f.Values))
+	if b.runQueue != nil {
+		b.waits = append(b.waits, b.runQueue.Wait(f.StartMS, f.MS))
+	}
 
 	attrs := f.Attrs
 	for _, e := range f.Events {
@@ -172,7 +187,11 @@ func (b *Batcher) take() *telemetry.Batch {
 			batch.Stats = append(batch.Stats, telemetry.Stat{Name: info.Name, Values: values, Unit: info.Unit, Better: info.Better, Parent: info.Parent})
 		}
 	}
-	b.batch, b.rows, b.widths, b.eventBytes = nil, b.rows[:0], b.widths[:0], 0
+	measured := slices.ContainsFunc(b.waits, func(ms float32) bool { return !telemetry.IsAbsent(ms) })
+	if measured && !b.runQueue.Stopped() && len(batch.Stats) < telemetry.MaxBatchStats {
+		batch.Stats = append(batch.Stats, telemetry.Stat{Name: runqueue.Stat, Values: b.waits})
+	}
+	b.batch, b.rows, b.widths, b.waits, b.eventBytes = nil, b.rows[:0], b.widths[:0], nil, 0
 	return batch
 }
 

@@ -135,7 +135,10 @@ void telemd_set_zone(telemd_recorder *recorder, const char *zone);
 void telemd_set_phase(telemd_recorder *recorder, const char *phase);
 
 /* Ends a frame that took ms milliseconds, and starts the next. A frame whose time is not from 0 to
- * a day is dropped. */
+ * a day is dropped.
+ *
+ * On Linux the recorder adds sched/run_queue, the ms that the calling thread waited for a CPU.
+ * Registering that stat turns this off, whether or not it is ever set. */
 void telemd_end_frame(telemd_recorder *recorder, float ms);
 
 #ifdef __cplusplus

@@ -1,0 +1,5 @@
+package runqueue
+
+import "syscall"
+
+func currentThread() int { return syscall.Gettid() }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package runqueue
+
+func currentThread() int { return 0 }
