@@ -86,7 +86,8 @@ func TestAFailedStartSaysWhyInOneLine(t *testing.T) {
 	must(0, conn.Exec(t.Context(), "DROP VIEW frames"))
 	fails("from a newer telemd", func(*daemon.Options) {})
 	var recreated uint8
-	if must(0, conn.QueryRow(t.Context(), "EXISTS VIEW frames").Scan(&recreated)); recreated != 0 {
+	must(0, conn.QueryRow(t.Context(), "EXISTS VIEW frames").Scan(&recreated))
+	if recreated != 0 {
 		t.Error("a newer version's database was changed")
 	}
 }

@@ -26,8 +26,9 @@ func startShards(t *testing.T, count int) (engines []*engine.Engine) {
 		fmt.Fprintf(&shards, "<shard><replica><host>127.0.0.1</host><port>%s</port><user>telemd</user><password>shared</password></replica></shard>", port)
 	}
 	for _, port := range ports {
-		dir := t.TempDir()
-		writeFile(dir, "access.json", `{"password": "shared", "reader_password": "shared-reader"}`)
+		data := t.TempDir()
+		dir := engine.Folder(data)
+		writeFile(data, "clickhouse-access.json", `{"password": "shared", "reader_password": "shared-reader"}`)
 		writeFile(dir, "config.d/cluster.xml", "<clickhouse><remote_servers><shards>"+shards.String()+"</shards></remote_servers></clickhouse>")
 		engines = append(engines, testenv.StartEngine(t, engine.Options{Dir: dir, Port: port}))
 	}
