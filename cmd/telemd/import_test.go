@@ -47,6 +47,16 @@ func TestInspectCommand(t *testing.T) {
 	telemd(t, "inspect", filepath.Dir(file)).exits(2).warns("it is a folder")
 }
 
+func TestAnyCSVOnTheCommandLine(t *testing.T) {
+	log := func(seconds string) string { return "n,dt\n" + strings.Repeat("1,"+seconds+"\n", 400) }
+	dir := captureFolder(t, "a.csv", log("0.02"), "b.csv", log("0.03"))
+	a, b := filepath.Join(dir, "a.csv"), filepath.Join(dir, "b.csv")
+	telemd(t, "inspect", a).exits(2).warns("--frame-column NAME --unit ms|s|us|fps", "n, dt")
+	telemd(t, "inspect", a, "--frame-column", "dt", "--unit", "s").exits(0).prints("csv:dt", "400 frames in 8.0 s")
+	telemd(t, "compare", a, b, "--frame-column", "dt", "--unit", "s").prints("20.0", "30.0")
+	telemd(t, "import", dir, "--frame-column", "dt").exits(2).warns("give both")
+}
+
 func TestImportCommand(t *testing.T) {
 	server := "--server=" + daemontest.Start(t).URL()
 
