@@ -77,7 +77,7 @@ func openAfterburner(_ context.Context, p *probe) (*layout, error) {
 	if strings.Count(h.names[afterburnerClock], ":") < 2 {
 		l.warnings = append(l.warnings, "its times have lost their seconds, as in a spreadsheet, so its length is right only to a minute")
 	}
-	if p.opts.FrameColumn == "" && h.has("frametime") {
+	if a.column != p.opts.FrameColumn && h.has("frametime") {
 		l.identity = firstReleaseReading(in, h)
 	}
 	if started, err := time.ParseInLocation("02-01-2006 15:04:05", h.names[afterburnerClock], time.Local); err == nil {

@@ -12,6 +12,8 @@ import (
 const (
 	// maxPreambleLines bounds the titles and metadata above a header.
 	maxPreambleLines = 100
+	// maxPreambleCells saves trying every row of a wide table as its header.
+	maxPreambleCells = 4000
 	sampleRows       = 200
 )
 
@@ -66,11 +68,16 @@ func (h *header) isRowIndex(i int) bool {
 func headerCandidates(in *input) []*header {
 	var candidates []*header
 	var preamble [][]byte
+	var cells int
 	lines := in.headLines()
 	for line, ok := lines.Next(); ok && len(preamble) < maxPreambleLines; line, ok = lines.Next() {
 		h := newHeader(text.DialectOf(line), line)
 		h.line, h.preamble = lines.Number, preamble
 		candidates, preamble = append(candidates, h), append(preamble, bytes.Clone(line))
+		cells += len(h.names)
+		if cells > maxPreambleCells && len(candidates) >= 4 {
+			break
+		}
 	}
 	return candidates
 }

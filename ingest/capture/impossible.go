@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/telemd/telemd/telemetry"
@@ -36,17 +35,6 @@ func boundsOf(info telemetry.StatInfo) bounds {
 		b.low, b.high = -273, 250
 	}
 	return b
-}
-
-// believes reports whether a stat can have had a value, and counts the cell if not.
-func (r *rows) believes(slot int, v float64) bool {
-	b := &r.bounds[slot]
-	if v >= b.low && v <= b.high || b.excuses(v, max(r.frameMS, float64(r.ms))) {
-		b.last = v
-		return true
-	}
-	r.noteImpossible(r.line, fmt.Sprintf("%s=%g", r.stats[slot].Name, v))
-	return false
 }
 
 func (r *rows) noteImpossible(line int, example string) {

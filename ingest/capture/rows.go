@@ -100,9 +100,12 @@ func (r *rows) add(slot int, v float64) bool {
 	if slot < 0 || math.IsNaN(v) {
 		return true
 	}
-	if !r.believes(slot, v) {
+	b := &r.bounds[slot]
+	if (v < b.low || v > b.high) && !b.excuses(v, max(r.frameMS, float64(r.ms))) {
+		r.noteImpossible(r.line, fmt.Sprintf("%s=%g", r.stats[slot].Name, v))
 		return false
 	}
+	b.last = v
 	if held := r.values[slot]; !telemetry.IsAbsent(held) {
 		v += float64(held)
 	}
