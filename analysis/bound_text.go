@@ -15,7 +15,7 @@ func BoundLabel(bound string) string {
 
 // BoundText says in a sentence or two what bounds the frame, or why there is no telling.
 func (x Explanation) BoundText() string {
-	if x.Bound == "" || x.Bound == BoundCap || x.Bound == BoundVsync {
+	if x.Bound == "" || (bound{kind: x.Bound}).isLimiter() {
 		return x.BoundBasis
 	}
 	label := BoundLabel(x.Bound)
@@ -50,7 +50,7 @@ func (c clues) describe(b bound) (basis, advice string) {
 	}
 	if c.byLoad && b.node == nil {
 		return fmt.Sprintf("The GPU is %.0f%% loaded.", 100*c.share(b.ms)),
-			"Lower the resolution scale or the graphics settings, and record the GPU's passes to see which is dearest."
+			"Lower the resolution scale or the graphics settings, and record the GPU's passes to see which costs most."
 	}
 	return "", ""
 }

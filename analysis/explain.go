@@ -67,7 +67,7 @@ type Explanation struct {
 	// AddedMS is the change in frame time, or in Stat if that was asked for or
 	// changed by more: a thread first uses up the time that it spent waiting.
 	AddedMS float64 `json:"added_ms"`
-	// Causes got dearer, and are never nil. Savings got cheaper, and are
+	// Causes cost more, and are never nil. Savings cost less, and are
 	// negative. Both come largest first.
 	Causes        []Cause `json:"causes"`
 	Savings       []Cause `json:"savings,omitempty"`

@@ -76,7 +76,8 @@ func (s *Summary) AddStat(t *Timeline, stat telemetry.Stat) {
 		if spans[0].Zone == "" {
 			continue
 		}
-		if zone++; part.Count() > 0 {
+		zone++
+		if part.Count() > 0 {
 			figures = distribution(set, part)
 			s.Zones[zone].Stats = append(s.Zones[zone].Stats, StatSummary{info, figures})
 		}

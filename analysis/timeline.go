@@ -35,7 +35,8 @@ func (t *Timeline) Append(b *telemetry.Batch) (skipped int) {
 	clock, continues := b.StartMS, false
 	if last := len(t.Frame) - 1; last >= 0 {
 		end, reached := t.Frame[last]+1, t.TimeMS[last]+float64(t.FrameMS[last])
-		if continues = b.FirstFrame <= end; continues {
+		continues = b.FirstFrame <= end
+		if continues {
 			// Summing frame times, rather than trusting StartMS, keeps the
 			// clock the same however the run was cut into batches.
 			skipped, clock = int(min(end, b.EndFrame())-b.FirstFrame), reached

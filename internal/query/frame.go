@@ -78,7 +78,7 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 	normal := normalFrames(t, index, frame.BudgetMS*(1+analysis.BudgetMargin))
 	frame.NormalFrames, frame.NormalMS = len(normal), frame.FrameMS
 	if len(normal) > 0 {
-		frame.NormalMS, frame.NormalZone = analysis.Distribute(pick(t.FrameMS, normal, 0)).P50, t.SpanAt(normal[len(normal)/2]).Zone
+		frame.NormalMS, frame.NormalZone = pickAt(t.FrameMS, normal, 0).P50, t.SpanAt(normal[len(normal)/2]).Zone
 	}
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() error { return explainFrame(ctx, &frame, record, frames, index, normal) })
@@ -118,7 +118,8 @@ func normalFrames(t *analysis.Timeline, index int, limitMS float64) []int {
 			within := 0
 			for i := max(centre-normalStretch/2, 0); i < min(centre+normalStretch/2, len(t.Frame)); i++ {
 				if i != index && t.SpanAt(i).Phase == telemetry.PhasePlay {
-					if play = append(play, i); float64(t.FrameMS[i]) <= limitMS {
+					play = append(play, i)
+					if float64(t.FrameMS[i]) <= limitMS {
 						within++
 					}
 				}
@@ -132,6 +133,10 @@ func normalFrames(t *analysis.Timeline, index int, limitMS float64) []int {
 		}
 	}
 	return fallback
+}
+
+func pickAt(values []float32, indexes []int, offset int) analysis.Distribution {
+	return analysis.Distribute(pick(values, indexes, offset))
 }
 
 // pick returns the values at some indexes; values[0] is at the index offset.
@@ -167,7 +172,7 @@ func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord,
 			}
 			return finite
 		}
-		if d := analysis.Distribute(pick(stat.Values, normal, from)); d.Count > 0 {
+		if d := pickAt(stat.Values, normal, from); d.Count > 0 {
 			shown.Normal = &d.P50
 			add(&usual, d.P50)
 		}
