@@ -16,8 +16,12 @@ const (
 	// does a wait. A frame's or a thread's must gain from a calibration.
 	systemNoiseRatio      = 1.5
 	calibrationNoiseRatio = 0.8
-	// unevenness is how differently systems take a machine that loses all of its speed.
-	unevenness = 0.04
+	// Systems slow unevenly. On a machine that loses all its speed, one may lose
+	// assumedUnevenness more than the others, or leastUnevenness more than its history says.
+	assumedUnevenness = 0.12
+	leastUnevenness   = 0.04
+	// tellingLoss is the change of speed between two runs that stands clear of the noise in measuring it.
+	tellingLoss = 0.15
 	// sliceMS is the size of the lumps in which a busy machine takes time away.
 	sliceMS = 3
 )
@@ -36,6 +40,7 @@ func (z *zone) measureMachine() {
 		}
 	}
 	z.cpu, z.gpu = newGauge(cpu), newGauge(gpu)
+	z.slowdowns = z.byNight(z.slowdown)
 }
 
 // outermost is the timer of the whole system that the cell is a part of.
@@ -84,23 +89,57 @@ func (c *cell) adjustBy(noiseRatio float64, slowdown func(RunIndex) (float64, bo
 	for _, s := range c.samples {
 		if by, ok := slowdown(s.RunIndex); ok {
 			s.slowdown, s.value = by, s.value/math.Exp(by)
-			s.score = c.score(s.value)
 			adjusted = append(adjusted, s)
 		}
 	}
 	if 2*len(adjusted) <= len(c.samples) || adjusted[len(adjusted)-1].Build != c.samples[len(c.samples)-1].Build {
 		return
 	}
-	if gapSigma(scoresOf(adjusted), 0) <= noiseRatio*gapSigma(scoresOf(c.samples), 0) {
-		c.samples, c.adjusted = adjusted, true
+	slope, unevenness := c.learnUnevenness(adjusted)
+	for i := range adjusted {
+		s := &adjusted[i]
+		s.value /= math.Exp(slope * speedLost(s.slowdown))
+		s.score = c.score(s.value)
 	}
+	if roughness(scoresOf(adjusted)) <= noiseRatio*roughness(scoresOf(c.samples)) {
+		c.samples, c.adjusted, c.unevenness = adjusted, true, unevenness
+	}
+}
+
+// speedLost is the share of its usual speed that a machine has lost, and negative if it has gained.
+func speedLost(slowdown float64) float64 { return max(-math.Expm1(-slowdown), -1) }
+
+// learnUnevenness returns how much more than the others a system slows, for
+// all speed lost, and how far off that may be.
+func (c *cell) learnUnevenness(samples []sample) (slope, sigma float64) {
+	var slopes, logs []float64
+	squares := 0.0
+	for i := 1; i < len(samples); i++ {
+		a, b := samples[i-1], samples[i]
+		if a.value <= 0 || b.value <= 0 {
+			continue
+		}
+		logs = append(logs, math.Log(b.value))
+		// The first run of the last build may differ by a regression.
+		if lost := speedLost(b.slowdown) - speedLost(a.slowdown); math.Abs(lost) > tellingLoss && (a.Build == b.Build || b.Build < c.lastBuild()) {
+			slopes, squares = append(slopes, math.Log(b.value/a.value)/lost), squares+lost*lost
+		}
+	}
+	const fewestSlopes = 3
+	if len(slopes) < fewestSlopes {
+		return 0, assumedUnevenness
+	}
+	// A gap holds two runs' noise, and a median is two thirds as efficient as a mean.
+	noise := max(gapSigma(logs, minorNoise), keyNoise)
+	seen, assumed := squares/(3*noise*noise), 1/(assumedUnevenness*assumedUnevenness)
+	return robust.Median(slopes) * seen / (seen + assumed), max(1/math.Sqrt(seen+assumed), leastUnevenness)
 }
 
 // doubtAdjustment allows for what adjusting misses when the machine is far from
 // its usual speed: systems slow unevenly, and a short timer is hit by few lumps.
 func (c *cell) doubtAdjustment(n *night) {
-	lost, toScores := -math.Expm1(-math.Abs(n.slowdown)), math.Abs(n.value)/c.perScore(n.value)
-	n.bias = unevenness * lost * toScores
+	lost, toScores := math.Abs(speedLost(n.slowdown)), math.Abs(n.value)/c.perScore(n.value)
+	n.bias = c.unevenness * lost * toScores
 	if n.slowdown > 0 && !c.isKey() {
 		lumps := sliceMS/max(c.totalMS(), sliceMS) + sliceMS/max(c.gauge().referenceMS(c), sliceMS)
 		n.scatter = lost * lumps * toScores * toScores / float64(len(n.kept))

@@ -1,6 +1,9 @@
 package gate
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // cell is one metric in one zone, over the builds.
 type cell struct {
@@ -18,7 +21,9 @@ type cell struct {
 	spikes float64
 
 	// adjusted means that its times are those of the machine's usual speed.
-	adjusted bool
+	// unevenness is how far off that may be, for all speed lost.
+	adjusted   bool
+	unevenness float64
 	// system is the outermost timer, short of a thread, that it lies within.
 	system *cell
 	// timer holds what a count costs, and price is the ms for one. onlyPriced
@@ -31,8 +36,8 @@ type cell struct {
 	events []*event
 	// levels holds the nights of each level in the history, whatever the baseline.
 	levels [][]night
-	// excursions holds the sizes of the changes that were later reversed.
-	excursions []float64
+	// dips holds the sizes of the improvements that were not borne out.
+	dips []float64
 	// against is the nights that the last build was judged against.
 	against []night
 }
@@ -91,19 +96,19 @@ func (c *cell) rescore() {
 func (c *cell) byClock() bool { return !c.adjusted && (c.unit == unitMS || c.ofFrames()) }
 
 func (c *cell) gatherNights() {
-	kept := make([]sample, 0, len(c.samples))
-	builds := c.byBuild()
+	var builds [][]sample
+	var played []int
+	for _, runs := range c.byBuild() {
+		kept := slices.DeleteFunc(slices.Clone(runs), func(s sample) bool { return c.zone.outlier[s.Build][s.Run] })
+		if len(kept) > 0 {
+			builds, played = append(builds, kept), append(played, len(runs))
+		}
+	}
 	lead := c.longestLead(builds)
-	for _, runs := range builds {
-		from := len(kept)
-		for _, s := range runs {
-			if !c.zone.outlier[s.Build][s.Run] {
-				kept = append(kept, s)
-			}
-		}
-		if len(kept) > from {
-			c.nights = append(c.nights, c.newNight(kept[from:], len(runs), lead))
-		}
+	for i, kept := range builds {
+		n := c.newNight(kept, lead)
+		n.runs = played[i]
+		c.nights = append(c.nights, n)
 	}
 	if c.byClock() {
 		c.doubtClock()
@@ -111,8 +116,8 @@ func (c *cell) gatherNights() {
 }
 
 // newNight counts no run as more than a lead behind the fastest.
-func (c *cell) newNight(kept []sample, runs int, lead float64) night {
-	n, limit, share := night{build: kept[0].Build, kept: kept, runs: runs}, fastest(kept)+lead, 1/float64(len(kept))
+func (c *cell) newNight(kept []sample, lead float64) night {
+	n, limit, share := night{build: kept[0].Build, kept: kept}, fastest(kept)+lead, 1/float64(len(kept))
 	for _, s := range kept {
 		if s.score > limit {
 			s.score, s.value = limit, c.knee()*math.Sinh(limit)

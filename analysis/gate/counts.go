@@ -42,11 +42,11 @@ func (c *cell) findPrice() {
 	if c.timer == nil {
 		return
 	}
-	var ms mean
+	totalMS := 0.0
 	for _, s := range c.timer.samples {
-		ms.add(s.value*float64(s.count), float64(s.count))
+		totalMS += s.value * float64(s.count) / float64(len(c.timer.samples))
 	}
-	c.price = ms.sum / float64(len(c.timer.samples)) / c.zone.frames / c.size
+	c.price = totalMS / c.zone.frames / c.size
 	if !c.gated && c.price > 0 {
 		c.gated, c.unit, c.onlyPriced = true, unitCount, true
 		c.floors.relative, c.floors.absolute = c.timer.floors.relative, c.zone.leastMS/c.price

@@ -20,7 +20,8 @@ func (c *cell) standing() []*event {
 
 // takeBack sets a fall against the standing rises, the nearest in size first,
 // and reports whether they account for all of it.
-func (c *cell) takeBack(fall fit) bool {
+func (c *cell) takeBack(fall *event) bool {
+	fall.took = map[*event]float64{}
 	rest := -fall.rise
 	slack := func(stderr float64) float64 {
 		return max(c.floor(fall.after)/c.perScore(fall.after), doubtSigmas*math.Hypot(stderr, fall.stderr))
@@ -36,23 +37,15 @@ func (c *cell) takeBack(fall fit) bool {
 			return false
 		}
 		taken := min(rest, nearest.left)
+		fall.took[nearest] += taken
 		nearest.left, rest = nearest.left-taken, rest-taken
 		if nearest.left <= min(slack(nearest.stderr), nearest.rise/2) {
-			c.undo(nearest, fall.reached)
+			nearest.undone = fall.reached
 		}
 		if rest <= slack(nearest.stderr) {
 			return true
 		}
 	}
-}
-
-func (c *cell) undo(rise *event, build int) {
-	rise.undone, c.excursions = build, append(c.excursions, rise.rise)
-}
-
-// undidAny reports whether a fall went toward fixing a rise.
-func (c *cell) undidAny(fall *event) bool {
-	return slices.ContainsFunc(c.events, func(e *event) bool { return e.undone == fall.reached || e.rise > 0 && e.undone == 0 && e.left < e.rise })
 }
 
 // rejoin adds the nights from before a rise to the level that has just fixed
@@ -77,7 +70,7 @@ func (c *cell) findFixes(level []night) []night {
 	for _, rise := range slices.Backward(c.standing()) {
 		for first := 1; first < len(level); first++ {
 			if level[first].build > rise.reached && c.staysFixed(rise, level[:first], level[first:]) {
-				c.undo(rise, level[first].build)
+				rise.undone = level[first].build
 				c.levels = append(c.levels, level[:first])
 				level = c.rejoin(level[first:])
 				break

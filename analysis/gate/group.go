@@ -106,15 +106,15 @@ func (e *event) traded() bool {
 	if parent == "" {
 		return false
 	}
-	near := e.fit
-	near.earlier = near.earlier[max(len(near.earlier)-explainBuilds, 0):]
 	net := 0.0
 	for _, sibling := range c.zone.cells {
 		if sibling.tradesWithin() != parent || sibling.onlyPriced != c.onlyPriced {
 			continue
 		}
-		if f, ok := sibling.refit(near); ok {
-			net += sibling.addedMS(f)
+		if f, ok := sibling.refit(sibling.sinceLastChange(e.fit)); ok {
+			if sibling.offsets(e, f) {
+				net += sibling.addedMS(f)
+			}
 		} else if gone := sibling.within(Range{e.previous, e.first}); len(gone) > 0 {
 			net += sibling.addedMS(fit{before: gone[0].value})
 		} else if added := sibling.within(Range{e.first, e.reached + 1}); len(added) > 0 {
@@ -122,6 +122,27 @@ func (e *event) traded() bool {
 		}
 	}
 	return net/c.addedMS(e.fit) < 0.25
+}
+
+// sinceLastChange narrows the earlier side of another cell's change to a few builds on this cell's level.
+func (c *cell) sinceLastChange(f fit) fit {
+	f.earlier = f.earlier[max(len(f.earlier)-explainBuilds, 0):]
+	for _, own := range c.events {
+		for _, change := range []int{own.reached, own.undone} {
+			for change < f.first && len(f.earlier) > 1 && f.earlier[0].build < change {
+				f.earlier = f.earlier[1:]
+			}
+		}
+	}
+	return f
+}
+
+// offsets reports whether the cell's change counts against a sibling's. Noise
+// does not, and nor does a fix, which must not hide a new regression.
+func (c *cell) offsets(sibling *event, f fit) bool {
+	const clearSigmas = 2
+	isFix := slices.ContainsFunc(c.events, func(e *event) bool { return e.undone == sibling.first })
+	return f.rise*sibling.rise > 0 || f.sigmas() > clearSigmas && !isFix
 }
 
 // tradesWithin is the parent of a time, or of the time that a count costs.

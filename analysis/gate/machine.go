@@ -59,13 +59,13 @@ func (z *zone) byNight(figure func(RunIndex) (float64, bool)) []float64 {
 // waited is the share of each build's frames that went on waiting for a CPU.
 func (z *zone) waited() []float64 {
 	const most = 0.95
-	queue, frame := z.byID[runQueue], z.byID[telemetry.FrameStat]
+	queue := z.byID[runQueue]
 	if queue == nil {
 		return nil
 	}
 	shares := map[RunIndex]float64{}
 	for _, s := range queue.samples {
-		shares[s.RunIndex] = min(max(s.value/max(z.summaries[s.Build][s.Run].FrameMS.Mean, frame.floors.absolute), 0), most)
+		shares[s.RunIndex] = min(max(s.value/max(z.summaries[s.Build][s.Run].FrameMS.Mean, z.leastMS), 0), most)
 	}
 	return z.byNight(func(run RunIndex) (float64, bool) {
 		share, ok := shares[run]
@@ -74,7 +74,7 @@ func (z *zone) waited() []float64 {
 }
 
 // measureDisturbance notes, for each build, how far the machine is known to have been from its usual speed.
-func (z *zone) measureDisturbance() {
+func (z *zone) measureDisturbance(swing float64) {
 	z.disturbance = make([]float64, len(z.summaries))
 	note := func(slowdowns []float64, most float64) {
 		usual := usualOf(slowdowns)
@@ -95,8 +95,7 @@ func (z *zone) measureDisturbance() {
 			return logs[run.Build][run.Run], !math.IsNaN(logs[run.Build][run.Run])
 		}), math.Inf(1))
 	}
-	z.slowdowns = z.byNight(z.slowdown)
-	note(z.slowdowns, swingMargin*max(swing(z.slowdowns), z.runSwing()))
+	note(z.slowdowns, swingMargin*swing)
 }
 
 func present(values []float64) []float64 { return slices.DeleteFunc(slices.Clone(values), math.IsNaN) }

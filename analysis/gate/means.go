@@ -102,6 +102,11 @@ func (v view) average(r Range) *averages {
 			})
 		}
 	}
+	for i, m := range a.metrics {
+		if c := v.byID[m.id]; c != nil {
+			a.metrics[i].parent = c.parent
+		}
+	}
 	return a
 }
 

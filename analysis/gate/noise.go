@@ -32,7 +32,7 @@ const (
 	farSigmas             = 2.5
 	upperQuartileDistance = 1.15
 	// stepSigmas is the jump between nights that is taken for a change, not for noise.
-	stepSigmas = 4
+	stepSigmas = 3
 	// A level wanders from week to week by wanderShare of the noise between
 	// nights, and by at least these, however quiet its history looks.
 	wanderShare       = 0.6
@@ -153,13 +153,18 @@ func (c *cell) allowForWander(opts Options) {
 	c.noise.wander = max(least, c.machineShare()*wanderShare*sigma)
 }
 
-// gapSigma estimates the noise of some values from their neighbours, which a
-// few steps do not disturb. An assumed figure, if given, has one vote.
-func gapSigma(values []float64, assumed float64) float64 {
-	gaps := make([]float64, 0, len(values))
-	if assumed > 0 {
-		gaps = append(gaps, assumed*robust.MedianGap)
+// roughness is the mean distance between neighbours.
+func roughness(values []float64) (mean float64) {
+	for i := 1; i < len(values); i++ {
+		mean += math.Abs(values[i]-values[i-1]) / float64(len(values)-1)
 	}
+	return mean
+}
+
+// gapSigma estimates the noise of some values from their neighbours, which a
+// few steps do not disturb. An assumed figure has one vote.
+func gapSigma(values []float64, assumed float64) float64 {
+	gaps := append(make([]float64, 0, len(values)+1), assumed*robust.MedianGap)
 	for i := 1; i < len(values); i++ {
 		gaps = append(gaps, math.Abs(values[i]-values[i-1]))
 	}
@@ -220,15 +225,18 @@ func (c *cell) refineNoise(opts Options) (changed bool) {
 		return false
 	}
 	seen, known := squares/df, c.noise.night+c.noise.run*perRun.value()
-	if seen < known && (!c.isKey() || df < learntDF) {
+	switch {
+	case seen >= known:
+		c.noise.night += seen - known
+	case df < learntDF:
 		return false
-	}
-	if seen < known {
+	case !c.isKey():
+		// Only what steps added to the gaps between nights is taken back.
+		c.noise.night = max(c.noise.night+seen-known, min(c.noise.night, c.noise.run/df))
+	default:
 		// The nights have shown their noise, and outweigh what the runs suggested.
 		seen = max(seen, min(known, leastNightNoise*leastNightNoise))
 		c.noise.run, c.noise.night = c.noise.run*seen/known, c.noise.night*seen/known
-	} else {
-		c.noise.night += seen - known
 	}
 	c.noise.nightDF = max(c.noise.nightDF, df)
 	c.allowForWander(opts)
@@ -236,8 +244,13 @@ func (c *cell) refineNoise(opts Options) (changed bool) {
 }
 
 func (c *cell) hasTwoLevels() bool {
-	small := slices.DeleteFunc(slices.Clone(c.excursions), func(size float64) bool { return size > twoLevelSize })
-	return c.byClock() && len(small) >= 2
+	excursions := slices.Clone(c.dips)
+	for _, e := range c.events {
+		if e.undone > 0 {
+			excursions = append(excursions, e.rise)
+		}
+	}
+	return c.byClock() && len(slices.DeleteFunc(excursions, func(size float64) bool { return size > twoLevelSize })) >= 2
 }
 
 // mergedLevels joins neighbouring levels that are near enough to be the series' two.

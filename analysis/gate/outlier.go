@@ -18,7 +18,7 @@ const (
 	leadFloor  = 0.04
 )
 
-// markOutliers finds the runs that something other than the build slowed down,
+// markOutliers finds the runs that something other than the build set apart,
 // such as a background job or a hot device. That shows in the frame's time or
 // a thread's, and spoils all of the run's metrics. A stat that is merely
 // erratic keeps its spikes, which then count as its noise.
@@ -29,9 +29,10 @@ func (z *zone) markOutliers(baseline Baseline) {
 		}
 		builds := c.byBuild()
 		limit := max(outlierSigmas*robustSigma(runGaps(builds)), outlierFloor)
-		for _, runs := range builds {
+		for b, runs := range builds {
+			least := fastestBelieved(builds, b, limit)
 			for _, s := range runs {
-				if s.score-fastest(runs) > limit {
+				if s.score < least || s.score-least > limit {
 					z.outlier[s.Build][s.Run] = true
 				}
 			}
@@ -63,13 +64,40 @@ func (z *zone) markOutliers(baseline Baseline) {
 	}
 }
 
-// longestLead is how far behind its build's fastest a run may count. A machine
-// slows runs far more often than it speeds them up.
+// fastestBelieved is the score of a build's fastest run, unless that one is far
+// ahead of the rest and they are the nearer to the builds around, as when a run skipped some work.
+func fastestBelieved(builds [][]sample, b int, limit float64) float64 {
+	const around, fewestAround = 4, 3
+	scores := slices.Sorted(slices.Values(scoresOf(builds[b])))
+	if len(scores) < 2 || scores[1]-scores[0] <= limit || len(builds) <= fewestAround {
+		return scores[0]
+	}
+	usual := robust.Median(scoresOf(slices.Concat(slices.Concat(builds[max(b-around, 0):b], builds[b+1:min(b+around, len(builds))])...)))
+	// Of two runs, the slower must be on the usual level, or it would stand alone for a rise.
+	if above := scores[1] - usual; above < usual-scores[0] && (len(scores) > 2 || above < limit/2) {
+		return scores[1]
+	}
+	return scores[0]
+}
+
+// longestLead is how far behind its build's fastest a run may count. Most
+// machines slow a run more often than they speed one up; where the nights are
+// steadier without a bound, there is none.
 func (c *cell) longestLead(builds [][]sample) float64 {
 	if !c.byClock() || !c.isKey() {
 		return math.Inf(1)
 	}
-	return max(leadFloor, leadSigmas*robustSigma(runGaps(builds)))
+	earlierNights := func(lead float64) (scores []float64) {
+		for _, runs := range builds[:len(builds)-1] {
+			scores = append(scores, c.newNight(runs, lead).score)
+		}
+		return scores
+	}
+	lead := max(leadFloor, leadSigmas*robustSigma(runGaps(builds)))
+	if len(builds) > learntDF && roughness(earlierNights(math.Inf(1))) < roughness(earlierNights(lead)) {
+		return math.Inf(1)
+	}
+	return lead
 }
 
 // markLoneOutliers marks a build's only run if the builds on both sides are far faster.

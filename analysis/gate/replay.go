@@ -39,12 +39,14 @@ type event struct {
 	// mayBeFixed means that the last build is not clearly on the raised level.
 	mayBeFixed bool
 	// repairs means that a fall only took back earlier rises.
+	// took is what it took from each.
 	repairs bool
+	took    map[*event]float64
 }
 
 // replay walks the cell's nights, and notes each change from the level then current.
 func (c *cell) replay(opts Options) {
-	c.events, c.levels, c.excursions, c.against = nil, nil, nil, nil
+	c.events, c.levels, c.dips, c.against = nil, nil, nil, nil
 	settled := c.nights
 	if len(settled) == 0 {
 		return
@@ -109,7 +111,7 @@ func (c *cell) tryChange(f fit) (level []night) {
 	c.levels = append(c.levels, f.earlier)
 	if dip := c.briefDip(f); dip != nil {
 		// The lower level was not borne out, so the one before it still holds.
-		c.events, c.excursions = c.events[:len(c.events)-1], append(c.excursions, -dip.rise)
+		c.withdraw(dip)
 		return c.tryChange(c.fitNights(dip.earlier, f.later, f.reached))
 	}
 	c.record(f)
@@ -117,23 +119,37 @@ func (c *cell) tryChange(f fit) (level []night) {
 	return c.rejoin(level)
 }
 
+// isSettled reports whether some nights are enough to make a level. By the
+// clock, one does not count if most of its runs were set aside as slower.
+func (c *cell) isSettled(level []night) bool {
+	if !c.byClock() {
+		return len(level) > 1
+	}
+	return len(slices.DeleteFunc(slices.Clone(level), func(n night) bool { return 2*len(n.kept) < n.runs })) >= settledBuilds
+}
+
 // briefDip returns the improvement that a rise ends, if it was too brief to be a level.
 func (c *cell) briefDip(f fit) *event {
-	least := 2
-	if c.byClock() {
-		least = settledBuilds
-	}
-	if len(c.events) == 0 || f.rise < 0 || len(f.earlier) >= least {
+	if len(c.events) == 0 || f.rise < 0 || c.isSettled(f.earlier) {
 		return nil
 	}
 	dip := c.events[len(c.events)-1]
-	if dip.rise > 0 || dip.repairs || dip.isDrift() || dip.first != f.earlier[0].build || c.undidAny(dip) {
+	// A fix is only doubted by the clock, and when the level that it left was the better known.
+	if dip.rise > 0 || dip.isDrift() || len(dip.took) > 0 && (!c.byClock() || !c.isSettled(dip.earlier)) {
 		return nil
 	}
 	if rest := c.fitNights(dip.earlier, f.later, f.reached); rest.rise < 0 && c.isReal(rest) {
 		return nil // Part of the improvement has lasted.
 	}
 	return dip
+}
+
+// withdraw takes away the last event, a dip, and restores the rises that it took back.
+func (c *cell) withdraw(dip *event) {
+	c.events, c.dips = c.events[:len(c.events)-1], append(c.dips, -dip.rise)
+	for rise, taken := range dip.took {
+		rise.left, rise.undone = rise.left+taken, 0
+	}
 }
 
 func (c *cell) propose(nights []night) []changepoint.Change {
@@ -181,7 +197,8 @@ func (c *cell) isReal(f fit) bool {
 // tryLast is the first-night test.
 func (c *cell) tryLast(f fit, opts Options) {
 	if dip := c.briefDip(f); dip != nil && c.passesFloors(f) && f.chance() < doubtShare*c.alpha {
-		c.events, c.against = c.events[:len(c.events)-1], dip.earlier
+		c.withdraw(dip)
+		c.against = dip.earlier
 		f = c.step(dip.earlier, f.later)
 	}
 	switch {
@@ -198,7 +215,7 @@ func (c *cell) tryLast(f fit, opts Options) {
 func (c *cell) record(f fit) {
 	e := &event{fit: f, cell: c, confirmed: true, left: f.rise}
 	if f.rise < 0 {
-		e.repairs = c.takeBack(f)
+		e.repairs = c.takeBack(e)
 	}
 	c.events = append(c.events, e)
 }

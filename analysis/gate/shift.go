@@ -71,7 +71,7 @@ func (t *table) describe(g *group, all []*group) Shift {
 	}
 	events = slices.SortedStableFunc(slices.Values(events), func(a, b *event) int {
 		return cmp.Or(cmp.Compare(a.cell.rank(), b.cell.rank()), cmp.Compare(place(a), place(b)),
-			cmp.Compare(math.Abs(b.after-b.before), math.Abs(a.after-a.before)))
+			compareBool(b.cell.system == b.cell, a.cell.system == a.cell), cmp.Compare(math.Abs(b.cell.addedMS(b.fit)), math.Abs(a.cell.addedMS(a.fit))))
 	})
 	shown, seen := events[0], map[string]bool{}
 	for _, e := range events {

@@ -20,6 +20,8 @@ const (
 	keysShare    = 0.2
 	systemsShare = 0.3
 	minorShare   = 0.3
+	// On a busy machine, one stall can fill a zone, so its times need this much more proof.
+	stallRarity = 20
 	// While there are fewer than youngBuilds, the frame's share is larger, as the assumed noise is generous.
 	youngBuilds = 4
 	// leastMinorCells keeps a metric's threshold much the same whether it is
@@ -33,6 +35,8 @@ type table struct {
 	opts   Options
 	// zones has the whole run, if runs can be compared whole, then each zone.
 	zones []*zone
+	// swing is how far the machine is known to change speed by itself, or 0.
+	swing float64
 }
 
 // zone is one zone's cells, and which runs were outliers there.
@@ -60,7 +64,18 @@ func newTable(builds []Build, opts Options, followed string) *table {
 	t.collectZones()
 	for _, z := range t.zones {
 		z.collectCells(wanted, opts)
-		z.allowForMachine(opts, adjust)
+		z.findNesting()
+		z.markOutliers(opts.Baseline)
+		z.measureMachine()
+		t.swing = max(t.swing, swing(z.slowdowns), z.runSwing())
+	}
+	for _, z := range t.zones {
+		z.measureDisturbance(t.swing)
+		for _, c := range z.cells {
+			if adjust {
+				c.adjust()
+			}
+		}
 		z.gatherNights(func(c *cell) bool { return c.id == followed || c.gated && (followed == "" || c.isKey()) })
 	}
 	t.shareFalseAlarms()
@@ -75,17 +90,6 @@ func newTable(builds []Build, opts Options, followed string) *table {
 		}
 	}
 	return t
-}
-
-func (z *zone) allowForMachine(opts Options, adjust bool) {
-	z.markOutliers(opts.Baseline)
-	z.measureMachine()
-	z.measureDisturbance()
-	for _, c := range z.cells {
-		if adjust {
-			c.adjust()
-		}
-	}
 }
 
 func (z *zone) gatherNights(judged func(*cell) bool) {
@@ -124,6 +128,9 @@ func (t *table) shareFalseAlarms() {
 				share = keysShare / keys
 			case c.adjusted && z.name == "":
 				share = max(share, systemsShare*min(c.size/max(frame.size, z.leastMS), 1))
+			}
+			if z.name != "" && t.swing > 0 && c.unit == unitMS {
+				share /= stallRarity
 			}
 			c.alpha = all * share
 		}

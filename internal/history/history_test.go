@@ -185,6 +185,24 @@ func TestNeverAPass(t *testing.T) {
 	}
 }
 
+func TestARuleThatBeginsToFire(t *testing.T) {
+	s := newStudio(t)
+	s.play(0, 6, 2, game{}, like{})
+	var findings []api.Finding
+	for range 2 {
+		f := analysis.Finding{
+			Rule: "hibernate-spike", Subject: "enemy", Severity: analysis.SeverityWarning, State: analysis.StateClosed,
+			Run: s.play(6, 7, 1, game{}, like{}), Game: "keep", Build: "n6",
+		}
+		f.Identify()
+		findings = append(findings, api.Finding{Finding: f, Time: s.now, EndTime: s.now, Updated: s.now})
+	}
+	s.check(s.opts.Store.PutFindings(t.Context(), findings[:1]))
+	s.gate(build(6), pass)
+	s.check(s.opts.Store.PutFindings(t.Context(), findings))
+	s.gate(build(6), inconclusive, "hibernate-spike fires in every run from n6")
+}
+
 func TestOtherBaselines(t *testing.T) {
 	s := newStudio(t)
 	s.play(0, 6, 3, game{}, like{})

@@ -15,8 +15,6 @@ const (
 	noticeablePct = 3
 	// youngHistory is the number of earlier builds under which more of them help.
 	youngHistory = 8
-	// hopelessPct is a rise beyond which the figure tells a reader nothing more.
-	hopelessPct = 200
 )
 
 // checkSight keeps a series from passing if too large a rise could have gone unseen.
@@ -26,12 +24,8 @@ func (c Config) checkSight(v *api.Verdict, h *seriesResult) {
 		return
 	}
 	overview.Blind, overview.SystemPct = true, r.SystemPct
-	summary := fmt.Sprintf("%s: only a rise of %.1f%% in frame time would have shown", h.series.Name, r.DetectablePct)
-	if r.DetectablePct >= hopelessPct {
-		summary = h.series.Name + ": even three times the frame time might not have shown"
-	}
 	why, help := h.whyBlind()
-	summary += ", because " + why
+	summary := fmt.Sprintf("%s: only a rise of %s in frame time would have shown, because %s", h.series.Name, overview.Detectable(), why)
 	if r.SystemPct > 0 && c.PassOnSystems {
 		v.Notes = append(v.Notes, summary+". Its systems were judged against one another, which gate.pass_on_systems accepts.")
 		return
@@ -70,7 +64,7 @@ func (h *seriesResult) whyBlind() (why, help string) {
 // signsOf says what is known of the machine in the last build's runs.
 func signsOf(m gate.Machine) string {
 	var signs []string
-	if math.Abs(m.SlowerPct) >= noticeablePct {
+	if math.Abs(m.SlowerPct) >= max(noticeablePct, m.NoisePct/2) {
 		verb := map[bool]string{true: "slowed", false: "sped up"}[m.SlowerPct > 0]
 		signs = append(signs, fmt.Sprintf("everything %s alike, by %.0f%%", verb, math.Abs(m.SlowerPct)))
 	}

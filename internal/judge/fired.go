@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,13 +27,12 @@ func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Ga
 		name := fired.Rule
 		matches := func(f model.FiredRule) bool { return f.Rule == fired.Rule }
 		first, isNew := firstFiring(nights, matches)
-		if !isNew && fired.Subject != "" && len(latest.Runs) > 1 {
-			// The rule may be old, and yet new for this system or pool.
-			name += " for " + fired.Subject
-			matches = func(f model.FiredRule) bool {
-				return f.Rule == fired.Rule && strings.EqualFold(f.Subject, fired.Subject)
-			}
-			first, isNew = firstFiring(nights, matches)
+		// The rule may be older, and yet new for this system or pool.
+		same := func(f model.FiredRule) bool {
+			return f.Rule == fired.Rule && strings.EqualFold(f.Subject, fired.Subject)
+		}
+		if later, ok := firstFiring(nights, same); ok && later > first && len(latest.Runs) > 1 {
+			name, matches, first, isNew = name+" for "+cmp.Or(fired.Subject, "the frame"), same, later, true
 		}
 		if !isNew || reported[fired.Rule] || h.opts.Baseline == gate.Level && first < len(nights)-1 {
 			continue

@@ -132,7 +132,7 @@ func (s shift) explains(found api.Shift) bool {
 
 func (s shift) secondNight(l *lab) []score {
 	asks := score{measure: "exits 3 and asks for a rerun", least: 0.95}
-	agrees, always := score{measure: "fails the next night, if it agrees", least: 0.95}, score{measure: "fails the next night, wild runs included"}
+	agrees, always := score{measure: "fails the next night, if it agrees", least: 0.95}, score{measure: "fails the next night, outliers included"}
 	after := s.from.with(s.set)
 	for trial := range l.trials {
 		first, second := l.night(after, 2*trial, 1), l.night(after, 2*trial+1, 1)

@@ -110,7 +110,7 @@ func (l *lab) past(random *rand.Rand, g game, nights, runs, except int) []night 
 
 func (l *lab) random(trial int) *rand.Rand { return rand.New(rand.NewPCG(l.seed, uint64(trial))) }
 
-func buildName(night int) string { return fmt.Sprintf("n%d", night) }
+func buildName(night int) string { return fmt.Sprintf("n%02d", night+1) }
 
 // label makes a series of some nights.
 func label(g game, config string, nights []night) []judge.Run {

@@ -75,7 +75,7 @@ func trendChart(s api.Shift) *chart {
 	for _, p := range points {
 		low, high = min(low, p.Low, p.Value), max(high, p.High, p.Value)
 	}
-	// Wild runs are pinned to the edge, so that they do not flatten the rest.
+	// Outliers are pinned to the edge, so that they do not flatten the rest.
 	low, high = low-(high-low)/10, high+(high-low)/5
 	c := &chart{Title: strings.TrimSpace(s.Metric+" "+s.MeasuredIn) + " by build", Width: chartWidth, Height: chartHeight}
 	x, y := scale(-0.5, float64(len(points))-0.5, plotLeft, plotRight), scale(low, high, plotBottom, plotTop)

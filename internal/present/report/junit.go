@@ -49,7 +49,7 @@ func JUnit(w io.Writer, v api.Verdict, _ Options) error {
 			c.Failure = &junitProblem{api.VerdictRegressed, plaintext.Line(shifts[i].Title), text.String()}
 			suite.Failures++
 		} else if len(gaps) > 0 {
-			c.Error = &junitProblem{api.VerdictInconclusive, plaintext.Line(gaps[0].Message), text.String()}
+			c.Error = &junitProblem{api.VerdictInconclusive, plaintext.Line(cmp.Or(gaps[0].Summary, gaps[0].Message)), text.String()}
 			suite.Errors++
 		}
 		suite.Cases, suite.Tests = append(suite.Cases, c), suite.Tests+1

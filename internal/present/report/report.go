@@ -73,6 +73,9 @@ func detailsOf(s api.Shift, improved bool) []detail {
 		if !s.Unconfirmed {
 			size += fmt.Sprintf(", 95%% interval %s to %s", signed(s.Low), signed(s.High))
 		}
+		if s.Adjusted {
+			size += ", at the machine's usual speed"
+		}
 		add("Size", size)
 	}
 	add("Zones", s.Zones...)

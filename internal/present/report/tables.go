@@ -26,7 +26,10 @@ func seriesTable(v api.Verdict) table {
 			frame = s.Zones[0].Figures[0].Change()
 		}
 		if s.DetectablePct > 0 {
-			detectable = fmt.Sprintf("%.1f%%", s.DetectablePct)
+			detectable = s.Detectable()
+		}
+		if s.SystemPct > 0 {
+			detectable += fmt.Sprintf(" (%.1f%% in one system)", s.SystemPct)
 		}
 		t.Rows = append(t.Rows, []string{s.Series.Name, s.Verdict, countRuns(s.After), countRuns(s.Before), frame, detectable, cmp.Or(s.Deck, "-")})
 	}
@@ -35,7 +38,7 @@ func seriesTable(v api.Verdict) table {
 
 func countRuns(side api.Side) string {
 	if len(side.Wild) > 0 {
-		return fmt.Sprintf("%d (%d wild)", len(side.Runs), len(side.Wild))
+		return fmt.Sprintf("%d (%d set aside)", len(side.Runs), len(side.Wild))
 	}
 	return fmt.Sprint(len(side.Runs))
 }

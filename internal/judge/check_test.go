@@ -1,0 +1,153 @@
+package judge
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/dev/madeup"
+	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/telemetry"
+)
+
+// nightly builds up one series, and judges its last build.
+type nightly struct {
+	GateContext
+	t      *testing.T
+	random *rand.Rand
+	runs   []Run
+	builds int
+}
+
+func newNightly(t *testing.T) *nightly { return &nightly{t: t, random: rand.New(rand.NewPCG(1, 2))} }
+
+func (n *nightly) add(summaries []analysis.Summary, fired ...model.FiredRule) *nightly {
+	for _, summary := range summaries {
+		n.runs = append(n.runs, Run{Summary: summary, Fired: fired, Record: api.Run{State: api.RunEnded, Run: telemetry.Run{
+			ID: fmt.Sprint("r", len(n.runs)), Game: "keep", Device: "pc", Build: fmt.Sprint("n", n.builds), BuildTime: time.Unix(1.8e9, 0).AddDate(0, 0, n.builds),
+		}}})
+	}
+	n.builds++
+	return n
+}
+
+func (n *nightly) frames(nights int, ms float64, fired ...model.FiredRule) *nightly {
+	for range nights {
+		n.add(madeup.Frames(n.random, ms, 3), fired...)
+	}
+	return n
+}
+
+func (n *nightly) crawl(c madeup.Crawler, loads ...float64) *nightly {
+	for _, c.Load = range loads {
+		n.add(c.Build(n.random, 3))
+	}
+	return n
+}
+
+// want checks the verdict, and that its headline, gaps or notes hold some words.
+func (n *nightly) want(verdict string, words ...string) api.Verdict {
+	n.t.Helper()
+	histories := Arrange(n.runs)
+	check := NewBuildCheck(n.GateContext, histories, histories[0].Last().Ref)
+	check.JudgeSeries(histories[0])
+	v := check.Finish()
+	wantVerdict(n.t, v, verdict, words...)
+	return v
+}
+
+func wantVerdict(t *testing.T, v api.Verdict, verdict string, words ...string) {
+	t.Helper()
+	text := fmt.Sprint(v.Headline, v.Gaps, v.Notes)
+	for _, word := range append(words, "") {
+		if v.Verdict != verdict || !strings.Contains(text, word) {
+			t.Fatalf("want %s with %q, got %s: %s", verdict, word, v.Verdict, text)
+		}
+	}
+}
+
+func TestNeverPassesBlind(t *testing.T) {
+	game := madeup.Crawler{ReportsWait: true}
+	n := newNightly(t).crawl(game, 0.6, 1.2, 0.1, 3, 0.8, 0.4, 0.5, 1, 0.2, 2)
+	v := n.want(api.VerdictInconclusive, "everything slowed alike", "67% of each frame", "Rerun", "in any one system", "gate.pass_on_systems")
+	if s := v.Series[0]; v.Gaps[0].Kind != api.GapBlind || !s.Blind || s.SystemPct <= 0 || s.SystemPct > 10 {
+		t.Errorf("gaps %+v, with %.1f%% in a system", v.Gaps, s.SystemPct)
+	}
+	n.Config.PassOnSystems = true
+	n.want(api.VerdictPass, "a rise in one system of")
+	game.Dearer = map[string]float64{"cpu/audio": 0.6}
+	n.crawl(game, 1).want(api.VerdictRegressed, "cpu/audio rose")
+}
+
+func TestTheBlindLimit(t *testing.T) {
+	n := newNightly(t)
+	for _, ms := range []float64{14, 14.5, 13.4, 14.2, 13.6, 14.6, 13.9, 13.3, 14.4, 14} {
+		n.frames(1, ms)
+	}
+	n.Config.PassOnSystems = true // It has none to judge.
+	n.want(api.VerdictInconclusive, "frame time varies by", "A pass must rule out 10%", "calibration/cpu")
+	n.Config.MaxBlindPercent = 25
+	n.want(api.VerdictPass, "would have shown")
+	n.Config.MaxBlindPercent = 0
+	n.frames(1, 28).want(api.VerdictRegressed, "frame_ms rose")
+
+	for _, bad := range []Config{{MaxBlindPercent: -1}, {MaxBlindPercent: 1}, {MaxBlindPercent: 5, MinPercent: 8}} {
+		if err := bad.Validate(); err == nil || !strings.Contains(err.Error(), "max_blind_percent") {
+			t.Errorf("%+v gave %v", bad, err)
+		}
+	}
+}
+
+func TestAQuietRigFailsWhenEverythingSlows(t *testing.T) {
+	n := newNightly(t).crawl(madeup.Crawler{}, make([]float64, 10)...)
+	n.want(api.VerdictPass)
+	n.crawl(madeup.Crawler{AllDearer: 0.1}, 0).want(api.VerdictRegressed, "everything slowed alike")
+}
+
+func TestANewRuleIsNoPass(t *testing.T) {
+	spike, hitch := model.FiredRule{Rule: "hibernate-spike", Subject: "enemy", Problem: "p-1"}, model.FiredRule{Rule: "hitch", Problem: "p-2"}
+	n := newNightly(t).frames(8, 14, hitch).frames(1, 14, hitch, model.FiredRule{Rule: busyMachineRule})
+	n.want(api.VerdictPass)
+	n.frames(1, 14, hitch, spike).want(api.VerdictInconclusive, "hibernate-spike fires in every run from n9", "telemd triage p-1")
+	n.frames(1, 14, spike).want(api.VerdictInconclusive, "from n9")
+	n.Expected = map[string]bool{"p-1": true}
+	n.want(api.VerdictPass)
+	n.frames(1, 14, spike, model.FiredRule{Rule: spike.Rule, Subject: "fish", Problem: "p-3"}).want(api.VerdictInconclusive, "hibernate-spike for fish")
+	n.runs[len(n.runs)-1].Fired = nil
+	n.want(api.VerdictPass)
+}
+
+func TestTheFirstFewBuildsAreNoLastingBaseline(t *testing.T) {
+	n := newNightly(t).frames(3, 14).frames(16, 15.5)
+	n.want(api.VerdictRegressed, "at n3")
+	n.frames(1, 15.5).want(api.VerdictPass, "No longer held against builds", "at n3")
+	newNightly(t).frames(3, 14).frames(17, 28).want(api.VerdictInconclusive, "too few builds came before it")
+	newNightly(t).frames(5, 14).frames(25, 15.5).want(api.VerdictRegressed, "at n5")
+	// A system that grew against the others is not the machine.
+	dearer := madeup.Crawler{Dearer: map[string]float64{"cpu/audio": 0.6}}
+	newNightly(t).crawl(madeup.Crawler{}, 0, 0, 0).crawl(dearer, make([]float64, 20)...).want(api.VerdictRegressed, "at n3")
+}
+
+func TestCompareAdmitsScatteredRuns(t *testing.T) {
+	n := newNightly(t)
+	for _, side := range [][]float32{{2.76, 2.76, 3.80}, {1.63, 3.99, 2.36}} {
+		var summaries []analysis.Summary
+		for _, ms := range side {
+			var r analysis.Recording
+			r.Append(&telemetry.Batch{FrameMS: []float32{ms, ms, ms}})
+			summaries = append(summaries, r.Summarize(analysis.SummaryOptions{}))
+		}
+		n.add(summaries)
+	}
+	a, b := Side{"a", n.runs[:3]}, Side{"b", n.runs[3:]}
+	for _, v := range []api.Verdict{Compare(a, b, Config{}), Compare(b, a, Config{})} {
+		wantVerdict(t, v, api.VerdictInconclusive, "More runs on each side")
+		if len(v.Improvements)+len(v.Regressions) > 0 {
+			t.Errorf("it found %+v and %+v", v.Improvements, v.Regressions)
+		}
+	}
+}
