@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
@@ -53,8 +54,12 @@ func TestGoldenOutput(t *testing.T) {
 				"--build n%[1]d --build-time 2026-03-0%[1]d --started 2026-03-0%[1]dT03:0%[2]d:00 %[3]s", night, i, fault))...).exits(0)
 		}
 	}
-	testenv.Eventually(t, "the analysis of the last night", func() bool {
-		return strings.Contains(telemd(t, "builds").stdout, "regressed") && strings.Contains(telemd(t, "findings", "--rule", "regression").stdout, "n5")
+	var verdict api.Verdict
+	telemd(t, "gate", "--game", "keep", "--build", "n5", "--json").exits(1).decode(&verdict)
+	testenv.Eventually(t, "the analysis of all the last night's runs", func() bool {
+		var builds []struct{ Runs int }
+		telemd(t, "builds", "--json").decode(&builds)
+		return len(builds) == 5 && builds[0].Runs == 3 && strings.Contains(telemd(t, "findings", "--build", "n5").stdout, verdict.Regressions[0].Title)
 	})
 
 	g.run("runs", "runs --run spike --json")
@@ -91,6 +96,7 @@ var varying = []struct{ pattern, mask string }{
 	{`(?m)^(Queue|Ingest|Disk) .*`, "$1 FIGURES"},
 	{`(?m)^(OK|WARN) +(telemd|engine|sandbox|charts|data) .*`, "$2 ABOUT THIS MACHINE"},
 	{`(?m)^time=.* level=(INFO|WARN) msg="[^"]*".*\n`, ""},
+	{`(\d\.\d{8})\d+`, "$1"},
 	{`[\d.]+ MB\)`, "SIZE)"},
 	{`added in \d+ s`, "added in TIME"},
 }
