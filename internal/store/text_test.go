@@ -21,7 +21,7 @@ func TestTextStaysText(t *testing.T) {
 		record.Stats, record.Run.Branch, record.Run.Device, record.Run.Labels = f.write(b).Stats, text, text, map[string]string{text: text}
 		f.put(record)
 		check(t, f.PutFindings(ctx, []model.Finding{{Time: day(i), EndTime: day(i), Updated: day(i), Finding: analysis.Finding{
-			ID: "f" + id, Problem: "p" + id, Run: id, Game: "keep", Build: text, Zone: text, State: analysis.StateOpen,
+			ID: "f" + id, Problem: "p" + id, Run: id, Game: "keep", Build: text, Device: text, Zone: text, State: analysis.StateOpen,
 		}}}))
 		check(t, f.PutAttachment(ctx, model.Attachment{Run: id, ID: text, Added: day(i)}, []byte(text)))
 		check(t, f.PutAlertState(ctx, text, []byte(text)))
@@ -39,7 +39,7 @@ func TestTextStaysText(t *testing.T) {
 		same(t, "zone and stat", []string{r.Spans[0].Zone, r.Stats[0].Name}, []string{text, text})
 		same(t, "events", must(f.Events(ctx, id, model.EventFilter{Name: only}))[0].Attrs, map[string]string{text: text})
 		same(t, "findings", len(must(f.Findings(ctx, model.FindingFilter{Zone: only}))), 1)
-		problems := must(f.Problems(ctx, model.ProblemFilter{Build: only}))
+		problems := must(f.Problems(ctx, model.ProblemFilter{Build: only, Device: only}))
 		same(t, "problems", fmt.Sprint(len(problems), problems[0].LastBuild), fmt.Sprint(1, text))
 		same(t, "alert state", must(f.AlertState(ctx, text)), []byte(text))
 		_, content, err := f.Attachment(ctx, id, text)
