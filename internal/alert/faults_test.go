@@ -80,3 +80,16 @@ func TestAlertsThatTurnOutToBeOneFault(t *testing.T) {
 	s.wantMessages("spawn-burst resolved grouped")
 	s.wantMessages()
 }
+
+func TestACauseThatIsElsewhereAnExpectedSymptomAlertsOnce(t *testing.T) {
+	s := newFixture(t, Route{Type: typeWebhook, Severity: "critical"})
+	run := s.Play(telemetry.Run{})
+	accepted := s.Find(run, analysis.Finding{Rule: "wake-storm"})
+	s.Find(run, analysis.Finding{Rule: "hitch", Severity: analysis.SeverityCritical, CausedBy: accepted.ID})
+	s.Mark(api.TriageExpected, accepted.ID)
+	run = s.Play(telemetry.Run{})
+	hitch := s.Find(run, analysis.Finding{Rule: "hitch"})
+	s.Find(run, analysis.Finding{Rule: "frame-overrun", Severity: analysis.SeverityCritical, CausedBy: hitch.ID})
+	s.wantMessages("hitch firing new")
+	s.wantMessages()
+}

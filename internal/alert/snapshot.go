@@ -111,6 +111,6 @@ func (s *snapshot) group(active []store.Active, rules []string) {
 			f.runs[run] = true
 		}
 		f.Severity, f.isNew = model.WorseSeverity(f.Severity, a.Severity), f.isNew || problem.Status == api.TriageNew
-		s.alerted[a.Key] = true
+		s.alerted[a.Key], s.alerted[lead.Key] = true, true
 	}
 }
