@@ -146,6 +146,12 @@ func testTables(t *testing.T, w fixture) {
 	contains(t, cells[string](t, hitch, "title")[0], "&lt;img src=x")
 	contains(t, cells[string](t, hitch, "text")[0], `<a href="`+publicURL+"/findings/f-")
 
+	equal(t, "the run's problem", cells[string](t, of("problems", "")[0], "rule"), []string{"hitch"})
+	earlier := chart{from: w.odd.Started.Add(-time.Hour), to: w.odd.Started.Add(-time.Minute), points: 1}
+	equal(t, "problems in an earlier range", w.frames(t, earlier, `{"queryType": "problems", "filter": {"run": ["odd"]}}`)[0].Rows(), 0)
+	lost := w.frames(t, last(month), `{"queryType": "problems", "filter": {"rule": ["profile-mismatch"]}}`)[0]
+	equal(t, "a lost profile's symptoms", cells[string](t, lost, "symptoms"), []string{"frame-overrun"})
+
 	limited := w.frames(t, last(month), `{"queryType": "runs", "limit": 3}`)[0]
 	equal(t, "a limit", limited.Rows(), 3)
 	contains(t, limited.Meta.Notices[0].Text, "limit of 3")

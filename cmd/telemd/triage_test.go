@@ -70,3 +70,24 @@ func TestTriageFromTheCommandLine(t *testing.T) {
 		t.Errorf("the triage view holds %v", rows)
 	}
 }
+
+func TestAFaultFromTheCommandLine(t *testing.T) {
+	d := daemontest.Start(t)
+	do := func(args ...string) outcome {
+		t.Helper()
+		return telemd(t, append(args, "--server", d.URL())...).exits(0)
+	}
+	do("sim", "--fault", "deck-profile-lost")
+	var faults, flat []api.Problem
+	do("problems", "--json").decode(&faults)
+	do("problems", "--flat", "--json").decode(&flat)
+	if len(faults) != 1 || len(faults[0].Symptoms) < 2 || len(flat) != 1+len(faults[0].Symptoms) {
+		t.Fatalf("%d problems are listed as %+v", len(flat), faults)
+	}
+	cause, symptom := faults[0].ID, faults[0].Symptoms[0].ID
+	do("problems").prints("\n"+cause, "\n  "+symptom)
+	do("problems", symptom).prints("A symptom of " + cause)
+	do("triage", symptom, "--status", "expected")
+	do("triage", cause, "--status", "acknowledged").prints("expected (its own)").warns(symptom + " stays expected")
+	do("problems", "--status", "new").prints("No problems.")
+}
