@@ -25,7 +25,8 @@ type Point struct {
 }
 
 // Follow returns a metric's trend. Besides that metric, the summaries need
-// only hold game_ms, render_ms and gpu_ms, which tell the outliers.
+// only hold game_ms, render_ms and gpu_ms, which tell the outliers, and the
+// stats that describe the machine.
 func Follow(builds []Build, zone, name string, opts Options) Trend {
 	id := strings.ToLower(name)
 	if len(builds) == 0 || id == "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
@@ -35,7 +36,12 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b judge.GateCo
 		}
 	}
 	for i, ref := range builds {
-		records[i] = buildRecord(b, key, histories, ref, string(settings))
+		inputs := string(settings)
+		if i == len(builds)-1 && len(b.Expected) > 0 {
+			// Marking a problem as expected can clear a new rule. Older builds keep the verdict of their day.
+			inputs += fmt.Sprint(slices.Sorted(maps.Keys(b.Expected)))
+		}
+		records[i] = buildRecord(b, key, histories, ref, inputs)
 		if !slices.ContainsFunc(stored, func(r store.BuildRecord) bool { return r.Evidence == records[i].Evidence }) {
 			markStale(ref)
 		}

@@ -49,7 +49,7 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 	})
 	trends := []api.Trend{}
 	for _, l := range newest(histories, mostTrends) {
-		if err := s.summarize(ctx, judge.RunsOf(l.Nights), append(judge.Threads(), metric)...); err != nil {
+		if err := s.summarize(ctx, judge.RunsOf(l.Nights), slices.Concat(judge.Threads(), machineStats(), []string{metric})...); err != nil {
 			return nil, err
 		}
 		trend := judge.TrendOf(l.Series, judge.Played(l.Nights...), req.Zone, metric, s.opts.Config.Options(gate.History, 1))
@@ -61,6 +61,11 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 		}
 	}
 	return trends, nil
+}
+
+// machineStats keep a night on a busy machine from showing as a change.
+func machineStats() []string {
+	return []string{"sched/run_queue", "calibration/cpu", "calibration/gpu"}
 }
 
 // newest keeps the histories that ran most recently, in their order.

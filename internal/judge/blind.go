@@ -64,7 +64,7 @@ func (h *seriesResult) whyBlind() (why, help string) {
 // signsOf says what is known of the machine in the last build's runs.
 func signsOf(m gate.Machine) string {
 	var signs []string
-	if math.Abs(m.SlowerPct) >= max(noticeablePct, m.NoisePct/2) {
+	if math.Abs(m.SlowerPct) >= max(noticeablePct, m.NoisePct) {
 		verb := map[bool]string{true: "slowed", false: "sped up"}[m.SlowerPct > 0]
 		signs = append(signs, fmt.Sprintf("everything %s alike, by %.0f%%", verb, math.Abs(m.SlowerPct)))
 	}

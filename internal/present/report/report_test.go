@@ -66,6 +66,20 @@ func TestEveryFormatTellsTheStory(t *testing.T) {
 	}
 }
 
+func TestEveryFormatSaysWhyABuildIsInconclusive(t *testing.T) {
+	const why, help = "pc: the machine was busy", "Rerun it on a quiet one."
+	v := api.Verdict{
+		Verdict: api.VerdictInconclusive, Gaps: []api.Gap{{Kind: api.GapBlind, Series: "s-1", Summary: why, Message: why + ". " + help + " Or accept it."}},
+		Series: []api.SeriesVerdict{{Series: api.Series{ID: "s-1", Name: "pc"}, Blind: true, DetectablePct: 3662, SystemPct: 9.7}},
+	}
+	for name, format := range map[string]writer{"text": report.Text, "markdown": report.Markdown, "junit": report.JUnit, "html": report.HTML} {
+		got := write(t, format, v)
+		if !strings.Contains(got, why) || !strings.Contains(got, help) || name != "junit" && !strings.Contains(got, "over 200% (9.7% in one system)") {
+			t.Errorf("%s:\n%s", name, got)
+		}
+	}
+}
+
 func TestNamesStayText(t *testing.T) {
 	v := verdict("<b>a|b</b>\n\x1b[2J *c* [d](e) @team #12 https://x ]]>")
 	check := func(format writer, forbidden ...string) {

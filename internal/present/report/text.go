@@ -30,7 +30,7 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 			}
 		}
 	}
-	writeList(&out, "Not settled", gapMessages(v.Gaps))
+	writeList(&out, "Not settled", gapLines(v.Gaps))
 	writeList(&out, "Notes", v.Notes)
 	for _, t := range tablesOf(v, opts) {
 		fmt.Fprintf(&out, "\n%s\n", plaintext.Line(t.Title))
@@ -61,6 +61,22 @@ func writeList(out *bytes.Buffer, title string, items []string) {
 	if len(items) > 0 {
 		fmt.Fprintf(out, "\n%s\n  %s\n", title, strings.Join(each(items, plaintext.Line), "\n  "))
 	}
+}
+
+// gapLines gives each sentence that follows a gap's summary a line of its own.
+func gapLines(gaps []api.Gap) (lines []string) {
+	for _, gap := range gaps {
+		rest, isLong := strings.CutPrefix(gap.Message, gap.Summary+". ")
+		if !isLong {
+			lines = append(lines, gap.Message)
+			continue
+		}
+		lines = append(lines, gap.Summary)
+		for sentence := range strings.SplitAfterSeq(rest, ". ") {
+			lines = append(lines, "- "+strings.TrimSpace(sentence))
+		}
+	}
+	return lines
 }
 
 func gapMessages(gaps []api.Gap) []string {
