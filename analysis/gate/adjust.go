@@ -92,8 +92,15 @@ func (c *cell) adjustBy(noiseRatio float64, slowdown func(RunIndex) (float64, bo
 			adjusted = append(adjusted, s)
 		}
 	}
-	if 2*len(adjusted) <= len(c.samples) || adjusted[len(adjusted)-1].Build != c.samples[len(c.samples)-1].Build {
+	if 2*len(adjusted) <= len(c.samples) {
 		return
+	}
+	// Runs that cannot be adjusted are left out, which the two newest builds must survive.
+	builds := c.byBuild()
+	for _, runs := range builds[max(len(builds)-2, 0):] {
+		if !slices.ContainsFunc(adjusted, func(s sample) bool { return s.Build == runs[0].Build }) {
+			return
+		}
 	}
 	slope, unevenness := c.learnUnevenness(adjusted)
 	for i := range adjusted {

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"math"
-	"slices"
 
 	"github.com/telemd/telemd/analysis/internal/robust"
 )
@@ -23,14 +22,6 @@ const (
 	priorDF     = 4
 	// lentDF is how many more the runs can lend, by the clock.
 	lentDF = 10
-	// learntDF is how many nights it takes for their own spread to replace all else.
-	learntDF = 10
-	// leastNightNoise is assumed however well nights agree.
-	leastNightNoise = 0.006
-	// farSigmas is the most that one night adds to that spread. Three normal
-	// values in four lie within upperQuartileDistance of their mean.
-	farSigmas             = 2.5
-	upperQuartileDistance = 1.15
 	// stepSigmas is the jump between nights that is taken for a change, not for noise.
 	stepSigmas = 3
 	// A level wanders from week to week by wanderShare of the noise between
@@ -42,8 +33,6 @@ const (
 	// by steadyWanderShare of it, up to steadyWander.
 	steadyWanderShare = 1.6
 	steadyWander      = 0.011
-	// A series that has twice left its level by less than twoLevelSize, and come back, has two levels.
-	twoLevelSize = 0.12
 )
 
 // noise is a cell's variance between runs and between nights, in scores.
@@ -99,11 +88,10 @@ func (t *table) pooledRunVariance() float64 {
 func (c *cell) learnNoise(pooled float64, opts Options) {
 	run, runDF := c.runVariance()
 	assumed := minorNoise * minorNoise
-	if c.onlyPriced {
+	if c.isKey() || c.onlyPriced {
 		assumed = keyNoise * keyNoise
 	}
 	if c.isKey() {
-		assumed = keyNoise * keyNoise
 		run = (runDF*run + priorDF*pooled) / (runDF + priorDF)
 	}
 	assumedNight := max(math.Pow(c.machineShare()*nightShare, 2)*run, nightNoise*nightNoise)
@@ -188,82 +176,4 @@ func (c *cell) nightVariance(expected float64) (variance, df float64) {
 	}
 	// Neighbouring gaps share a night, so each is worth two thirds.
 	return squares / max(count, 1), count * 2 / 3
-}
-
-// refineNoise sets the noise by the spread of the nights around the levels
-// that were found. Neighbours understate a series that wanders.
-func (c *cell) refineNoise(opts Options) (changed bool) {
-	levels := c.levels
-	if c.hasTwoLevels() {
-		levels = c.mergedLevels()
-	}
-	var distances []float64
-	var df float64
-	var perRun mean
-	// The last level takes in the earlier ones that it has rejoined.
-	counted := map[int]bool{c.lastBuild(): true}
-	for _, level := range slices.Backward(levels) {
-		level = slices.DeleteFunc(slices.Clone(level), func(n night) bool { return counted[n.build] })
-		if len(level) < 2 {
-			continue
-		}
-		centre := c.meanScore(level)
-		for _, n := range level {
-			// A disturbed night is expected to lie further out.
-			distances = append(distances, math.Abs(n.score-centre)*math.Sqrt(c.noise.variance(len(n.kept))/c.variance(n)))
-			perRun.add(1/float64(len(n.kept)), 1)
-			counted[n.build] = true
-		}
-		df += float64(len(level) - 1)
-	}
-	// A lone night far from the rest is a passing fault, and counts only so much.
-	squares, most := 0.0, farSigmas*robust.Quantile(distances, 0.75)/upperQuartileDistance
-	for _, distance := range distances {
-		squares += min(distance, most) * min(distance, most)
-	}
-	if df < priorDF {
-		return false
-	}
-	seen, known := squares/df, c.noise.night+c.noise.run*perRun.value()
-	switch {
-	case seen >= known:
-		c.noise.night += seen - known
-	case df < learntDF:
-		return false
-	case !c.isKey():
-		// Only what steps added to the gaps between nights is taken back.
-		c.noise.night = max(c.noise.night+seen-known, min(c.noise.night, c.noise.run/df))
-	default:
-		// The nights have shown their noise, and outweigh what the runs suggested.
-		seen = max(seen, min(known, leastNightNoise*leastNightNoise))
-		c.noise.run, c.noise.night = c.noise.run*seen/known, c.noise.night*seen/known
-	}
-	c.noise.nightDF = max(c.noise.nightDF, df)
-	c.allowForWander(opts)
-	return true
-}
-
-func (c *cell) hasTwoLevels() bool {
-	excursions := slices.Clone(c.dips)
-	for _, e := range c.events {
-		if e.undone > 0 {
-			excursions = append(excursions, e.rise)
-		}
-	}
-	return c.byClock() && len(slices.DeleteFunc(excursions, func(size float64) bool { return size > twoLevelSize })) >= 2
-}
-
-// mergedLevels joins neighbouring levels that are near enough to be the series' two.
-func (c *cell) mergedLevels() (merged [][]night) {
-	for i, level := range c.levels {
-		if i == 0 || math.Abs(c.meanScore(level)-c.meanScore(c.levels[i-1])) > twoLevelSize {
-			merged = append(merged, nil)
-		}
-		merged[len(merged)-1] = append(merged[len(merged)-1], level...)
-	}
-	for i, level := range merged {
-		slices.SortFunc(level, func(a, b night) int { return a.build - b.build })
-		merged[i] = slices.CompactFunc(level, func(a, b night) bool { return a.build == b.build })
-	}
-	return merged
 }
