@@ -171,6 +171,22 @@ func (c *cell) onlyOthersMoved(f fit) bool {
 	return byClock/(f.after-f.before) < 0.25
 }
 
+// asTimed returns the two levels of a change, with no adjustment.
+func (c *cell) asTimed(f fit) (before, after float64) {
+	var earlier, later mean
+	for _, n := range slices.Concat(f.earlier, f.later) {
+		for _, s := range n.kept {
+			value, _ := Read(*c.zone.summaries[s.Build][s.Run], c.id)
+			if s.Build < f.first {
+				earlier.add(value, 1)
+			} else if s.Build >= min(f.reached, f.later[len(f.later)-1].build) {
+				later.add(value, 1)
+			}
+		}
+	}
+	return earlier.value(), later.value()
+}
+
 func valuesOf(samples []sample) []float64 {
 	values := make([]float64, len(samples))
 	for i, s := range samples {

@@ -120,6 +120,19 @@ func TestCountsArePriced(t *testing.T) {
 	check("", crawler{MoreEnemies: 1, Dearer: added{"tier_ms/enemy/high": -0.5, "tier_ms/enemy/low": -0.5}})
 }
 
+func TestFiguresBesideTheFramesAreAsTimed(t *testing.T) {
+	h := newHistory(1).crawl(12, crawler{}).crawl(1, crawler{Dearer: added{"cpu/audio": 1}})
+	timed := 0.0
+	for _, run := range h.builds[12] {
+		ms, _ := gate.Read(run.Zones[0], "cpu/audio")
+		timed += ms / 3
+	}
+	s := h.judge().Shifts[0]
+	if audio := s.Also[1]; s.Adjusted || audio.Metric != "cpu/audio" || math.Abs(audio.After-timed) > 1e-9 {
+		t.Errorf("cpu/audio took %v ms, but the shift has %+v", timed, s.Also)
+	}
+}
+
 func TestNestedTimersCountOnce(t *testing.T) {
 	for _, undeclared := range []bool{false, true} {
 		c := crawler{Undeclared: undeclared}

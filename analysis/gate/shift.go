@@ -83,6 +83,10 @@ func (t *table) describe(g *group, all []*group) Shift {
 		if g.isDrift() {
 			f = g.measure(e)
 		}
+		if e.cell.adjusted && !shown.cell.adjusted {
+			// A shift's figures are all adjusted, or all as they were timed.
+			f.before, f.after = e.cell.asTimed(f)
+		}
 		if figure := (Figure{e.cell.name, e.cell.unit, f.before, f.after}); e == shown {
 			s.Figure, s.Zone = figure, e.cell.zone.name
 			s.Low, s.High = e.cell.interval(f)

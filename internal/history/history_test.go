@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
