@@ -22,7 +22,7 @@ const SeriesColours = 8
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"num": plaintext.Number, "signed": signed, "change": change, "count": plaintext.Thousands, "counted": counted, "clock": clock, "bytes": byteSize,
-		"link": Link, "tone": tone, "thread": threadName, "bound": analysis.BoundLabel, "over": overBudget, "worse": worse,
+		"link": Link, "tone": tone, "bound": analysis.BoundLabel, "over": overBudget, "worse": worse,
 		"causeNote": plaintext.CauseNote, "histogram": NewHistogram, "waterfall": NewWaterfall, "join": strings.Join, "triagedApart": triagedApart, "has": slices.Contains[[]string],
 		"sub":    func(a, b float64) float64 { return a - b },
 		"mul":    func(a, b float64) float64 { return a * b },
@@ -109,14 +109,6 @@ func triagedApart(p api.Problem) bool {
 	return slices.ContainsFunc(p.Beneath(), func(other api.Problem) bool {
 		return other.Status != p.Status || other.SilencedUntil.IsZero() != p.SilencedUntil.IsZero()
 	})
-}
-
-func threadName(stat string) string {
-	names := map[string]string{"game_ms": "the game thread", "render_ms": "the render thread", "rhi_ms": "the RHI thread", "gpu_ms": "the GPU"}
-	if name, ok := names[stat]; ok {
-		return name
-	}
-	return stat
 }
 
 // overBudget is the class of a time that is over its budget.
