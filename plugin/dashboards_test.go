@@ -18,6 +18,7 @@ import (
 	"github.com/telemd/telemd/dashboards"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
 )
 
@@ -254,7 +255,7 @@ func ascends(field *data.Field) bool {
 
 // testAlertRules holds each rule's answer to the numeric-multi form of Grafana's
 // data plane, and checks that the demo's troubles fire theirs.
-func testAlertRules(t *testing.T, w fixture) {
+func firingRules(t *testing.T, w fixture) (firing []string) {
 	var file struct {
 		Groups []struct {
 			Rules []struct {
@@ -269,7 +270,6 @@ func testAlertRules(t *testing.T, w fixture) {
 	if err := yaml.Unmarshal([]byte(dashboards.AlertRules()), &file); err != nil {
 		t.Fatal(err)
 	}
-	var firing []string
 	for _, rule := range file.Groups[0].Rules {
 		var threshold struct {
 			Conditions []struct{ Evaluator struct{ Params []float64 } }
@@ -290,7 +290,17 @@ func testAlertRules(t *testing.T, w fixture) {
 			}
 		}
 	}
-	for _, uid := range []string{"telemd-over-budget", "telemd-critical-finding", "telemd-nightly-regressed"} {
+	return firing
+}
+
+func testAlertRules(t *testing.T, w fixture) {
+	var firing []string
+	// The live game fires nothing while it is loading.
+	testenv.Eventually(t, "telemd-over-budget to fire", func() bool {
+		firing = firingRules(t, w)
+		return slices.Contains(firing, "telemd-over-budget")
+	})
+	for _, uid := range []string{"telemd-critical-finding", "telemd-nightly-regressed"} {
 		if !slices.Contains(firing, uid) {
 			t.Errorf("%s does not fire; these do: %q", uid, firing)
 		}
