@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -36,10 +34,9 @@ func (s *Store) ActiveProblems(ctx context.Context, q ActiveQuery) ([]Active, er
 	changed.compare("updated", ">", q.Since)
 	kind.in("kind", q.Kind)
 	const ofRecentRuns = "run_id IN (SELECT run_id FROM recent)"
-	return collect(ctx, s, func(rows driver.Rows) (a Active, err error) {
-		err = rows.Scan(&a.Key, &a.Cause, &a.Problem, &a.Finding, &a.Severity, &a.CauseFinding, &a.Runs)
-		return a, err
-	}, `WITH recent AS (
+	return collect(ctx, s, scanFields(func(a *Active) []any {
+		return []any{&a.Key, &a.Cause, &a.Problem, &a.Finding, &a.Severity, &a.CauseFinding, &a.Runs}
+	}), `WITH recent AS (
 			SELECT finding_id, run_id FROM finding_rows FINAL
 			WHERE `+matching.String()+` AND (state = 'open' OR rule != 'regression' AND `+changed.String()+`))
 		SELECT if(rule = 'regression', finding_id, problem_id) AS key, cause, any(problem_id),

@@ -27,18 +27,6 @@ func (s *Store) execLong(ctx context.Context, statement string) error {
 }
 
 // ReaderGrants lists what the login for users' SQL may do, as GRANT statements.
-func (s *Store) ReaderGrants(ctx context.Context) (grants []string, err error) {
-	rows, err := s.reader.Query(ctx, "SHOW GRANTS FINAL")
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		grant, err := scanOne[string](rows)
-		if err != nil {
-			return nil, err
-		}
-		grants = append(grants, grant)
-	}
-	return grants, rows.Err()
+func (s *Store) ReaderGrants(ctx context.Context) ([]string, error) {
+	return collectFrom(ctx, s.reader, scanOne[string], "SHOW GRANTS FINAL")
 }

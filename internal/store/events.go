@@ -43,10 +43,8 @@ func eventsOf(run string, f model.EventFilter) string {
 
 // Events lists a run's events, oldest first.
 func (s *Store) Events(ctx context.Context, run string, f model.EventFilter) ([]telemetry.Event, error) {
-	return collect(ctx, s, func(rows driver.Rows) (e telemetry.Event, err error) {
-		err = rows.Scan(&e.Frame, &e.Kind, &e.Name, &e.Entity, &e.Attrs)
-		return e, err
-	}, "SELECT frame, kind, name, entity, attrs"+eventsOf(run, f)+" ORDER BY frame, position "+page(f.Limit, f.Offset))
+	return collect(ctx, s, scanFields(func(e *telemetry.Event) []any { return []any{&e.Frame, &e.Kind, &e.Name, &e.Entity, &e.Attrs} }),
+		"SELECT frame, kind, name, entity, attrs"+eventsOf(run, f)+" ORDER BY frame, position "+page(f.Limit, f.Offset))
 }
 
 // Agents lists the entities of a run that changed tier, those that changed most often first.

@@ -33,11 +33,10 @@ func (s *Store) History(ctx context.Context, f HistoryFilter) ([]model.Run, erro
 	// A build whose first run has only just arrived has no place yet.
 	placed := where{"toUnixTimestamp64Milli(time) != -1"}
 	placed.compare("time", "<=", f.Until)
-	return collect(ctx, s, func(rows driver.Rows) (r model.Run, err error) {
-		err = rows.Scan(&r.Game, &r.Branch, &r.BuildConfig, &r.Kind, &r.Role, &r.Source, &r.Device, &r.Scenario, &r.Config,
-			&r.Build, &r.Commit, &r.BuildTime, &r.ID, &r.State, &r.Excluded, &r.Started, &r.Updated)
-		return r, err
-	}, fmt.Sprintf(`SELECT %[1]s, build, last_commit, time, run.1, run.2, run.3, run.4, run.5 FROM (
+	return collect(ctx, s, scanFields(func(r *model.Run) []any {
+		return []any{&r.Game, &r.Branch, &r.BuildConfig, &r.Kind, &r.Role, &r.Source, &r.Device, &r.Scenario, &r.Config,
+			&r.Build, &r.Commit, &r.BuildTime, &r.ID, &r.State, &r.Excluded, &r.Started, &r.Updated}
+	}), fmt.Sprintf(`SELECT %[1]s, build, last_commit, time, run.1, run.2, run.3, run.4, run.5 FROM (
 		SELECT * FROM (
 			SELECT %[1]s, build, max(commit) AS last_commit, groupArray((run_id, toString(state), excluded, started, updated)) AS members,
 				any(%[5]s) AS time
@@ -55,10 +54,8 @@ type Branch struct {
 // NightlyBranches lists the branches that have nightly runs or stored verdicts.
 // The progress of a live run does not change the hash.
 func (s *Store) NightlyBranches(ctx context.Context) ([]Branch, error) {
-	return collect(ctx, s, func(rows driver.Rows) (b Branch, err error) {
-		err = rows.Scan(&b.Game, &b.Branch, &b.Hash)
-		return b, err
-	}, `SELECT game, branch, sum(hash) FROM (
+	return collect(ctx, s, scanFields(func(b *Branch) []any { return []any{&b.Game, &b.Branch, &b.Hash} }),
+		`SELECT game, branch, sum(hash) FROM (
 			SELECT game, branch, if(state = 'live', cityHash64(run_id), cityHash64(run_id, toUnixTimestamp64Micro(updated))) AS hash
 			FROM run_records FINAL WHERE kind = 'nightly' AND build != ''
 			UNION ALL SELECT game, branch, toUInt64(0) FROM build_rows FINAL WHERE runs > 0
@@ -134,8 +131,6 @@ func (s *Store) PutRetirements(ctx context.Context, retirements []model.Retireme
 
 // Retirements lists those in force.
 func (s *Store) Retirements(ctx context.Context) ([]model.Retirement, error) {
-	return collect(ctx, s, func(rows driver.Rows) (r model.Retirement, err error) {
-		err = rows.Scan(&r.Game, &r.Series, &r.Zone, &r.Through)
-		return r, err
-	}, "SELECT game, series_id, zone, through FROM retirement_rows FINAL WHERE retired ORDER BY game, series_id, zone")
+	return collect(ctx, s, scanFields(func(r *model.Retirement) []any { return []any{&r.Game, &r.Series, &r.Zone, &r.Through} }),
+		"SELECT game, series_id, zone, through FROM retirement_rows FINAL WHERE retired ORDER BY game, series_id, zone")
 }

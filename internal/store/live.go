@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -22,10 +20,9 @@ type LiveRun struct {
 
 // LiveRuns lists the live runs, the troubled first and then the oldest.
 func (s *Store) LiveRuns(ctx context.Context) ([]LiveRun, error) {
-	return collect(ctx, s, func(rows driver.Rows) (r LiveRun, err error) {
-		err = rows.Scan(&r.ID, &r.Game, &r.Build, &r.Device, &r.Machine, &r.Scenario, &r.Match, &r.Troubled)
-		return r, err
-	}, `SELECT run_id, game, build, device, machine, scenario, match,
+	return collect(ctx, s, scanFields(func(r *LiveRun) []any {
+		return []any{&r.ID, &r.Game, &r.Build, &r.Device, &r.Machine, &r.Scenario, &r.Match, &r.Troubled}
+	}), `SELECT run_id, game, build, device, machine, scenario, match,
 			toBool(run_id IN (SELECT run_id FROM finding_rows FINAL WHERE state = 'open')) AS troubled
 		FROM run_records FINAL WHERE state = 'live' ORDER BY troubled DESC, arrived, run_id`)
 }
@@ -71,10 +68,8 @@ func (s *Store) NewestTiers(ctx context.Context, from map[string]uint64) ([]Newe
 		return nil, nil
 	}
 	// ILIKE cannot use the table's order, and the two prefixes can.
-	return collect(ctx, s, func(rows driver.Rows) (v NewestValue, err error) {
-		err = rows.Scan(&v.Run, &v.Stat, &v.Value)
-		return v, err
-	}, `SELECT run_id, name, argMax(arrayLast(v -> isFinite(v), values), first_frame) FROM stat_rows
+	return collect(ctx, s, scanFields(func(v *NewestValue) []any { return []any{&v.Run, &v.Stat, &v.Value} }),
+		`SELECT run_id, name, argMax(arrayLast(v -> isFinite(v), values), first_frame) FROM stat_rows
 		WHERE (startsWith(name, 't') OR startsWith(name, 'T')) AND name ILIKE 'tier/%' AND `+tailsWhere(from)+`
 			AND arrayExists(v -> isFinite(v), values)
 		GROUP BY run_id, name ORDER BY run_id, name`)

@@ -38,16 +38,31 @@ const runColumns = `run_id, game, build, build_time, branch, commit, build_confi
 	scenario, config, target_fps, started, match, role, source, sampled, labels, settings,
 	state, frames, missing_frames, duration_s, frame_ms, budget_ms, arrived, updated, pinned, excluded, expired, warnings`
 
+// runRow is a run with the fields that are stored in another form.
+type runRow struct {
+	model.Run
+	buildTime *time.Time
+	hardware  map[string]string
+	frameMS   string
+}
+
+func runFields(r *runRow) []any {
+	return []any{
+		&r.ID, &r.Game, &r.Build, &r.buildTime, &r.Branch, &r.Commit, &r.BuildConfig, &r.Kind, &r.Device, &r.Machine, &r.hardware,
+		&r.Scenario, &r.Config, &r.TargetFPS, &r.Started, &r.Match, &r.Role, &r.Source, &r.Sampled, &r.Labels, &r.Settings,
+		&r.State, &r.Frames, &r.MissingFrames, &r.DurationS, &r.frameMS, &r.BudgetMS, &r.Arrived, &r.Updated, &r.Pinned, &r.Excluded, &r.Expired, &r.Warnings,
+	}
+}
+
 const recordColumns = runColumns + ", ended, last_arrived, queue_partition, stat_names, declared, renames, tracking, version"
 
 // PutRuns stores records, each replacing those of its run with a lower version.
 func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
 	rows := make([][]any, len(records))
 	for i, record := range records {
-		r := record.Run
-		var buildTime *time.Time
+		r := runRow{Run: record.Run}
 		if !r.BuildTime.IsZero() {
-			buildTime = &r.BuildTime
+			r.buildTime = &r.BuildTime
 		}
 		names, declared := make([]string, len(record.Stats)), []telemetry.StatInfo{}
 		for i, stat := range record.Stats {
@@ -68,39 +83,27 @@ func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
 		if err != nil {
 			return err
 		}
-		hardware := map[string]string{"cpu": r.Hardware.CPU, "gpu": r.Hardware.GPU, "driver": r.Hardware.Driver, "os": r.Hardware.OS}
-		rows[i] = []any{
-			r.ID, r.Game, r.Build, buildTime, r.Branch, r.Commit, r.BuildConfig, r.Kind, r.Device, r.Machine, hardware,
-			r.Scenario, r.Config, r.TargetFPS, r.Started, r.Match, r.Role, r.Source, r.Sampled, r.Labels, r.Settings,
-			r.State, r.Frames, r.MissingFrames, r.DurationS, frameMS, r.BudgetMS, r.Arrived, r.Updated, r.Pinned, r.Excluded, r.Expired, r.Warnings,
-			record.Ended, record.LastArrived, uint8(record.Partition), names, declaredJSON, renames, record.Tracking, record.Version,
-		}
+		r.frameMS = string(frameMS)
+		r.hardware = map[string]string{"cpu": r.Hardware.CPU, "gpu": r.Hardware.GPU, "driver": r.Hardware.Driver, "os": r.Hardware.OS}
+		rows[i] = append(rowsOf(runFields, r)[0],
+			record.Ended, record.LastArrived, uint8(record.Partition), names, declaredJSON, renames, record.Tracking, record.Version)
 	}
 	return s.insert(ctx, "run_records", recordColumns, rows)
 }
 
 // scanRun reads runColumns, and then any further columns into rest.
 func scanRun(rows driver.Rows, rest ...any) (model.Run, error) {
-	var (
-		r         model.Run
-		buildTime *time.Time
-		hardware  map[string]string
-		frameMS   string
-	)
-	err := rows.Scan(append([]any{
-		&r.ID, &r.Game, &r.Build, &buildTime, &r.Branch, &r.Commit, &r.BuildConfig, &r.Kind, &r.Device, &r.Machine, &hardware,
-		&r.Scenario, &r.Config, &r.TargetFPS, &r.Started, &r.Match, &r.Role, &r.Source, &r.Sampled, &r.Labels, &r.Settings,
-		&r.State, &r.Frames, &r.MissingFrames, &r.DurationS, &frameMS, &r.BudgetMS, &r.Arrived, &r.Updated, &r.Pinned, &r.Excluded, &r.Expired, &r.Warnings,
-	}, rest...)...)
-	if err != nil {
-		return r, err
+	var r runRow
+	if err := rows.Scan(append(runFields(&r), rest...)...); err != nil {
+		return r.Run, err
 	}
-	if buildTime != nil {
-		r.BuildTime = *buildTime
+	if r.buildTime != nil {
+		r.BuildTime = *r.buildTime
 	}
-	r.Hardware = telemetry.Hardware{CPU: hardware["cpu"], GPU: hardware["gpu"], Driver: hardware["driver"], OS: hardware["os"]}
+	r.Hardware = telemetry.Hardware{CPU: r.hardware["cpu"], GPU: r.hardware["gpu"], Driver: r.hardware["driver"], OS: r.hardware["os"]}
 	r.Warnings = append([]string{}, r.Warnings...)
-	return r, json.Unmarshal([]byte(frameMS), &r.FrameMS)
+	err := json.Unmarshal([]byte(r.frameMS), &r.FrameMS)
+	return r.Run, err
 }
 
 func scanRecord(rows driver.Rows) (record RunRecord, err error) {

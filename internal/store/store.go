@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"reflect"
 	"strings"
 	"time"
 
@@ -150,7 +151,11 @@ func (s *Store) insert(ctx context.Context, table, columns string, rows [][]any)
 
 // collect runs a query and returns what scan makes of each row, never nil.
 func collect[T any](ctx context.Context, s *Store, scan func(driver.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := s.conn.Query(ctx, query, args...)
+	return collectFrom(ctx, s.conn, scan, query, args...)
+}
+
+func collectFrom[T any](ctx context.Context, conn driver.Conn, scan func(driver.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := conn.Query(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -171,4 +176,23 @@ func scanOne[T any](rows driver.Rows) (T, error) {
 	var value T
 	err := rows.Scan(&value)
 	return value, err
+}
+
+// scanFields reads a row into the fields that are pointed to, for collect.
+func scanFields[T any](fields func(*T) []any) func(driver.Rows) (T, error) {
+	return func(rows driver.Rows) (item T, err error) {
+		err = rows.Scan(fields(&item)...)
+		return item, err
+	}
+}
+
+// rowsOf is the reverse of scanFields, for insert.
+func rowsOf[T any](fields func(*T) []any, items ...T) [][]any {
+	rows := make([][]any, len(items))
+	for i := range items {
+		for _, field := range fields(&items[i]) {
+			rows[i] = append(rows[i], reflect.ValueOf(field).Elem().Interface())
+		}
+	}
+	return rows
 }

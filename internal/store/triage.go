@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -14,21 +12,22 @@ const (
 	silenceColumns = "silence_id, problem_id, game, rule, device, zone, created, until, note, author, all_zones"
 )
 
+func triageFields(e *model.TriageEntry) []any {
+	return []any{&e.Problem, &e.Time, &e.Shifts, &e.Status, &e.Owner, &e.Note, &e.FixedIn, &e.LastBuild, &e.By}
+}
+
+func silenceFields(x *model.Silence) []any {
+	return []any{&x.ID, &x.Problem, &x.Game, &x.Rule, &x.Device, &x.Zone, &x.Created, &x.Until, &x.Note, &x.By, &x.AllZones}
+}
+
 // AppendTriage adds entries to the log.
 func (s *Store) AppendTriage(ctx context.Context, entries []model.TriageEntry) error {
-	rows := make([][]any, len(entries))
-	for i, e := range entries {
-		rows[i] = []any{e.Problem, e.Time, e.Shifts, e.Status, e.Owner, e.Note, e.FixedIn, e.LastBuild, e.By}
-	}
-	return s.insert(ctx, "triage_rows", triageColumns, rows)
+	return s.insert(ctx, "triage_rows", triageColumns, rowsOf(triageFields, entries...))
 }
 
 // TriageLog returns every entry, oldest first.
 func (s *Store) TriageLog(ctx context.Context) ([]model.TriageEntry, error) {
-	return collect(ctx, s, func(rows driver.Rows) (e model.TriageEntry, err error) {
-		err = rows.Scan(&e.Problem, &e.Time, &e.Shifts, &e.Status, &e.Owner, &e.Note, &e.FixedIn, &e.LastBuild, &e.By)
-		return e, err
-	}, "SELECT "+triageColumns+" FROM triage_rows ORDER BY time")
+	return collect(ctx, s, scanFields(triageFields), "SELECT "+triageColumns+" FROM triage_rows ORDER BY time")
 }
 
 // Expected returns the problems and shifts whose latest status is expected.
@@ -47,16 +46,12 @@ func (s *Store) Expected(ctx context.Context) (model.Expectations, error) {
 
 // PutSilence stores a silence, replacing the one with its id.
 func (s *Store) PutSilence(ctx context.Context, x model.Silence) error {
-	return s.insert(ctx, "silence_rows", silenceColumns,
-		[][]any{{x.ID, x.Problem, x.Game, x.Rule, x.Device, x.Zone, x.Created, x.Until, x.Note, x.By, x.AllZones}})
+	return s.insert(ctx, "silence_rows", silenceColumns, rowsOf(silenceFields, x))
 }
 
 // Silences lists the silences that last beyond a time, or all if it is zero, newest first.
 func (s *Store) Silences(ctx context.Context, beyond time.Time) ([]model.Silence, error) {
 	var w where
 	w.compare("until", ">", beyond)
-	return collect(ctx, s, func(rows driver.Rows) (x model.Silence, err error) {
-		err = rows.Scan(&x.ID, &x.Problem, &x.Game, &x.Rule, &x.Device, &x.Zone, &x.Created, &x.Until, &x.Note, &x.By, &x.AllZones)
-		return x, err
-	}, "SELECT "+silenceColumns+" FROM silence_rows FINAL WHERE "+w.String()+" ORDER BY created DESC, silence_id")
+	return collect(ctx, s, scanFields(silenceFields), "SELECT "+silenceColumns+" FROM silence_rows FINAL WHERE "+w.String()+" ORDER BY created DESC, silence_id")
 }
