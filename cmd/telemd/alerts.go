@@ -19,11 +19,7 @@ type alertsListCmd struct {
 	jsonFlag
 }
 
-func (c *alertsListCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *alertsListCmd) Run(e *env, daemon *client.Client) error {
 	routes, err := client.Get[[]api.AlertRoute](e.ctx, daemon, "/alerts", nil)
 	if err != nil {
 		return err
@@ -53,11 +49,7 @@ type alertsTestCmd struct {
 	Route string `arg:"" optional:"" help:"The route's name; all of them if it is left out."`
 }
 
-func (c *alertsTestCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *alertsTestCmd) Run(e *env, daemon *client.Client) error {
 	results, err := client.Post[[]api.AlertTest](e.ctx, daemon, "/alerts/test", api.AlertTestRequest{Route: c.Route})
 	if err != nil {
 		return err

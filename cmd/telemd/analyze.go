@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/api/client"
 )
 
 type analyzeCmd struct {
@@ -14,11 +15,7 @@ type analyzeCmd struct {
 	IDs []string `arg:"" optional:"" name:"run" help:"The runs to replay. With none and no selection, all that are final."`
 }
 
-func (c *analyzeCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *analyzeCmd) Run(e *env, daemon *client.Client) error {
 	filter := c.filter()
 	filter.ID, filter.State, filter.Limit = append(filter.ID, c.IDs...), []string{api.RunEnded, api.RunLost}, math.MaxInt32
 	runs, err := daemon.Runs(e.ctx, filter)

@@ -63,7 +63,7 @@ func isDefault(parsed *kong.Context, flag, value string) bool {
 }
 
 func (c *benchCmd) store(e *env, games []sim.Options) ([]api.RunSummary, error) {
-	daemon, err := c.client()
+	daemon, err := c.ProvideClient()
 	if err != nil {
 		return nil, err
 	}

@@ -18,12 +18,8 @@ type buildsCmd struct {
 	Branch []string `sep:"none" help:"Only this branch's."`
 }
 
-func (c *buildsCmd) Run(e *env) error {
+func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
 	limit, err := c.limit(c.JSON)
-	if err != nil {
-		return err
-	}
-	daemon, err := c.client()
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (c *compareCmd) Run(e *env) error {
 			return fmt.Errorf("there is no file or folder %s; to compare a capture with stored runs, import it first, and name a build as build=B", sides[0])
 		}
 	}
-	daemon, err := c.client()
+	daemon, err := c.ProvideClient()
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
@@ -24,15 +25,11 @@ type findingsCmd struct {
 	State    []string `group:"Selection" enum:"open,closed,withdrawn" help:"Only open, closed or withdrawn ones. Withdrawn ones are otherwise left out."`
 }
 
-func (c *findingsCmd) Run(e *env) (err error) {
+func (c *findingsCmd) Run(e *env, daemon *client.Client) (err error) {
 	filter := api.FindingFilter{
 		Run: c.Runs, Game: c.Game, Build: c.Build, Device: c.Device, Zone: c.Zone, Problem: c.Problem, Rule: c.Rule, Severity: c.Severity, State: c.State,
 	}
 	if filter.Limit, err = c.limit(c.JSON); err != nil {
-		return err
-	}
-	daemon, err := c.client()
-	if err != nil {
 		return err
 	}
 	findings, err := daemon.Findings(e.ctx, filter)

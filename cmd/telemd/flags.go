@@ -17,7 +17,8 @@ type serverFlags struct {
 	Token  string `env:"TELEMD_TOKEN" help:"A token, for a daemon that asks for one."`
 }
 
-func (f serverFlags) client() (*client.Client, error) {
+// ProvideClient gives the parser the daemon for a Run method that takes one.
+func (f serverFlags) ProvideClient() (*client.Client, error) {
 	return client.New(client.Options{URL: f.Server, Token: f.Token})
 }
 

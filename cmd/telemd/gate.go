@@ -30,11 +30,7 @@ type gateCmd struct {
 	Wait       *time.Duration `placeholder:"DURATION" help:"How long to wait for runs, such as 30m. The default is 10m, and then only for live or expected ones."`
 }
 
-func (c *gateCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *gateCmd) Run(e *env, daemon *client.Client) error {
 	verdict, err := c.await(e, daemon)
 	if err != nil {
 		return err

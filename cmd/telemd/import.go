@@ -25,15 +25,11 @@ type importCmd struct {
 	runFlags
 }
 
-func (c *importCmd) Run(e *env) error {
+func (c *importCmd) Run(e *env, daemon *client.Client) error {
 	opts := c.options(c.run())
 	opts.PathPattern, opts.Manifest = c.PathPattern, c.Manifest
 	found, err := c.find(e, opts)
 	defer found.Close()
-	if err != nil {
-		return err
-	}
-	daemon, err := c.client()
 	if err != nil {
 		return err
 	}

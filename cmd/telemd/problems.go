@@ -30,11 +30,7 @@ type problemsCmd struct {
 	Flat     bool     `help:"List every zone and symptom by itself, not beneath its cause."`
 }
 
-func (c *problemsCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *problemsCmd) Run(e *env, daemon *client.Client) (err error) {
 	if c.ID != "" {
 		return c.show(e, daemon)
 	}

@@ -46,11 +46,7 @@ type reportCmd struct {
 	IDs []string `arg:"" optional:"" name:"run" help:"The runs to cover. With none, and no build, match or time, those of the newest run's build."`
 }
 
-func (c *reportCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *reportCmd) Run(e *env, daemon *client.Client) error {
 	filter := c.filter()
 	filter.ID = append(filter.ID, c.IDs...)
 	table, err := client.Get[api.ZoneTable](e.ctx, daemon, "/report", filter)

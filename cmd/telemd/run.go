@@ -34,11 +34,7 @@ type runsArg struct {
 }
 
 // edit changes each run, and prints them once they are final again.
-func (a runsArg) edit(e *env, edit api.RunEdit) error {
-	daemon, err := a.client()
-	if err != nil {
-		return err
-	}
+func (a runsArg) edit(e *env, daemon *client.Client, edit api.RunEdit) error {
 	before, err := daemon.Runs(e.ctx, api.RunFilter{ID: a.IDs, State: []string{api.RunLive}})
 	if err != nil {
 		return err
@@ -66,7 +62,7 @@ type runRelabelCmd struct {
 	Set map[string]string `group:"Run fields" mapsep:"none" placeholder:"KEY=VALUE" help:"A setting; may be repeated."`
 }
 
-func (c *runRelabelCmd) Run(e *env) error {
+func (c *runRelabelCmd) Run(e *env, daemon *client.Client) error {
 	relabel := c.run()
 	if relabel.ID != "" || relabel.Game != "" {
 		return errors.New("a run's id and game cannot change; delete it, and send it again")
@@ -74,25 +70,21 @@ func (c *runRelabelCmd) Run(e *env) error {
 	if relabel.Settings = c.Set; reflect.ValueOf(relabel).IsZero() {
 		return errors.New("say what to change, as in --build cl-4182")
 	}
-	return c.edit(e, api.RunEdit{Relabel: &relabel})
+	return c.edit(e, daemon, api.RunEdit{Relabel: &relabel})
 }
 
 // runMarkCmd serves the four commands that set or clear a mark.
 type runMarkCmd struct{ runsArg }
 
-func (c *runMarkCmd) Run(e *env, parsed *kong.Context) error {
-	return c.edit(e, map[string]api.RunEdit{
+func (c *runMarkCmd) Run(e *env, daemon *client.Client, parsed *kong.Context) error {
+	return c.edit(e, daemon, map[string]api.RunEdit{
 		"pin": {Pinned: new(true)}, "unpin": {Pinned: new(false)}, "exclude": {Excluded: new(true)}, "include": {Excluded: new(false)},
 	}[parsed.Selected().Name])
 }
 
 type runDeleteCmd struct{ runsArg }
 
-func (c *runDeleteCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *runDeleteCmd) Run(e *env, daemon *client.Client) (err error) {
 	deleted := make([]api.Deleted, len(c.IDs))
 	for i, id := range c.IDs {
 		if deleted[i], err = daemon.DeleteRun(e.ctx, id); err != nil {
@@ -111,11 +103,7 @@ type runShowCmd struct {
 	ID string `arg:"" name:"run" help:"The run's id."`
 }
 
-func (c *runShowCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *runShowCmd) Run(e *env, daemon *client.Client) error {
 	detail, err := daemon.Run(e.ctx, c.ID)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
@@ -44,14 +45,10 @@ type runsCmd struct {
 	State []string `group:"Selection" enum:"live,ended,lost" help:"Only runs in this state: live, ended or lost."`
 }
 
-func (c *runsCmd) Run(e *env) (err error) {
+func (c *runsCmd) Run(e *env, daemon *client.Client) (err error) {
 	filter := c.filter()
 	filter.State = c.State
 	if filter.Limit, err = c.limit(c.JSON); err != nil {
-		return err
-	}
-	daemon, err := c.client()
-	if err != nil {
 		return err
 	}
 	runs, err := daemon.Runs(e.ctx, filter)

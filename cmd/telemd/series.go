@@ -20,11 +20,7 @@ type seriesListCmd struct {
 	Game []string `sep:"none" help:"Only this game's."`
 }
 
-func (c *seriesListCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *seriesListCmd) Run(e *env, daemon *client.Client) error {
 	series, err := client.Get[[]api.SeriesStatus](e.ctx, daemon, "/series", api.SeriesFilter{Game: c.Game})
 	if err != nil {
 		return err
@@ -45,11 +41,7 @@ type seriesRetireCmd struct {
 	Undo     bool   `help:"Expect them again."`
 }
 
-func (c *seriesRetireCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *seriesRetireCmd) Run(e *env, daemon *client.Client) error {
 	series, err := client.Post[[]api.SeriesStatus](e.ctx, daemon, "/series/retire", api.Retirement{
 		Game: c.Game, Series: c.Series, Branch: c.Branch, Device: c.Device, Scenario: c.Scenario, Config: c.Config, Zone: c.Zone, Undo: c.Undo,
 	})

@@ -20,11 +20,7 @@ type silencesListCmd struct {
 	Expired bool `help:"Also list those that have ended."`
 }
 
-func (c *silencesListCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *silencesListCmd) Run(e *env, daemon *client.Client) error {
 	silences, err := client.Get[[]api.Silence](e.ctx, daemon, "/silences", api.SilenceFilter{Expired: c.Expired})
 	if err != nil {
 		return err
@@ -46,8 +42,8 @@ type silencesAddCmd struct {
 	remarkFlags
 }
 
-func (c *silencesAddCmd) Run(e *env) error {
-	return postSilence(e, c.serverFlags, c.jsonFlag, "/silences", api.SilenceRequest{
+func (c *silencesAddCmd) Run(e *env, daemon *client.Client) error {
+	return postSilence(e, daemon, c.jsonFlag, "/silences", api.SilenceRequest{
 		SilenceMatch: api.SilenceMatch{Problem: c.Problem, Game: c.Game, Rule: c.Rule, Device: c.Device, Zone: c.Zone},
 		For:          c.For, Until: c.Until.Time, Note: c.Note, Only: c.Only, By: c.By,
 	})
@@ -59,15 +55,11 @@ type silencesExpireCmd struct {
 	ID string `arg:"" help:"The silence's id."`
 }
 
-func (c *silencesExpireCmd) Run(e *env) error {
-	return postSilence(e, c.serverFlags, c.jsonFlag, "/silences/"+url.PathEscape(c.ID)+"/expire", struct{}{})
+func (c *silencesExpireCmd) Run(e *env, daemon *client.Client) error {
+	return postSilence(e, daemon, c.jsonFlag, "/silences/"+url.PathEscape(c.ID)+"/expire", struct{}{})
 }
 
-func postSilence(e *env, server serverFlags, output jsonFlag, path string, body any) error {
-	daemon, err := server.client()
-	if err != nil {
-		return err
-	}
+func postSilence(e *env, daemon *client.Client, output jsonFlag, path string, body any) error {
 	silence, err := client.Post[api.Silence](e.ctx, daemon, path, body)
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ func (c *simCmd) Run(e *env) error {
 	if c.DumpAt != nil {
 		return c.dump(e, games[0])
 	}
-	daemon, err := c.client()
+	daemon, err := c.ProvideClient()
 	if err != nil {
 		return err
 	}

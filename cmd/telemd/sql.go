@@ -8,6 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/query/sqlformat"
 )
@@ -19,11 +20,7 @@ type sqlCmd struct {
 	Format string `enum:"table,csv,json,parquet" default:"table" placeholder:"FORMAT" help:"table, csv, json (an array of objects) or parquet."`
 }
 
-func (c *sqlCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *sqlCmd) Run(e *env, daemon *client.Client) error {
 	if c.Query == "-" {
 		text, err := io.ReadAll(e.stdin)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
@@ -12,11 +13,7 @@ type statusCmd struct {
 	jsonFlag
 }
 
-func (c *statusCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *statusCmd) Run(e *env, daemon *client.Client) error {
 	s, err := daemon.Status(e.ctx)
 	if err != nil {
 		return err

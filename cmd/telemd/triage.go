@@ -22,11 +22,7 @@ type triageCmd struct {
 	remarkFlags
 }
 
-func (c *triageCmd) Run(e *env) error {
-	daemon, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *triageCmd) Run(e *env, daemon *client.Client) error {
 	if c.FixedIn != "" && c.Status == "" {
 		c.Status = api.TriageFixed
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/runs/importer"
 )
@@ -20,7 +21,7 @@ type watchCmd struct {
 	runFlags
 }
 
-func (c *watchCmd) Run(e *env) error {
+func (c *watchCmd) Run(e *env, daemon *client.Client) error {
 	opts := c.options(c.run())
 	opts.PathPattern = c.PathPattern
 	switch err := checkRun(opts.Run); {
@@ -30,10 +31,6 @@ func (c *watchCmd) Run(e *env) error {
 		return errors.New("each file is a run of its own, so watch takes no --id")
 	case c.Idle < time.Second:
 		return errors.New("give --idle at least 1s")
-	}
-	daemon, err := c.client()
-	if err != nil {
-		return err
 	}
 	into, err := importer.Remote(e.ctx, daemon, opts)
 	if err != nil {
