@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/internal/present/report"
 )
 
@@ -59,10 +60,8 @@ func (c *gateCmd) await(e *env, daemon *client.Client) (api.Verdict, error) {
 			e.warn("waiting: %s", reason)
 			said = reason
 		}
-		select {
-		case <-e.ctx.Done():
-			return v, e.ctx.Err()
-		case <-time.After(min(pause, time.Until(deadline))):
+		if err := wait.For(e.ctx, min(pause, time.Until(deadline))); err != nil {
+			return v, err
 		}
 	}
 }

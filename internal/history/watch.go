@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -42,12 +43,7 @@ type watcher struct {
 // Watch keeps regression findings and the verdicts of builds up to date, until ctx ends.
 func (s *Service) Watch(ctx context.Context) {
 	w := watcher{s, map[branchKey]*progress{}}
-	for pause := time.Duration(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := time.Duration(0); wait.For(ctx, pause) == nil; {
 		pause = pollEvery
 		if err := w.poll(ctx, time.Now()); err != nil && ctx.Err() == nil {
 			s.opts.Log.Warn("cannot analyse the history of builds", "error", err)

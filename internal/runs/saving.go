@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -32,10 +33,8 @@ func (m *Manager) retry(ctx context.Context, step func(context.Context) error) e
 		if m.trouble.Swap(&err) == nil {
 			m.opts.Log.Warn("ClickHouse is failing; batches wait in the queue", "error", err)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := wait.For(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -108,10 +109,8 @@ func (g *game) fillTimings(values []float32, ms, noise float64) {
 // returns how many it managed. A receiver that falls behind gets fewer.
 func (w workload) everySecond(ctx context.Context, start time.Time, send func(second int) error) (seconds int, err error) {
 	for end := start.Add(w.length); seconds < int(w.length.Seconds()) && time.Now().Before(end); seconds++ {
-		select {
-		case <-ctx.Done():
-			return seconds, ctx.Err()
-		case <-time.After(time.Until(start.Add(time.Duration(seconds) * time.Second))):
+		if err := wait.For(ctx, time.Until(start.Add(time.Duration(seconds)*time.Second))); err != nil {
+			return seconds, err
 		}
 		if err := send(seconds); err != nil {
 			return seconds, err

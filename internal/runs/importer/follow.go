@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -118,7 +119,7 @@ func (g *growingFile) follow(ctx context.Context) error {
 }
 
 func (g *growingFile) wait(ctx context.Context) error {
-	if err := g.pause(ctx); err != nil {
+	if err := wait.For(ctx, g.Poll); err != nil {
 		return err
 	}
 	return g.look(ctx)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/wait"
 )
 
 // watched are the names worth reading again and again; their content still decides their format.
@@ -72,7 +73,7 @@ func (w *Watcher) Watch(ctx context.Context, folder string) error {
 			}
 			return nil
 		})
-		if w.pause(ctx) != nil {
+		if wait.For(ctx, w.Poll) != nil {
 			return nil
 		}
 	}
@@ -121,7 +122,7 @@ func (w *Watcher) handle(ctx context.Context, path string) {
 			w.note("%s: will keep trying: %v", path, err)
 		}
 		for range settlePolls {
-			_ = w.pause(ctx)
+			_ = wait.For(ctx, w.Poll)
 		}
 	}
 }
@@ -130,15 +131,6 @@ func (w *Watcher) note(format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.Note(format, args...)
-}
-
-func (w *Watcher) pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(w.Poll):
-		return nil
-	}
 }
 
 func unchanged(before, now os.FileInfo) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/live"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -94,10 +95,8 @@ func (s *Source) RunStream(ctx context.Context, req *backend.RunStreamRequest, s
 		return err
 	}
 	for reached := s.now(); ; {
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, max(f.step, batchPeriod)) != nil {
 			return nil
-		case <-time.After(max(f.step, batchPeriod)):
 		}
 		now := s.now()
 		frame, ended, err := s.advance(ctx, &f, int(min(max(now.Sub(reached)/f.step, 1), maxPoints)))
