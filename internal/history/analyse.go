@@ -1,9 +1,7 @@
 package history
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -93,13 +91,13 @@ func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []judge.
 	var findings []api.Finding
 	for _, t := range shifts {
 		if !slices.ContainsFunc(stored, func(r model.ShiftRecord) bool {
-			return r.Shift.Finding == t.Shift.Finding && sameJSON(r, t.ShiftRecord)
+			return r.Shift.Finding == t.Shift.Finding && model.SameJSON(r, t.ShiftRecord)
 		}) {
 			records = append(records, t.ShiftRecord)
 		}
 		f := api.Finding{Finding: t.Finding(), Time: started[t.Shift.Run], Updated: now}
 		i := slices.IndexFunc(known, func(old api.Finding) bool { return old.ID == f.ID })
-		if i >= 0 && sameJSON(known[i].Finding, f.Finding) || i < 0 && t.State == analysis.StateWithdrawn {
+		if i >= 0 && model.SameJSON(known[i].Finding, f.Finding) || i < 0 && t.State == analysis.StateWithdrawn {
 			continue
 		}
 		if f.Time.IsZero() {
@@ -113,10 +111,4 @@ func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []judge.
 		return err
 	}
 	return s.opts.Store.PutFindings(ctx, findings)
-}
-
-func sameJSON(a, b any) bool {
-	x, errX := json.Marshal(a)
-	y, errY := json.Marshal(b)
-	return errX == nil && errY == nil && bytes.Equal(x, y)
 }

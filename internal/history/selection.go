@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -70,7 +71,7 @@ func (s *Service) choose(ctx context.Context, name, game string) (judge.Side, er
 	for _, f := range filters {
 		f.Limit = mostCompared + 1
 		if len(f.Game) == 0 {
-			f.Game = optional(game)
+			f.Game = lists.Optional(game)
 		}
 		runs, err := s.opts.Store.Runs(ctx, f)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -58,8 +59,8 @@ func (s *Service) Retire(ctx context.Context, req api.Retirement) ([]api.SeriesS
 		return nil, api.Invalid("name the game, and a series, branch, device, scenario, config or zone to retire")
 	}
 	histories, err := s.histories(ctx, store.HistoryFilter{Builds: 1, Runs: api.RunFilter{
-		Game: []string{req.Game}, Kind: []string{telemetry.KindNightly, telemetry.KindBench}, Branch: optional(req.Branch),
-		Device: optional(req.Device), Scenario: optional(req.Scenario), Config: optional(req.Config),
+		Game: []string{req.Game}, Kind: []string{telemetry.KindNightly, telemetry.KindBench}, Branch: lists.Optional(req.Branch),
+		Device: lists.Optional(req.Device), Scenario: lists.Optional(req.Scenario), Config: lists.Optional(req.Config),
 	}})
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -50,7 +51,7 @@ func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, e
 	case req.ExpectRuns < 0:
 		return api.Verdict{}, api.Invalid("the number of runs to expect cannot be negative")
 	}
-	own, err := s.findBuild(ctx, req, req.Build, optional(req.Branch))
+	own, err := s.findBuild(ctx, req, req.Build, lists.Optional(req.Branch))
 	if err != nil {
 		return api.Verdict{}, err
 	}
@@ -244,12 +245,4 @@ func idsOf(runs []*judge.Run) []string {
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
-}
-
-// optional is a filter that matches one value, or all if it is empty.
-func optional(value string) []string {
-	if value == "" {
-		return nil
-	}
-	return []string{value}
 }

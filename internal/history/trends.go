@@ -49,7 +49,7 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 	})
 	trends := []api.Trend{}
 	for _, l := range newest(histories, mostTrends) {
-		if err := s.summarize(ctx, judge.RunsOf(l.Nights), slices.Concat(judge.Threads(), machineStats(), []string{metric})...); err != nil {
+		if err := s.summarize(ctx, judge.RunsOf(l.Nights), slices.Concat(model.Threads(), machineStats(), []string{metric})...); err != nil {
 			return nil, err
 		}
 		trend := judge.TrendOf(l.Series, judge.Played(l.Nights...), req.Zone, metric, s.opts.Config.Options(gate.History, 1))

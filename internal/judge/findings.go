@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -61,7 +62,7 @@ func (t TrackedShift) Finding() analysis.Finding {
 	switch {
 	case !t.Worse:
 		f.Severity, f.Title = analysis.SeverityInfo, "Improved: "+f.Title
-	case math.Abs(percent) >= criticalPercent && (s.Metric == telemetry.FrameStat || slices.Contains(Threads(), s.Metric)):
+	case math.Abs(percent) >= criticalPercent && (s.Metric == telemetry.FrameStat || slices.Contains(model.Threads(), s.Metric)):
 		f.Severity = analysis.SeverityCritical
 	}
 	if stat, _, _ := strings.Cut(s.Metric, ".p"); stat == telemetry.FrameStat || s.Metric == hitchesMetric {

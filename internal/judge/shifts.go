@@ -11,6 +11,7 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -192,13 +193,10 @@ func (h *seriesResult) overview(everyFigure bool) api.SeriesVerdict {
 }
 
 func isHeadline(metric string) bool {
-	return strings.HasPrefix(metric, telemetry.FrameStat) || metric == hitchesMetric || slices.Contains(Threads(), strings.ToLower(metric))
+	return strings.HasPrefix(metric, telemetry.FrameStat) || metric == hitchesMetric || slices.Contains(model.Threads(), strings.ToLower(metric))
 }
 
 const hitchesMetric = "hitches_per_minute"
-
-// Threads names the stats that can bound a frame.
-func Threads() []string { return []string{"game_ms", "render_ms", "gpu_ms"} }
 
 func (h *seriesResult) side(builds gate.Range) api.Side {
 	side := api.Side{Builds: []string{}, Runs: []string{}, Histogram: []analysis.Bin{}}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"bytes"
+	"encoding/json"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
@@ -36,4 +38,11 @@ type FindingFilter struct {
 	To       time.Time `json:"to,omitzero"`
 	Limit    int       `json:"limit,omitempty"`
 	Offset   int       `json:"offset,omitempty"`
+}
+
+// SameJSON reports whether two records would be stored alike.
+func SameJSON(a, b any) bool {
+	x, errX := json.Marshal(a)
+	y, errY := json.Marshal(b)
+	return errX == nil && errY == nil && bytes.Equal(x, y)
 }

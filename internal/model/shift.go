@@ -98,3 +98,6 @@ type ShiftRecord struct {
 
 // FiredRule is a rule that has a finding in some run.
 type FiredRule struct{ Rule, Subject, Problem string }
+
+// Threads names the stats that can bound a frame.
+func Threads() []string { return []string{"game_ms", "render_ms", "gpu_ms"} }

@@ -2,10 +2,12 @@ package query
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -13,26 +15,34 @@ import (
 // Runs lists runs, newest first. The figures of live ones come from their
 // frames, so ask the store itself where those are not needed.
 func (s *Service) Runs(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
+	found, err := s.countedRuns(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	live := map[string]*api.Run{}
+	for i, run := range found {
+		if run.State == api.RunLive {
+			live[run.ID] = &found[i]
+		}
+	}
+	return found, s.Store.EachTimeline(ctx, slices.Collect(maps.Keys(live)), func(id string, t *analysis.Timeline) { freshen(live[id], t) })
+}
+
+// countedRuns lists runs as stored, with their findings counted.
+func (s *Service) countedRuns(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
 	found, err := s.Store.Runs(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	ids, live := make([]string, len(found)), map[string]*api.Run{}
-	var liveIDs []string
-	for i, run := range found {
-		ids[i] = run.ID
-		if run.State == api.RunLive {
-			live[run.ID], liveIDs = &found[i], append(liveIDs, run.ID)
-		}
-	}
-	counts, err := s.Store.CountFindings(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
+	counts, err := s.Store.CountFindings(ctx, idsOf(found))
 	for i := range found {
 		found[i].Findings = counts[found[i].ID]
 	}
-	return found, s.Store.EachTimeline(ctx, liveIDs, func(id string, t *analysis.Timeline) { freshen(live[id], t) })
+	return found, err
+}
+
+func idsOf(found []api.Run) []string {
+	return lists.Map(found, func(run api.Run) string { return run.ID })
 }
 
 // freshen brings a live run's figures up to its stored frames.
@@ -109,12 +119,11 @@ func (s *Service) Summaries(ctx context.Context, request api.SummariesRequest) (
 	if err != nil {
 		return nil, err
 	}
-	found = slices.DeleteFunc(found, func(run api.Run) bool { return run.State == api.RunLive })
-	ids := make([]string, len(found))
-	for i, run := range found {
-		ids[i] = run.ID
-	}
-	summaries, err := s.Store.Summaries(ctx, ids, request.Stat...)
+	return s.withSummaries(ctx, slices.DeleteFunc(found, func(run api.Run) bool { return run.State == api.RunLive }), request.Stat...)
+}
+
+func (s *Service) withSummaries(ctx context.Context, found []api.Run, stats ...string) ([]api.RunSummary, error) {
+	summaries, err := s.Store.Summaries(ctx, idsOf(found), stats...)
 	paired := make([]api.RunSummary, len(found))
 	for i, run := range found {
 		paired[i] = api.RunSummary{Run: run, Summary: summaries[run.ID]}

@@ -28,34 +28,22 @@ func (s *Service) ZoneTable(ctx context.Context, filter api.RunFilter) (api.Zone
 	if unlimited {
 		filter.Limit = zoneTableRuns
 	}
-	runs, err := s.Store.Runs(ctx, filter)
+	runs, err := s.countedRuns(ctx, filter)
 	if err != nil {
 		return api.ZoneTable{}, err
 	}
 	if unlimited && len(runs) == zoneTableRuns {
 		notes = append(notes, fmt.Sprintf("Only the newest %d runs are covered; select fewer.", zoneTableRuns))
 	}
-	ids := make([]string, len(runs))
-	for i, run := range runs {
-		ids[i] = run.ID
-	}
+	ids := idsOf(runs)
 	for _, id := range filter.ID {
 		if !slices.Contains(ids, id) {
 			notes = append(notes, fmt.Sprintf("Run %.80q is not stored, or not in the selection.", id))
 		}
 	}
-	summaries, err := s.Store.Summaries(ctx, ids)
+	paired, err := s.withSummaries(ctx, runs)
 	if err != nil {
 		return api.ZoneTable{}, err
-	}
-	findings, err := s.Store.CountFindings(ctx, ids)
-	if err != nil {
-		return api.ZoneTable{}, err
-	}
-	paired := make([]api.RunSummary, len(runs))
-	for i, run := range runs {
-		run.Findings = findings[run.ID]
-		paired[i] = api.RunSummary{Run: run, Summary: summaries[run.ID]}
 	}
 	table := zonetable.Build(paired)
 	table.Notes = append(table.Notes, notes...)

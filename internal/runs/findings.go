@@ -1,9 +1,7 @@
 package runs
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -117,7 +115,7 @@ func (m *Manager) reconcile(ctx context.Context, now time.Time, byRun map[string
 		case !found && old.Rule != model.RuleRegression:
 			old.State, old.Updated = analysis.StateWithdrawn, now
 			writes[old.ID] = old
-		case found && sameFinding(f, old):
+		case found && model.SameJSON(f.Finding, old.Finding) && f.Time.Sub(old.Time).Abs() < 2*time.Millisecond:
 			delete(writes, old.ID)
 		}
 	}
@@ -126,10 +124,4 @@ func (m *Manager) reconcile(ctx context.Context, now time.Time, byRun map[string
 		changed = append(changed, f)
 	}
 	return m.opts.Store.PutFindings(ctx, changed)
-}
-
-func sameFinding(a, b api.Finding) bool {
-	x, errX := json.Marshal(a.Finding)
-	y, errY := json.Marshal(b.Finding)
-	return errX == nil && errY == nil && bytes.Equal(x, y) && a.Time.Sub(b.Time).Abs() < 2*time.Millisecond
 }

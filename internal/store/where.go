@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/telemd/telemd/internal/lib/lists"
 )
 
 // where builds a condition from the parts that are set.
@@ -55,9 +57,5 @@ func quote(text string) string {
 
 // quoteList makes the right side of an IN from at least one value.
 func quoteList(values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = quote(value)
-	}
-	return "(" + strings.Join(quoted, ",") + ")"
+	return "(" + strings.Join(lists.Map(values, quote), ",") + ")"
 }

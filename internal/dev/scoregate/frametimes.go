@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -53,20 +54,15 @@ func readFrameTimes(path string, names []string) (columns [][]float64, err error
 	return columns, nil
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
 // heldLevel reports whether the medians of blocks agree within 2%, and no five values in a row are 8% high.
 func heldLevel(values []float64) bool {
 	var medians []float64
 	for block := range slices.Chunk(values, blockCommits) {
 		if len(block) == blockCommits {
-			medians = append(medians, median(block))
+			medians = append(medians, lists.Median(block))
 		}
 	}
-	high, inARow := 1.08*median(values), 0
+	high, inARow := 1.08*lists.Median(values), 0
 	for _, value := range values {
 		inARow++
 		if value < high {
@@ -114,7 +110,7 @@ func realRises(columns [][]float64, runs int) (stretches [][]float64) {
 
 // risesAt allows some stray values on the wrong side of the step's middle.
 func risesAt(values []float64, at, strays int) bool {
-	low, high := median(values[at-riseCommits:at]), median(values[at:at+riseCommits])
+	low, high := lists.Median(values[at-riseCommits:at]), lists.Median(values[at:at+riseCommits])
 	middle := (low + high) / 2
 	for i := range riseCommits {
 		for _, isStray := range []bool{values[at-1-i] > middle, values[at+i] < middle} {
@@ -128,7 +124,7 @@ func risesAt(values []float64, at, strays int) bool {
 
 // relative divides values by their median.
 func relative(values []float64) []float64 {
-	shares, level := slices.Clone(values), median(values)
+	shares, level := slices.Clone(values), lists.Median(values)
 	for i := range shares {
 		shares[i] /= level
 	}

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/telemd/telemd/internal/lib/lists"
 )
 
 // The types of data source that the dashboards use: ours, and Grafana's own, signed, one for ClickHouse.
@@ -77,7 +79,7 @@ func Parse(model []byte) (Query, error) {
 		return Query{}, fmt.Errorf("%s query: %w", kind.ID, err)
 	}
 	q.Kind, q.Limit = kind.ID, cmp.Or(q.Limit, kind.Limit)
-	q.Reduce, q.Format = cmp.Or(q.Reduce, first(kind.Reduce)), cmp.Or(q.Format, first(kind.Formats))
+	q.Reduce, q.Format = cmp.Or(q.Reduce, lists.First(kind.Reduce)), cmp.Or(q.Format, lists.First(kind.Formats))
 	if len(q.Stats) == 0 {
 		q.Stats = kind.Stats
 	}
@@ -136,11 +138,4 @@ func among(what string, allowed []string, given ...string) error {
 		}
 	}
 	return nil
-}
-
-func first(values []string) string {
-	if len(values) == 0 {
-		return ""
-	}
-	return values[0]
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/text"
 )
 
@@ -176,8 +177,7 @@ func gather(rows []row, at columns) (Series, error) {
 		ofBuild[build] = append(ofBuild[build], values[i])
 	}
 	for _, build := range s.Builds {
-		runs := slices.Sorted(slices.Values(ofBuild[build]))
-		s.Values = append(s.Values, (runs[(len(runs)-1)/2]+runs[len(runs)/2])/2)
+		s.Values = append(s.Values, lists.Median(ofBuild[build]))
 	}
 	if len(absent) > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("rows with no value were left out: %d, the first on line %d", len(absent), absent[0]))

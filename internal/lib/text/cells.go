@@ -1,6 +1,10 @@
 package text
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/telemd/telemd/internal/lib/lists"
+)
 
 // Dialect is how a file separates its cells and writes its decimals.
 type Dialect struct {
@@ -49,10 +53,7 @@ func (d Dialect) Strings(line []byte) []string { return Strings(Trim(d.Split(lin
 
 // Strings returns each cell as String does.
 func Strings(cells [][]byte) []string {
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = String(cell)
-	}
+	texts := lists.Map(cells, String)
 	return texts
 }
 

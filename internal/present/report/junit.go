@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
@@ -44,7 +45,7 @@ func JUnit(w io.Writer, v api.Verdict, _ Options) error {
 		for _, s := range shifts {
 			text.WriteString(shiftText(s, false))
 		}
-		text.WriteString(strings.Join(each(gapMessages(gaps), plaintext.Line), "\n"))
+		text.WriteString(strings.Join(lists.Map(gapMessages(gaps), plaintext.Line), "\n"))
 		if i := slices.IndexFunc(shifts, func(s api.Shift) bool { return !s.Unconfirmed }); i >= 0 {
 			c.Failure = &junitProblem{api.VerdictRegressed, plaintext.Line(shifts[i].Title), text.String()}
 			suite.Failures++

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/present"
 )
 
@@ -35,7 +36,7 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 	}
 	list := func(title string, items []string) {
 		if len(items) > 0 {
-			fmt.Fprintf(&out, "\n### %s\n\n- %s\n", title, strings.Join(each(items, escape), "\n- "))
+			fmt.Fprintf(&out, "\n### %s\n\n- %s\n", title, strings.Join(lists.Map(items, escape), "\n- "))
 		}
 	}
 	list("Not settled", gapMessages(v.Gaps))

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
@@ -36,7 +37,7 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 		fmt.Fprintf(&out, "\n%s\n", plaintext.Line(t.Title))
 		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		for _, row := range append([][]string{t.Head}, t.Rows...) {
-			_, _ = fmt.Fprintln(columns, "  "+strings.Join(each(row, plaintext.Line), "\t"))
+			_, _ = fmt.Fprintln(columns, "  "+strings.Join(lists.Map(row, plaintext.Line), "\t"))
 		}
 		if err := columns.Flush(); err != nil {
 			return err
@@ -59,7 +60,7 @@ func shiftText(s api.Shift, improved bool) string {
 
 func writeList(out *bytes.Buffer, title string, items []string) {
 	if len(items) > 0 {
-		fmt.Fprintf(out, "\n%s\n  %s\n", title, strings.Join(each(items, plaintext.Line), "\n  "))
+		fmt.Fprintf(out, "\n%s\n  %s\n", title, strings.Join(lists.Map(items, plaintext.Line), "\n  "))
 	}
 }
 
@@ -85,12 +86,4 @@ func gapMessages(gaps []api.Gap) []string {
 		messages[i] = gap.Message
 	}
 	return messages
-}
-
-func each(texts []string, change func(string) string) []string {
-	changed := make([]string, len(texts))
-	for i, text := range texts {
-		changed[i] = change(text)
-	}
-	return changed
 }

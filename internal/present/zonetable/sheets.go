@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // shownPasses is how many passes fit beside each other. CSV and JSON hold them all.
@@ -67,7 +68,7 @@ func overallSheet(t api.ZoneTable) sheet {
 		s.rows = append(s.rows, append([]string{
 			row.Label, strconv.Itoa(cell.Runs), ms(cell.MedianMS), markedP95(cell), ms(cell.MeanMS), change,
 			fmt.Sprintf("%.1f", cell.FPS), fmt.Sprintf("%.1f%%", 100*cell.OverBudget),
-		}, stats(cell, threads(), ms, "-")...))
+		}, stats(cell, model.Threads(), ms, "-")...))
 	}
 	return s
 }

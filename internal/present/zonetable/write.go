@@ -15,6 +15,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present"
 )
 
@@ -120,7 +121,7 @@ func (r Report) writeMarkdown(out io.Writer) error {
 // writeCSV writes a line for each config and zone. An empty zone is the whole run.
 func (r Report) writeCSV(out io.Writer) error {
 	number := func(value float64) string { return strconv.FormatFloat(value, 'f', 4, 64) }
-	columns := append(threads(), r.Passes...)
+	columns := append(model.Threads(), r.Passes...)
 	records := [][]string{append([]string{
 		"label", "game", "build", "scenario", "device", "config", "zone", "runs", "frames",
 		"budget_ms", "mean_ms", "median_ms", "p95_ms", "p99_ms", "fps", "over_budget",

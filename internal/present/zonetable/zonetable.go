@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -126,7 +127,7 @@ func (b *builder) cell(visits []analysis.ZoneSummary) api.ZoneCell {
 		for i, visit := range visits {
 			values[i] = figure(visit)
 		}
-		return median(values)
+		return lists.Median(values)
 	}
 	cell := api.ZoneCell{
 		Zone: visits[0].Zone, Runs: len(visits), Stats: map[string]float64{},
@@ -148,27 +149,20 @@ func (b *builder) cell(visits []analysis.ZoneSummary) api.ZoneCell {
 		}
 	}
 	for name, values := range means {
-		cell.Stats[name] = median(values)
-		if !slices.Contains(threads(), name) {
+		cell.Stats[name] = lists.Median(values)
+		if !slices.Contains(model.Threads(), name) {
 			b.passMS[name] = max(b.passMS[name], cell.Stats[name])
 		}
 	}
 	return cell
 }
 
-func threads() []string { return []string{"game_ms", "render_ms", "gpu_ms"} }
-
 // column returns the name that a stat goes by in the table, if it is a thread or a pass.
 func (b *builder) column(stat analysis.StatSummary) (name string, shown bool) {
 	key := strings.ToLower(stat.Name)
 	if !strings.HasPrefix(key, passPrefix) || stat.Unit != "ms" {
-		return key, slices.Contains(threads(), key)
+		return key, slices.Contains(model.Threads(), key)
 	}
 	b.spelling[key] = cmp.Or(b.spelling[key], stat.Name)
 	return b.spelling[key], true
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store"
+	"github.com/telemd/telemd/internal/store/storetest"
 	"github.com/telemd/telemd/internal/triage"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -30,14 +30,9 @@ type Fixture struct {
 // New needs testenv.Main.
 func New(t *testing.T) *Fixture {
 	t.Helper()
-	db, err := store.Open(t.Context(), store.Options{DSN: testenv.ClickHouse(t)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = db.Close() })
+	db := storetest.Open(t)
 	s := &Fixture{Store: db, Now: time.Now().UTC().Truncate(time.Second), t: t}
 	s.Service = triage.New(db, func() time.Time { return s.Now })
-	s.Must(db.Migrate(t.Context()))
 	return s
 }
 

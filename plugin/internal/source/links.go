@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/telemd/telemd/internal/lib/lists"
 )
 
 // linked makes a field open a page of telemd. Grafana fills in the ${...} of the path for each row.
@@ -28,10 +30,7 @@ type annotation struct {
 
 // annotations escapes titles and text, which Grafana shows as HTML.
 func annotations[Row any](s *Source, rows []Row, describe func(Row) annotation) data.Frames {
-	marks := make([]annotation, len(rows))
-	for i, row := range rows {
-		marks[i] = describe(row)
-	}
+	marks := lists.Map(rows, describe)
 	return data.Frames{data.NewFrame("annotations",
 		column("time", marks, func(a annotation) time.Time { return a.from }),
 		column("timeEnd", marks, func(a annotation) *time.Time {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/lib/lists"
 )
 
 // Grafana's names for our units.
@@ -34,10 +35,7 @@ func grafanaUnit(unit string) string {
 }
 
 func column[Row, Value any](name string, rows []Row, get func(Row) Value) *data.Field {
-	values := make([]Value, len(rows))
-	for i, row := range rows {
-		values[i] = get(row)
-	}
+	values := lists.Map(rows, get)
 	return data.NewField(name, nil, values).SetConfig(&data.FieldConfig{})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/telemetry"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -63,12 +64,12 @@ func (s Site) builds(ctx context.Context, r Request) (view.Page, error) {
 	if err := r.decode(&request); err != nil {
 		return page, err
 	}
-	games, err := s.Query.Values(ctx, api.ValuesRequest{Field: "game", RunFilter: api.RunFilter{Kind: only(telemetry.KindNightly)}})
+	games, err := s.Query.Values(ctx, api.ValuesRequest{Field: "game", RunFilter: api.RunFilter{Kind: lists.Optional(telemetry.KindNightly)}})
 	if err != nil || len(games) == 0 {
 		return page, err
 	}
-	data.Game = cmp.Or(first(request.Game), games[0])
-	request.Game = only(data.Game)
+	data.Game = cmp.Or(lists.First(request.Game), games[0])
+	request.Game = lists.Optional(data.Game)
 
 	var trends []api.Trend
 	var series []api.SeriesStatus
@@ -81,7 +82,7 @@ func (s Site) builds(ctx context.Context, r Request) (view.Page, error) {
 			return err
 		}
 		data.Matrix, err = s.matrix(all.ctx, r, api.RunFilter{
-			Game: request.Game, Build: only(data.Builds[0].Build), Kind: only(telemetry.KindNightly), Device: request.Device, Scenario: request.Scenario,
+			Game: request.Game, Build: lists.Optional(data.Builds[0].Build), Kind: lists.Optional(telemetry.KindNightly), Device: request.Device, Scenario: request.Scenario,
 		})
 		return err
 	})
@@ -111,10 +112,10 @@ func trendFilters(r Request, series []api.SeriesStatus) []view.Filter {
 		return f
 	}
 	return []view.Filter{
-		filter("branch", "any", func(s api.SeriesStatus) []string { return only(s.Branch) }),
-		filter("device", "any", func(s api.SeriesStatus) []string { return only(s.Device) }),
-		filter("scenario", "any", func(s api.SeriesStatus) []string { return only(s.Scenario) }),
-		filter("config", "any", func(s api.SeriesStatus) []string { return only(s.Config) }),
+		filter("branch", "any", func(s api.SeriesStatus) []string { return lists.Optional(s.Branch) }),
+		filter("device", "any", func(s api.SeriesStatus) []string { return lists.Optional(s.Device) }),
+		filter("scenario", "any", func(s api.SeriesStatus) []string { return lists.Optional(s.Scenario) }),
+		filter("config", "any", func(s api.SeriesStatus) []string { return lists.Optional(s.Config) }),
 		filter("zone", "whole run", func(s api.SeriesStatus) []string { return s.Zones }),
 		filter("metric", telemetry.FrameStat, func(s api.SeriesStatus) []string { return s.Metrics }),
 	}
@@ -140,7 +141,7 @@ func (s Site) build(ctx context.Context, r Request) (view.Page, error) {
 	data := &buildData{Game: request.Game, Build: request.Build}
 	all := newReads(ctx)
 	all.group.Go(func() (err error) {
-		data.Matrix, err = s.matrix(all.ctx, r, api.RunFilter{Game: only(request.Game), Build: only(request.Build), Branch: only(request.Branch)})
+		data.Matrix, err = s.matrix(all.ctx, r, api.RunFilter{Game: lists.Optional(request.Game), Build: lists.Optional(request.Build), Branch: lists.Optional(request.Branch)})
 		return err
 	})
 	all.group.Go(func() error {
@@ -163,7 +164,7 @@ func buildPage(request api.GateRequest, data *buildData) view.Page {
 func (s Site) regression(ctx context.Context, r Request, about *evidence) (view.Page, error) {
 	f := about.Finding
 	request := api.GateRequest{Game: f.Game, Build: f.Build}
-	runs, err := s.Query.Runs(ctx, api.RunFilter{ID: only(f.Run)})
+	runs, err := s.Query.Runs(ctx, api.RunFilter{ID: lists.Optional(f.Run)})
 	if err != nil {
 		return view.Page{}, err
 	}

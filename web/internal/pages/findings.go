@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -52,7 +53,7 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 		group = ungrouped
 	}
 	data := inboxData{Narrowed: len(api.EncodeQuery(problemFilter))+len(findingFilter.Problem) > 0, Grouped: groupings[group] != nil}
-	switch first(problemFilter.Status) {
+	switch lists.First(problemFilter.Status) {
 	case "":
 		problemFilter.Status = needAttention
 	case anyStatus:
@@ -116,7 +117,7 @@ func (s Site) readSilences(ctx context.Context, data *inboxData) (err error) {
 	}
 	var ids []string
 	for _, silence := range data.Silences {
-		ids = append(ids, only(silence.Problem)...)
+		ids = append(ids, lists.Optional(silence.Problem)...)
 	}
 	if len(ids) == 0 {
 		return nil
@@ -174,7 +175,7 @@ func (s Site) finding(ctx context.Context, r Request) (page view.Page, err error
 	read(all, &about.Problem, s.Triage.Problem, f.Problem)
 	read(all, &about.Clients, s.Triage.Clients, f.ID)
 	if f.CausedBy != "" {
-		read(all, &causes, s.Query.Findings, api.FindingFilter{ID: only(f.CausedBy)})
+		read(all, &causes, s.Query.Findings, api.FindingFilter{ID: lists.Optional(f.CausedBy)})
 	}
 	// A withdrawn finding may belong to no problem, and is shown all the same.
 	if _, err := userError(all.wait()); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/web/internal/view"
 )
 
@@ -23,7 +24,7 @@ func (s Site) live(ctx context.Context, r Request) (view.Page, error) {
 		Problems       []api.Problem
 	}{Search: request.Search, Stream: apiURL("/live/stream", request)}
 	all := newReads(ctx)
-	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: api.RunFilter{State: only(api.RunLive), Limit: 1}})
+	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: api.RunFilter{State: lists.Optional(api.RunLive), Limit: 1}})
 	// The live runs are on cards already.
 	read(all, &data.Runs, s.Query.Runs, api.RunFilter{Game: request.Game, State: []string{api.RunEnded, api.RunLost}, Limit: recent})
 	read(all, &data.Problems, s.Triage.Problems, api.ProblemFilter{Game: request.Game, Status: needAttention, Limit: recent})
@@ -50,9 +51,9 @@ func (s Site) runs(ctx context.Context, r Request) (view.Page, error) {
 		return view.Page{}, err
 	}
 	data.Filters = append(data.Filters, view.Filter{
-		Label: "State", Name: "state", Any: "any", Values: []string{api.RunLive, api.RunEnded, api.RunLost}, Chosen: first(filter.State),
+		Label: "State", Name: "state", Any: "any", Values: []string{api.RunLive, api.RunEnded, api.RunLost}, Chosen: lists.First(filter.State),
 	})
-	if match := first(filter.Match); match != "" {
+	if match := lists.First(filter.Match); match != "" {
 		data.Filters = append(data.Filters, view.Filter{Label: "Match", Name: "match", Any: "any", Chosen: match})
 	}
 	data.Runs, data.Pager = paginate(r, data.Runs, filter.Offset)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/telemetry"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -27,7 +28,7 @@ func (s Site) heatMap(ctx context.Context, r Request) (view.Page, error) {
 	if err := s.settleMap(ctx, &request); err != nil {
 		return page, err
 	}
-	data.Run, data.Baseline = first(request.ID), request.Baseline
+	data.Run, data.Baseline = lists.First(request.ID), request.Baseline
 
 	var stats, builds []string
 	all := newReads(ctx)
@@ -43,9 +44,9 @@ func (s Site) heatMap(ctx context.Context, r Request) (view.Page, error) {
 	}
 	if data.Run == "" {
 		for i, chosen := range [][]string{request.Game, request.Scenario, request.Device} {
-			data.Filters[i].Any, data.Filters[i].Chosen = "", first(chosen)
+			data.Filters[i].Any, data.Filters[i].Chosen = "", lists.First(chosen)
 		}
-		data.Filters = append(data.Filters, view.Filter{Label: "Build", Name: "build", Values: builds, Chosen: first(request.Build)})
+		data.Filters = append(data.Filters, view.Filter{Label: "Build", Name: "build", Values: builds, Chosen: lists.First(request.Build)})
 	}
 	stats = slices.DeleteFunc(stats, func(name string) bool { return name == telemetry.FrameStat || strings.HasPrefix(name, "pos/") })
 	data.Filters = append(data.Filters,
@@ -65,7 +66,7 @@ func (s Site) heatMap(ctx context.Context, r Request) (view.Page, error) {
 // matches; while none does, the narrowest choice is let go.
 func (s Site) settleMap(ctx context.Context, request *api.HeatMapRequest) error {
 	if len(request.Role) == 0 && len(request.ID) == 0 {
-		request.Role = only(telemetry.RoleClient)
+		request.Role = lists.Optional(telemetry.RoleClient)
 	}
 	for _, narrowest := range []*[]string{&request.Build, &request.Config, &request.Device, &request.Scenario, nil} {
 		run, found, err := s.Query.NewestPlacedRun(ctx, request.RunFilter)
@@ -73,7 +74,7 @@ func (s Site) settleMap(ctx context.Context, request *api.HeatMapRequest) error 
 			return err
 		}
 		if found {
-			request.Game, request.Scenario, request.Device = only(run.Game), []string{run.Scenario}, []string{run.Device}
+			request.Game, request.Scenario, request.Device = lists.Optional(run.Game), []string{run.Scenario}, []string{run.Device}
 			if len(request.ID) == 0 {
 				request.Build = []string{run.Build}
 			}

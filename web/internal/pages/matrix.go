@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 )
 
 // matrix is the config by zone table, for one figure.
@@ -36,14 +37,14 @@ func (s Site) matrix(ctx context.Context, r Request, filter api.RunFilter) (*mat
 		return nil, other
 	}
 	m := &matrix{
-		Build: first(filter.Build), Figure: cmp.Or(r.Query.Get("figure"), "p95"), JSONURL: apiURL("/report", filter),
+		Build: lists.First(filter.Build), Figure: cmp.Or(r.Query.Get("figure"), "p95"), JSONURL: apiURL("/report", filter),
 		Zones: table.Zones, Notes: table.Notes,
 	}
 	for _, name := range slices.Concat([]string{"median", "p95", "p99", "game_ms", "gpu_ms"}, table.Passes[:min(len(table.Passes), mostPasses)]) {
 		m.Figures = append(m.Figures, matrixFigure{name, r.with("figure", name) + "#matrix"})
 	}
 	for _, row := range table.Rows {
-		out := matrixRow{Label: row.Label, Run: first(row.Runs), Runs: len(row.Runs), Cells: make([]*matrixCell, len(table.Zones))}
+		out := matrixRow{Label: row.Label, Run: lists.First(row.Runs), Runs: len(row.Runs), Cells: make([]*matrixCell, len(table.Zones))}
 		for _, cell := range row.Cells {
 			ms, present := map[string]float64{"median": cell.MedianMS, "p95": cell.P95MS, "p99": cell.P99MS}[m.Figure]
 			if !present {

@@ -147,18 +147,3 @@ func userError(err error) (message string, other error) {
 	}
 	return "", err
 }
-
-// only is a filter's field for a value that may be unset.
-func only(value string) []string {
-	if value == "" {
-		return nil
-	}
-	return []string{value}
-}
-
-func first(values []string) string {
-	if len(values) == 0 {
-		return ""
-	}
-	return values[0]
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/telemetry"
@@ -69,7 +70,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	read(all, &data.RunDetail, s.Query.Run, id)
 	all.group.Go(func() error { return s.inspect(all.ctx, id, request, data) })
 	all.group.Go(func() error { return data.Agents.read(all.ctx, s.Query, id, request.Agent, about) })
-	read(all, &data.Findings, s.Query.Findings, api.FindingFilter{Run: only(id), Limit: mostFindings})
+	read(all, &data.Findings, s.Query.Findings, api.FindingFilter{Run: lists.Optional(id), Limit: mostFindings})
 	read(all, &data.Attachments, s.Query.Store.Attachments, id)
 	if err := all.wait(); err != nil {
 		return view.Page{}, err

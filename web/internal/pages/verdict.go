@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/telemetry"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -132,7 +133,7 @@ func (s Site) compare(ctx context.Context, r Request) (view.Page, error) {
 
 	all := newReads(ctx)
 	data.Filters = s.fieldFilters(all, r, api.RunFilter{}, "game")
-	read(all, &data.Builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: api.RunFilter{Game: only(data.Game), Limit: 200}})
+	read(all, &data.Builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: api.RunFilter{Game: lists.Optional(data.Game), Limit: 200}})
 	if data.A != "" && data.B != "" {
 		page.Title, page.JSONURL = data.A+" against "+data.B, apiURL("/compare", data.CompareRequest)
 		all.group.Go(func() error {
