@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/telemd/telemd/internal/dev/simcapture"
+	"github.com/telemd/telemd/internal/experiment/bench"
 	"github.com/telemd/telemd/sim"
 )
 
@@ -35,7 +36,7 @@ func writeNight(dir string, night int) error {
 		if night == nights {
 			opts.Faults = []string{"dearer-shadows"}
 		}
-		recording, err := simcapture.Play(context.Background(), opts)
+		recording, err := bench.Record(context.Background(), opts)
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/dev/simcapture"
+	"github.com/telemd/telemd/internal/experiment/bench"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
@@ -90,7 +90,7 @@ func play(ctx context.Context, opts sim.Options, tour bool) (analysis.Summary, e
 	if tour {
 		opts.Tour, opts.Seconds = true, opts.Seconds/8
 	}
-	r, err := simcapture.Play(ctx, opts)
+	r, err := bench.Record(ctx, opts)
 	if tour && err == nil {
 		*r, err = throughFolder(ctx, r)
 	}

@@ -1,18 +1,13 @@
 package main
 
 import (
-	"bufio"
-	"compress/gzip"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/dev/recorded"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -30,16 +25,12 @@ type recordedNight struct {
 
 // readNights reads the builds that a folder's truth.json lists, up to a last one if that is named.
 func readNights(dir, last string) ([]recordedNight, error) {
-	text, err := os.ReadFile(filepath.Join(dir, "truth.json"))
+	nights, err := recorded.Nights[recordedNight](dir)
 	if err != nil {
 		return nil, err
 	}
-	var nights []recordedNight
-	if err := json.Unmarshal(text, &nights); err != nil {
-		return nil, fmt.Errorf("truth.json: %w", err)
-	}
 	for i, n := range nights {
-		if nights[i].runs, err = readRuns(filepath.Join(dir, n.Build+".jsonl.gz")); err != nil {
+		if nights[i].runs, err = readRuns(dir, n.Build); err != nil {
 			return nil, fmt.Errorf("%s: %w", n.Build, err)
 		}
 		if n.Build == last {
@@ -49,31 +40,16 @@ func readNights(dir, last string) ([]recordedNight, error) {
 	return nights, nil
 }
 
-// readRuns reads a batch from each line, one run after another.
-func readRuns(path string) (runs night, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	unpacked, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
+func readRuns(dir, build string) (runs night, err error) {
 	var recording analysis.Recording
-	lines := bufio.NewScanner(unpacked)
-	lines.Buffer(nil, 1<<20)
-	for lines.Scan() {
-		batch, err := telemetry.Decode(lines.Bytes())
-		if err != nil {
-			return nil, err
-		}
+	err = recorded.EachBatch(dir, build, func(batch *telemetry.Batch) error {
 		recording.Append(batch)
 		if batch.Last {
 			runs, recording = append(runs, recording.Summarize(analysis.SummaryOptions{})), analysis.Recording{}
 		}
-	}
-	return runs, lines.Err()
+		return nil
+	})
+	return runs, err
 }
 
 func (n recordedNight) isExplainedBy(v api.Verdict) bool {

@@ -1,22 +1,18 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"compress/gzip"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/dev/recorded"
 	"github.com/telemd/telemd/telemetry"
 )
 
-// night is one entry of a folder's truth.json. Its batches are in <build>.jsonl.gz, one a line.
+// night is one entry of a folder's truth.json.
 type night struct {
 	Build string `json:"build"`
 	// Change is what was planted, if anything. Hogged nights ran beside busy loops.
@@ -45,13 +41,9 @@ func scoreRecordings(folder, half string) (groups []*group, err error) {
 	if !known {
 		return nil, fmt.Errorf("%q is not a half; use odd, even or all", half)
 	}
-	text, err := os.ReadFile(filepath.Join(folder, "truth.json"))
+	nights, err := recorded.Nights[night](folder)
 	if err != nil {
 		return nil, err
-	}
-	var nights []night
-	if err := json.Unmarshal(text, &nights); err != nil {
-		return nil, fmt.Errorf("truth.json: %w", err)
 	}
 	for i, n := range nights {
 		if half != "all" && i%2 != first {
@@ -62,7 +54,7 @@ func scoreRecordings(folder, half string) (groups []*group, err error) {
 			name += ", hogged"
 		}
 		for _, sched := range []bool{true, false} {
-			runs, err := replay(filepath.Join(folder, n.Build+".jsonl.gz"), sched)
+			runs, err := replay(folder, n.Build, sched)
 			if err != nil {
 				return nil, fmt.Errorf("night %s: %w", n.Build, err)
 			}
@@ -78,33 +70,17 @@ func scoreRecordings(folder, half string) (groups []*group, err error) {
 	return groups, nil
 }
 
-func replay(path string, sched bool) (runs []recordedRun, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	unpacked, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	judges, lines := map[string]*judge{}, bufio.NewScanner(unpacked)
-	lines.Buffer(nil, telemetry.MaxBatchBytes)
-	for lines.Scan() {
-		b, err := telemetry.Decode(lines.Bytes())
-		if err != nil {
-			return nil, err
-		}
+func replay(folder, build string, sched bool) (runs []recordedRun, err error) {
+	judges := map[string]*judge{}
+	err = recorded.EachBatch(folder, build, func(b *telemetry.Batch) error {
 		b.Stats = slices.DeleteFunc(b.Stats, func(s telemetry.Stat) bool { return !sched && strings.HasPrefix(s.Name, "sched/") })
 		judges[b.Run.ID] = cmp.Or(judges[b.Run.ID], &judge{})
-		if err := judges[b.Run.ID].Send(b); err != nil {
-			return nil, err
-		}
-	}
+		return judges[b.Run.ID].Send(b)
+	})
 	for _, id := range slices.Sorted(maps.Keys(judges)) {
 		runs = append(runs, recordedRun{id, judges[id].findings()})
 	}
-	return runs, lines.Err()
+	return runs, err
 }
 
 func (g *group) add(run recordedRun) {

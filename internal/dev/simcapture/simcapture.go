@@ -1,30 +1,14 @@
-// Package simcapture records simulated runs, and saves them as Unreal's CSV
+// Package simcapture saves simulated runs as Unreal's CSV
 // profiler would, for trying the capture path with no engine.
 package simcapture
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/sim"
-	"github.com/telemd/telemd/telemetry"
 )
-
-// Play records one simulated run.
-func Play(ctx context.Context, opts sim.Options) (*analysis.Recording, error) {
-	var r recorder
-	return &r.Recording, sim.Run(ctx, opts, &r)
-}
-
-type recorder struct{ analysis.Recording }
-
-func (r *recorder) Send(b *telemetry.Batch) error {
-	r.Append(b)
-	return nil
-}
 
 // UnrealCSV is a capture of the threads and GPU passes of a recording's frames, from one index up to another.
 func UnrealCSV(r *analysis.Recording, from, to int) []byte {

@@ -16,10 +16,16 @@ func (r *recorder) Send(b *telemetry.Batch) error {
 	return nil
 }
 
+// Record records one simulated run.
+func Record(ctx context.Context, opts sim.Options) (*analysis.Recording, error) {
+	var r recorder
+	return &r.Recording, sim.Run(ctx, opts, &r)
+}
+
 // Measure plays a game and summarizes it, with no daemon.
 func Measure(ctx context.Context, game sim.Options) (api.RunSummary, error) {
-	var r recorder
-	if err := sim.Run(ctx, game, &r); err != nil {
+	r, err := Record(ctx, game)
+	if err != nil {
 		return api.RunSummary{}, err
 	}
 	summary := r.Summarize(analysis.SummaryOptions{TargetFPS: func(string) float64 { return r.Run.TargetFPS }})
