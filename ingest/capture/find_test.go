@@ -77,13 +77,13 @@ func TestBadPatternsAndManifests(t *testing.T) {
 	f("{level}.csv", "", "{level} is not a field")
 	f("{zone.csv", "", "stray brace")
 	f("{zone}.csv", "", "cannot be zones of one run")
-	f("", "skip_s: soon", "line 1: the value `soon` is of the wrong kind; docs/tours.md")
-	f("", "run:\n  devise: deck\n", "line 2: unknown key devise")
+	f("", "skip_s: soon", "line 1: the value `soon` is not a number; docs/tours.md")
+	f("", "run:\n  devise: deck\n", `line 2: unknown key "devise"; the keys here are game, build`)
 	f("", "run:\n  game: keep\n  build_time: 02/03/2026\n", `line 3: "02/03/2026" is not a date; write 2026-03-02`)
 	f("", "{\"captures\": [\n{\"file\": \"a.csv\", \"run\": {\"started\": \"2026-13-40\"}}]}", `line 2: "2026-13-40" is not a date`)
 	f("", "captures: [{file: ../secret.csv}]", "outside the manifest's folder")
 	f("", "captures: [{file: a.csv}, {file: ./a.csv}]", "listed twice")
-	f("", "captures: [", "manifest.yaml: yaml")
+	f("", "captures: [", "manifest.yaml: line 1")
 }
 
 func TestAttachmentsGoToTheCaptureBesideThem(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,15 +13,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/telemd/telemd/internal/lib/text"
+	"github.com/telemd/telemd/internal/lib/yamlerr"
 	"github.com/telemd/telemd/telemetry"
 )
 
 const maxManifestBytes = 16 << 20
-
-var (
-	unknownKey = regexp.MustCompile(`field (\S+) not found in type \S+`)
-	wrongType  = regexp.MustCompile("cannot unmarshal !!\\w+( `[^`]*`)? into \\S+")
-)
 
 // manifest labels a folder's captures. It is YAML, and so may be JSON.
 type manifest struct {
@@ -159,9 +154,7 @@ func decodeManifest(files *spool, path string, into any) error {
 	decoder := yaml.NewDecoder(decoded)
 	decoder.KnownFields(true)
 	if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
-		message := unknownKey.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "unknown key $1")
-		message = wrongType.ReplaceAllString(message, "the value$1 is of the wrong kind")
-		return fmt.Errorf("%s; docs/tours.md describes a manifest", strings.TrimPrefix(message, "yaml: unmarshal errors: "))
+		return fmt.Errorf("%w; docs/tours.md describes a manifest", yamlerr.Restate(err, into))
 	}
 	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/lib/yamlerr"
 )
 
 // Load reads and checks a file. With no path it returns the defaults.
@@ -40,10 +39,10 @@ func Parse(text []byte) (*Config, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(cfg); err != nil && !errors.Is(err, io.EOF) {
-		return nil, restate(err)
+		return nil, yamlerr.Restate(err, cfg)
 	}
 	if err := findFractions(text); err != nil {
-		return nil, restate(err)
+		return nil, yamlerr.Restate(err, cfg)
 	}
 	var more yaml.Node
 	if decoder.Decode(&more) == nil && more.Content[0].Tag != "!!null" {
@@ -121,71 +120,4 @@ func lineOf(text []byte, path []string) int {
 		}
 	}
 	return line
-}
-
-var (
-	unknownKey = regexp.MustCompile(`^(line \d+): field (.*) not found in type (\S+)$`)
-	wrongType  = regexp.MustCompile("^(line \\d+): cannot unmarshal !!(\\w+)( `.*`)? into (.+)$")
-)
-
-// restate words the YAML library's errors without Go's type names.
-func restate(err error) error {
-	var wrong *yaml.TypeError
-	if !errors.As(err, &wrong) {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
-	}
-	lines := slices.Clone(wrong.Errors)
-	for i, line := range lines {
-		if m := unknownKey.FindStringSubmatch(line); m != nil {
-			lines[i] = fmt.Sprintf("%s: unknown key %q; the keys here are %s", m[1], m[2], strings.Join(keysOf(reflect.TypeFor[Config](), m[3]), ", "))
-		} else if m := wrongType.FindStringSubmatch(line); m != nil {
-			lines[i] = fmt.Sprintf("%s: the value%s is not %s", m[1], m[3], inWords(m[4]))
-		}
-	}
-	return errors.New(strings.Join(lines, "\n"))
-}
-
-func inWords(goType string) string {
-	switch {
-	case goType == "time.Duration":
-		return "a length of time with its unit, such as 90s"
-	case goType == "bool":
-		return "true or false"
-	case goType == "string":
-		return "text"
-	case strings.HasPrefix(goType, "int"), strings.HasPrefix(goType, "uint"):
-		return "a whole number"
-	case strings.HasPrefix(goType, "float"):
-		return "a number"
-	case strings.HasPrefix(goType, "[]"):
-		return "a list"
-	}
-	return "a set of keys and values"
-}
-
-// keysOf finds the struct type with the given name within t, and lists its keys.
-func keysOf(t reflect.Type, name string) []string {
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Map:
-		return keysOf(t.Elem(), name)
-	case reflect.Struct:
-	default:
-		return nil
-	}
-	var keys []string
-	for field := range t.Fields() {
-		key, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-		switch {
-		case !field.IsExported() && !field.Anonymous:
-		case t.String() != name:
-			if found := keysOf(field.Type, name); found != nil {
-				return found
-			}
-		case options == "inline":
-			keys = append(keys, keysOf(field.Type, field.Type.String())...)
-		case key != "" && key != "-":
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }

@@ -67,7 +67,7 @@ func TestABadMatrixIsRefusedBeforeAnythingIsPlayed(t *testing.T) {
 		}
 	}
 	f("", "is empty")
-	f("seed: 1\nwarmpu: 3", "line 2: field warmpu is unknown")
+	f("seed: 1\nwarmpu: 3", `line 2: unknown key "warmpu"; the keys here are scenario`)
 	f("seed: 1\n---\nseed: 2", "more than one YAML document")
 	f("vary: [a]", "line 1: vary maps")
 	f("vary:\n  players: 2", `line 2: give the values of "players" as a list`)

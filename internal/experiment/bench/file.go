@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/telemd/telemd/internal/lib/yamlerr"
 )
 
 // Load reads a matrix from a YAML file. An unknown key is an error that names its line.
@@ -23,21 +24,12 @@ func Load(path string) (m Matrix, err error) {
 	case errors.Is(err, io.EOF):
 		return m, fmt.Errorf("%s is empty; give it some configs, or settings to vary", path)
 	case err != nil:
-		return m, fmt.Errorf("%s: %s", path, plainYAMLError(err))
+		return m, fmt.Errorf("%s: %w", path, yamlerr.Restate(err, m))
 	}
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return m, fmt.Errorf("%s holds more than one YAML document; keep one matrix to a file", path)
 	}
 	return m, nil
-}
-
-func plainYAMLError(err error) string {
-	return strings.NewReplacer(
-		"yaml: unmarshal errors:\n  ", "", "yaml: ", "", "\n  ", "; ",
-		"not found in type bench.Matrix", "is unknown; the keys are scenario, device, seed, warmup, capture, tour, zones, set, configs and vary",
-		"not found in type bench.Config", "is unknown; a config's keys are name, set and faults",
-		"bench.Matrix", "a mapping of keys to values", "[]bench.Config", "a list of configs", "bench.Config", "a config with a name and settings",
-	).Replace(err.Error())
 }
 
 // UnmarshalYAML reads a mapping of settings to lists of values, and keeps its order.
