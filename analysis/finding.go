@@ -1,11 +1,10 @@
 package analysis
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/telemd/telemd/internal/lib/digest"
 )
 
 // The states of a finding. A withdrawn one was raised live, and the final
@@ -83,14 +82,6 @@ type Cause struct {
 // triage hangs on both, so their recipe can never change.
 func (f *Finding) Identify() {
 	subject := strings.ToLower(f.Subject)
-	f.ID = "f-" + digest(f.Run, f.Rule, subject, f.Zone, strconv.FormatUint(f.FirstFrame, 10))
-	f.Problem = "p-" + digest(f.Game, f.Rule, subject, f.Device, f.Zone)
-}
-
-func digest(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
+	f.ID = "f-" + digest.Of(f.Run, f.Rule, subject, f.Zone, strconv.FormatUint(f.FirstFrame, 10))
+	f.Problem = "p-" + digest.Of(f.Game, f.Rule, subject, f.Device, f.Zone)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -38,7 +39,7 @@ func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, upT
 		for _, run := range runs {
 			started[run.Record.ID] = run.Record.Started
 		}
-		current[l.Series.ID] = model.Digest(evidenceOf(runs), fmt.Sprint(b.Retired))
+		current[l.Series.ID] = digest.Of(evidenceOf(runs), fmt.Sprint(b.Retired))
 		if current[l.Series.ID] != upToDate[l.Series.ID] {
 			if err := s.withSummaries(ctx, runs, func() { shifts = append(shifts, b.Shifts(l, histories)...) }); err != nil {
 				return err
@@ -71,7 +72,7 @@ func evidenceOf(runs []*judge.Run) string {
 			parts = append(parts, fmt.Sprint(run.Record.Updated.UnixMicro()))
 		}
 	}
-	return model.Digest(parts...)
+	return digest.Of(parts...)
 }
 
 // saveShifts writes only what changed, so that nothing downstream hears of a shift twice.

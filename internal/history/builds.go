@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
@@ -94,7 +95,7 @@ func buildRecord(b judge.GateContext, key branchKey, histories []*judge.SeriesHi
 			parts = append(parts, fmt.Sprint(r.Series, r.Zone, r.Through.UnixMilli()))
 		}
 	}
-	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: model.Digest(parts...)}
+	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: digest.Of(parts...)}
 }
 
 func (s *Service) judgeChunk(ctx context.Context, b judge.GateContext, histories []*judge.SeriesHistory, records []store.BuildRecord) error {

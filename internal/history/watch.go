@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/lib/wait"
-	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -65,7 +65,7 @@ func (w watcher) poll(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	triage := model.Digest(append(slices.Sorted(maps.Keys(expected.IDs)), fmt.Sprint(retired))...)
+	triage := digest.Of(append(slices.Sorted(maps.Keys(expected.IDs)), fmt.Sprint(retired))...)
 	var failures error
 	for _, branch := range branches {
 		key, state := branchKey{branch.Game, branch.Branch}, fmt.Sprint(branch.Hash, triage)

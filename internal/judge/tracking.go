@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -169,7 +170,7 @@ func (t *TrackedShift) identify(taken []model.ShiftRecord) {
 	f.Identify()
 	t.Problem = f.Problem
 	for attempt := 0; t.Shift.Finding == ""; attempt++ {
-		id := "f-" + model.Digest(t.Series.ID, t.Shift.FirstBad.Build, strconv.FormatBool(t.Worse), strconv.Itoa(attempt))
+		id := "f-" + digest.Of(t.Series.ID, t.Shift.FirstBad.Build, strconv.FormatBool(t.Worse), strconv.Itoa(attempt))
 		if !slices.ContainsFunc(taken, func(r model.ShiftRecord) bool { return r.Shift.Finding == id }) {
 			t.Shift.Finding = id
 		}

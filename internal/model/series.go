@@ -2,13 +2,11 @@ package model
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -58,22 +56,13 @@ func (k SeriesKey) Series() Series {
 		parts = append(parts, k.Role)
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == "default" })
-	return Series{ID: "s-" + Digest(values...), SeriesKey: k, Name: cmp.Or(strings.Join(parts, " / "), "all runs")}
+	return Series{ID: "s-" + digest.Of(values...), SeriesKey: k, Name: cmp.Or(strings.Join(parts, " / "), "all runs")}
 }
 
 // OnBranch is the same series on another branch.
 func (k SeriesKey) OnBranch(branch string) Series {
 	k.Branch = branch
 	return k.Series()
-}
-
-// Digest is a short hash of some strings. Stored ids are made with it, so it never changes.
-func Digest(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
 // Retirement lets builds lack a series, or one zone of it, unless it reports
