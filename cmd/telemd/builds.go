@@ -1,13 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type buildsCmd struct {
@@ -29,14 +27,9 @@ func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
 	}
 	defer c.noteCut(e, len(builds), limit)
 	return c.print(e, builds, func() error {
-		if len(builds) == 0 {
-			e.printf("No builds. Runs make one if they have --kind nightly and a --build.\n")
-			return nil
-		}
-		rows := make([][]string, len(builds))
-		for i, b := range builds {
-			rows[i] = []string{b.Game, cmp.Or(b.Branch, "-"), b.Build, b.Time.Format(time.DateOnly), strconv.Itoa(b.Runs), b.Verdict, cmp.Or(b.Deck, "-"), b.Headline}
-		}
-		return plaintext.Table(e.stdout, []string{"GAME", "BRANCH", "BUILD", "DATE", "RUNS", "GATE", "DECK", "WHY"}, rows)
+		const none = "No builds. Runs make one if they have --kind nightly and a --build."
+		return printList(e, none, []string{"GAME", "BRANCH", "BUILD", "DATE", "RUNS", "GATE", "DECK", "WHY"}, builds, func(b api.Build) []string {
+			return []string{b.Game, b.Branch, b.Build, b.Time.Format(time.DateOnly), strconv.Itoa(b.Runs), b.Verdict, b.Deck, b.Headline}
+		})
 	})
 }

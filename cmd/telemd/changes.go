@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 
 	"github.com/telemd/telemd/analysis/changepoint"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge/buildcsv"
-	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type changesCmd struct {
@@ -43,20 +41,18 @@ func (c *changesCmd) Run(e *env) error {
 	for _, note := range series.Notes {
 		e.warn("%s", note)
 	}
-	changes, rows := []seriesChange{}, [][]string{}
+	changes := []seriesChange{}
 	for _, found := range changepoint.Detect(series.Values, changepoint.Options{}) {
 		change := seriesChange{Build: series.Builds[found.Index], Before: found.Before, After: found.After, Kind: api.ShiftStep}
 		if found.End > found.Index {
 			change.Kind, change.Until = api.ShiftDrift, series.Builds[found.End]
 		}
 		changes = append(changes, change)
-		rows = append(rows, []string{change.Build, change.Kind, api.Figure{Before: found.Before, After: found.After}.Change(), cmp.Or(change.Until, "-")})
 	}
 	return c.print(e, map[string]any{"changes": changes}, func() error {
-		if len(changes) == 0 {
-			e.printf("No change in %d builds.\n", len(series.Builds))
-			return nil
-		}
-		return plaintext.Table(e.stdout, []string{"BUILD", "KIND", "CHANGE", "UNTIL"}, rows)
+		none := fmt.Sprintf("No change in %d builds.", len(series.Builds))
+		return printList(e, none, []string{"BUILD", "KIND", "CHANGE", "UNTIL"}, changes, func(c seriesChange) []string {
+			return []string{c.Build, c.Kind, api.Figure{Before: c.Before, After: c.After}.Change(), c.Until}
+		})
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
@@ -128,36 +127,4 @@ func clientRow(c api.MatchClient) []string {
 		findings = append(findings, f.Rule+" "+f.ID)
 	}
 	return []string{c.Run, c.Machine, c.Device, c.Zone, fmt.Sprintf("%d (%.1f ms)", c.Frame, c.FrameMS), strings.Join(findings, ", ")}
-}
-
-// printList writes a table with a row for each item, or says that there are none.
-func printList[Item any](e *env, none string, header []string, items []Item, row func(Item) []string) error {
-	if len(items) == 0 {
-		e.printf("%s\n", none)
-		return nil
-	}
-	rows := make([][]string, len(items))
-	for i, item := range items {
-		rows[i] = row(item)
-		for column, cell := range rows[i] {
-			rows[i][column] = cmp.Or(cell, "-")
-		}
-	}
-	return plaintext.Table(e.stdout, header, rows)
-}
-
-// printSection writes a further table after a blank line, if it has rows.
-func printSection[Item any](e *env, header []string, items []Item, row func(Item) []string) error {
-	if len(items) == 0 {
-		return nil
-	}
-	e.printf("\n")
-	return printList(e, "", header, items, row)
-}
-
-func localTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format(time.DateTime)
 }

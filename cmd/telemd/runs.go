@@ -3,13 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
-	"time"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 // limitFlag bounds a list. With --json the default is far higher, since a
@@ -66,19 +65,15 @@ func printRuns(e *env, format jsonFlag, runs []api.Run) error {
 			e.warn("no runs found; `telemd import FILE` or `telemd sim` sends one")
 			return nil
 		}
-		rows := make([][]string, len(runs))
-		for i, run := range runs {
+		header := []string{"RUN", "GAME", "BUILD", "DEVICE", "SCENARIO", "CONFIG", "STARTED", "STATE", "FRAMES", "MEAN", "P50", "P95", "P99", "MAX", "FINDINGS"}
+		return printList(e, "", header, runs, func(run api.Run) []string {
 			frames := strconv.FormatUint(run.Frames, 10)
 			if run.MissingFrames > 0 {
 				frames += fmt.Sprintf(" (%d missing)", run.MissingFrames)
 			}
-			rows[i] = append([]string{
-				run.ID, run.Game, orDash(run.Build), orDash(run.Device), orDash(run.Scenario), orDash(run.Config),
-				run.Started.Local().Format(time.DateTime), run.State, frames,
-			}, append(figureCells(run.FrameMS), strconv.Itoa(run.Findings))...)
-		}
-		return plaintext.Table(e.stdout,
-			[]string{"RUN", "GAME", "BUILD", "DEVICE", "SCENARIO", "CONFIG", "STARTED", "STATE", "FRAMES", "MEAN", "P50", "P95", "P99", "MAX", "FINDINGS"}, rows)
+			cells := []string{run.ID, run.Game, run.Build, run.Device, run.Scenario, run.Config, localTime(run.Started), run.State, frames}
+			return slices.Concat(cells, figureCells(run.FrameMS), []string{strconv.Itoa(run.Findings)})
+		})
 	})
 }
 

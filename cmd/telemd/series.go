@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
-	"github.com/telemd/telemd/internal/lib/plaintext"
 )
 
 type seriesCmd struct {
@@ -53,18 +51,13 @@ func (c *seriesRetireCmd) Run(e *env, daemon *client.Client) error {
 
 func printSeries(e *env, format jsonFlag, series []api.SeriesStatus) error {
 	return format.print(e, series, func() error {
-		if len(series) == 0 {
-			e.printf("No series. Runs make one if they have --kind nightly and a --build.\n")
-			return nil
-		}
-		rows := make([][]string, len(series))
-		for i, s := range series {
-			retired := cmp.Or(strings.Join(s.RetiredZones, ", "), "-")
+		const none = "No series. Runs make one if they have --kind nightly and a --build."
+		return printList(e, none, []string{"ID", "GAME", "BRANCH", "SERIES", "SOURCE", "LAST BUILD", "RETIRED"}, series, func(s api.SeriesStatus) []string {
+			retired := strings.Join(s.RetiredZones, ", ")
 			if s.Retired {
 				retired = "yes"
 			}
-			rows[i] = []string{s.ID, s.Game, cmp.Or(s.Branch, "-"), s.Name, cmp.Or(s.Source, "-"), s.LastBuild.Build, retired}
-		}
-		return plaintext.Table(e.stdout, []string{"ID", "GAME", "BRANCH", "SERIES", "SOURCE", "LAST BUILD", "RETIRED"}, rows)
+			return []string{s.ID, s.Game, s.Branch, s.Name, s.Source, s.LastBuild.Build, retired}
+		})
 	})
 }

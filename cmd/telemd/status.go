@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 )
@@ -31,14 +32,8 @@ func (c *statusCmd) Run(e *env, daemon *client.Client) error {
 		for _, problem := range s.Problems {
 			e.printf("PROBLEM  %s\n", plaintext.Line(problem))
 		}
-		if len(s.Refused) == 0 {
-			return nil
-		}
-		rows := make([][]string, len(s.Refused))
-		for i, r := range s.Refused {
-			rows[i] = []string{r.Time.Local().Format(time.DateTime), strconv.FormatUint(r.Count, 10), r.Subject, r.Reason}
-		}
-		e.printf("\n")
-		return plaintext.Table(e.stdout, []string{"LAST REFUSED", "BATCHES", "SUBJECT", "REASON"}, rows)
+		return printSection(e, []string{"LAST REFUSED", "BATCHES", "SUBJECT", "REASON"}, s.Refused, func(r api.Refusal) []string {
+			return []string{localTime(r.Time), strconv.FormatUint(r.Count, 10), r.Subject, r.Reason}
+		})
 	})
 }
