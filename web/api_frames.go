@@ -31,9 +31,7 @@ func (s *server) frameRoutes() []route {
 		get("/runs/:id/events", "A run's events, oldest first", func(ctx context.Context, filter api.EventFilter) ([]api.Event, error) {
 			return s.Query.Events(ctx, param(ctx, "id"), filter)
 		}),
-		get("/runs/:id/agents", "The 500 agents that changed tier most often", func(ctx context.Context, _ none) ([]api.Agent, error) {
-			return s.Query.Agents(ctx, param(ctx, "id"))
-		}),
+		get("/runs/:id/agents", "The 500 agents that changed tier most often", byID(s.Query.Agents)),
 		get("/runs/:id/agents/:entity", "One agent's tier history", func(ctx context.Context, _ none) ([]api.TierStay, error) {
 			return s.Query.TierHistory(ctx, param(ctx, "id"), param(ctx, "entity"))
 		}),

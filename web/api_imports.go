@@ -29,9 +29,7 @@ func (s *server) importRoutes() []route {
 			method: http.MethodPost, path: "/runs/:id/attachments", summary: "Attach a screenshot or a ProfileGPU dump", role: roleSend,
 			query: reflect.TypeFor[api.AttachRequest](), bodyTypes: anyFile, response: reflect.TypeFor[api.Attachment](), handler: s.postAttachment,
 		},
-		get("/runs/:id/attachments", "List a run's screenshots and ProfileGPU dumps", func(ctx context.Context, _ none) ([]api.Attachment, error) {
-			return s.Attachments.List(ctx, param(ctx, "id"))
-		}),
+		get("/runs/:id/attachments", "List a run's screenshots and ProfileGPU dumps", byID(s.Attachments.List)),
 		{
 			method: http.MethodGet, path: "/runs/:id/attachments/:attachment", summary: "An attachment's content", role: roleRead,
 			responseTypes: []string{"image/*", "text/plain"}, handler: s.getAttachment,

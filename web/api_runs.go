@@ -28,9 +28,7 @@ func (s *server) runRoutes() []route {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
 			return s.Query.Runs(ctx, filter)
 		}),
-		get("/runs/:id", "A run with its summary", func(ctx context.Context, _ none) (api.RunDetail, error) {
-			return s.Query.Run(ctx, param(ctx, "id"))
-		}),
+		get("/runs/:id", "A run with its summary", byID(s.Query.Run)),
 		change(http.MethodPatch, "/runs/:id", "Relabel, pin or exclude a run", func(ctx context.Context, edit api.RunEdit) (api.Run, error) {
 			return s.runAfter(ctx, s.Control.Edit(ctx, param(ctx, "id"), edit))
 		}),
@@ -44,13 +42,12 @@ func (s *server) runRoutes() []route {
 			request.Limit = cmp.Or(request.Limit, defaultLimit)
 			return s.Query.Summaries(ctx, request)
 		}),
+		get("/report", "The config by zone table of some runs; by default, those of the newest run's build", s.Query.ZoneTable),
 		get("/findings", "List findings, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter api.FindingFilter) ([]api.Finding, error) {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
 			return s.Query.Findings(ctx, filter)
 		}),
-		get("/findings/:id", "A finding", func(ctx context.Context, _ none) (api.Finding, error) {
-			return s.Query.Finding(ctx, param(ctx, "id"))
-		}),
+		get("/findings/:id", "A finding", byID(s.Query.Finding)),
 		{
 			method: http.MethodPost, path: "/sql", summary: "Run a read-only query", role: roleRead,
 			body: reflect.TypeFor[api.SQLRequest](), response: reflect.TypeFor[api.SQLResult](),

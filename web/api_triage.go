@@ -14,18 +14,12 @@ func (s *server) triageRoutes() []route {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
 			return s.Triage.Problems(ctx, filter)
 		}),
-		get("/problems/:id", "A problem, by its id or a finding's, with its log", func(ctx context.Context, _ none) (api.ProblemDetail, error) {
-			return s.Triage.Problem(ctx, param(ctx, "id"))
-		}),
+		get("/problems/:id", "A problem, by its id or a finding's, with its log", byID(s.Triage.Problem)),
 		change(http.MethodPost, "/triage", "Give problems a status, an owner or a note", s.Triage.Triage),
-		get("/findings/:id/clients", "What a match's clients showed during their server's finding", func(ctx context.Context, _ none) ([]api.MatchClient, error) {
-			return s.Triage.Clients(ctx, param(ctx, "id"))
-		}),
+		get("/findings/:id/clients", "What a match's clients showed during their server's finding", byID(s.Triage.Clients)),
 		get("/silences", "List silences, newest first", s.Triage.Silences),
 		change(http.MethodPost, "/silences", "Stop alerts for a while", s.Triage.Silence),
-		change(http.MethodPost, "/silences/:id/expire", "End a silence now", func(ctx context.Context, _ none) (api.Silence, error) {
-			return s.Triage.Expire(ctx, param(ctx, "id"))
-		}),
+		change(http.MethodPost, "/silences/:id/expire", "End a silence now", byID(s.Triage.Expire)),
 		get("/alerts", "What is firing and unsent on each alert route", func(ctx context.Context, _ none) ([]api.AlertRoute, error) {
 			return s.Alerts.Routes(ctx)
 		}),

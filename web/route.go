@@ -41,6 +41,11 @@ func get[Request, Response any](path, summary string, serve func(context.Context
 	}
 }
 
+// byID serves the thing that the path's :id names.
+func byID[Response any](serve func(context.Context, string) (Response, error)) func(context.Context, none) (Response, error) {
+	return func(ctx context.Context, _ none) (Response, error) { return serve(ctx, param(ctx, "id")) }
+}
+
 // change makes an administrator's route, whose request is a JSON body.
 func change[Request, Response any](method, path, summary string, serve func(context.Context, Request) (Response, error)) route {
 	return route{

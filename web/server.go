@@ -80,7 +80,6 @@ func (s *server) app() *fiber.App {
 func (s *server) routes() []route {
 	var all []route
 	for _, some := range [][]route{
-		s.reportRoutes(),
 		s.triageRoutes(),
 		s.runRoutes(),
 		s.grafanaRoutes(),

@@ -57,13 +57,9 @@ type buildsData struct {
 	Matrix     *matrix
 }
 
-func (s Site) builds(ctx context.Context, r Request) (view.Page, error) {
+func (s Site) builds(ctx context.Context, r Request, request api.TrendRequest) (view.Page, error) {
 	data := &buildsData{}
 	page := view.Page{Template: "builds", Title: "Builds", Section: "/builds", Script: "trends", HasCharts: true, Data: data}
-	var request api.TrendRequest
-	if err := r.decode(&request); err != nil {
-		return page, err
-	}
 	games, err := s.Query.Values(ctx, api.ValuesRequest{Field: "game", RunFilter: api.RunFilter{Kind: lists.Optional(telemetry.KindNightly)}})
 	if err != nil || len(games) == 0 {
 		return page, err
@@ -130,11 +126,7 @@ type buildData struct {
 	Matrix    *matrix
 }
 
-func (s Site) build(ctx context.Context, r Request) (view.Page, error) {
-	var request api.GateRequest
-	if err := r.decode(&request); err != nil {
-		return view.Page{}, err
-	}
+func (s Site) build(ctx context.Context, r Request, request api.GateRequest) (view.Page, error) {
 	if request.Game == "" || request.Build == "" {
 		return view.Page{}, api.Invalid("this page needs a game and a build; choose one under Builds")
 	}

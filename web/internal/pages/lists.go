@@ -11,12 +11,8 @@ import (
 // needAttention are the statuses of the problems that are still someone's to deal with.
 var needAttention = []string{api.TriageNew, api.TriageAcknowledged}
 
-func (s Site) live(ctx context.Context, r Request) (view.Page, error) {
+func (s Site) live(ctx context.Context, _ Request, request api.LiveRequest) (view.Page, error) {
 	const recent = 10
-	var request api.LiveRequest
-	if err := r.decode(&request); err != nil {
-		return view.Page{}, err
-	}
 	data := struct {
 		Search, Stream string
 		Playing        []string
@@ -32,11 +28,7 @@ func (s Site) live(ctx context.Context, r Request) (view.Page, error) {
 	return view.Page{Template: "live", Title: "Live", Section: "/", Script: "live", HasCharts: true, JSONURL: apiURL("/live", request), Data: data}, err
 }
 
-func (s Site) runs(ctx context.Context, r Request) (view.Page, error) {
-	var filter api.RunFilter
-	if err := r.decode(&filter); err != nil {
-		return view.Page{}, err
-	}
+func (s Site) runs(ctx context.Context, r Request, filter api.RunFilter) (view.Page, error) {
 	data := struct {
 		Filters  []view.Filter
 		Narrowed bool

@@ -18,13 +18,9 @@ type mapData struct {
 	Heat          *view.Heat
 }
 
-func (s Site) heatMap(ctx context.Context, r Request) (view.Page, error) {
+func (s Site) heatMap(ctx context.Context, r Request, request api.HeatMapRequest) (view.Page, error) {
 	data := &mapData{}
 	page := view.Page{Template: "map", Title: "Map", Section: "/map", Data: data}
-	var request api.HeatMapRequest
-	if err := r.decode(&request); err != nil {
-		return page, err
-	}
 	if err := s.settleMap(ctx, &request); err != nil {
 		return page, err
 	}

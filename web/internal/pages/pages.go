@@ -33,16 +33,16 @@ type Maker func(context.Context, Request) (view.Page, error)
 // Routes maps each page's path, with :name for parameters, to its maker.
 func (s Site) Routes() map[string]Maker {
 	return map[string]Maker{
-		"/":                       s.live,
-		"/runs":                   s.runs,
+		"/":                       withQuery(s.live),
+		"/runs":                   withQuery(s.runs),
 		"/runs/:id":               s.run,
 		"/runs/:id/frames/:frame": s.frame,
 		"/findings":               s.findings,
 		"/findings/:id":           s.finding,
-		"/builds":                 s.builds,
-		"/build":                  s.build,
+		"/builds":                 withQuery(s.builds),
+		"/build":                  withQuery(s.build),
 		"/compare":                s.compare,
-		"/map":                    s.heatMap,
+		"/map":                    withQuery(s.heatMap),
 		"/sql":                    s.sql,
 		"/import":                 s.importFiles,
 		"/status":                 s.status,
@@ -146,4 +146,15 @@ func userError(err error) (message string, other error) {
 		return refusal.Message, nil
 	}
 	return "", err
+}
+
+// withQuery gives a page its URL's query as a request of the API.
+func withQuery[Query any](page func(context.Context, Request, Query) (view.Page, error)) Maker {
+	return func(ctx context.Context, r Request) (view.Page, error) {
+		var query Query
+		if err := r.decode(&query); err != nil {
+			return view.Page{}, err
+		}
+		return page(ctx, r, query)
+	}
 }
