@@ -17,9 +17,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store/engine"
 )
 
@@ -63,7 +63,7 @@ func TestStack(t *testing.T) {
 		t.Errorf("want the game's 2 frames, and 5 runs as the reader: %d, %v", runs[0].Frames, counted.Rows)
 	}
 	anonymous, _ := client.New(client.Options{URL: web})
-	if _, err := anonymous.Runs(t.Context(), api.RunFilter{}); !client.IsStatus(err, http.StatusUnauthorized) {
+	if _, err := anonymous.Runs(t.Context(), model.RunFilter{}); !client.IsStatus(err, http.StatusUnauthorized) {
 		t.Errorf("with no token: %v", err)
 	}
 	notebook := testenv.Connect(t, s.local.Replace(s.services["telemd"].Environment["TELEMD_CLICKHOUSE_READER"])+"?max_execution_time=30")

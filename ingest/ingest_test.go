@@ -11,10 +11,10 @@ import (
 
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/ingest"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/runs/intake"
@@ -195,7 +195,7 @@ func TestASilentRunIsLostAndLateDataRevivesIt(t *testing.T) {
 	f.timeout = time.Second
 	f.start()
 	f.send("r", 0, false)
-	f.waitFor("SELECT state FROM runs", api.RunLost)
+	f.waitFor("SELECT state FROM runs", model.RunLost)
 	f.send("r", 2, true)
 	f.waitFor("SELECT state, frames FROM runs", "ended 4")
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/demo"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -155,14 +156,14 @@ func (w fixture) waitForAnalysis(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Eventually(t, "the demo's runs to end", func() bool {
-		return len(must(w.admin.Runs(ctx, api.RunFilter{Game: []string{demo.Game}, State: []string{api.RunLive}}))(t)) == 1
+		return len(must(w.admin.Runs(ctx, model.RunFilter{Game: []string{demo.Game}, State: []string{model.RunLive}}))(t)) == 1
 	})
 	testenv.Eventually(t, "the newest build's verdict", func() bool {
-		builds := must(client.Get[[]api.Build](ctx, w.admin, "/builds", nil))(t)
+		builds := must(client.Get[[]model.Build](ctx, w.admin, "/builds", nil))(t)
 		return len(builds) == w.schedule.Nights && builds[0].Verdict == api.VerdictRegressed
 	})
 	testenv.Eventually(t, "the live game's finding", func() bool {
-		return len(must(w.admin.Findings(ctx, api.FindingFilter{Run: []string{"playing"}, Severity: []string{analysis.SeverityCritical}}))(t)) > 0
+		return len(must(w.admin.Findings(ctx, model.FindingFilter{Run: []string{"playing"}, Severity: []string{analysis.SeverityCritical}}))(t)) > 0
 	})
 	testenv.Eventually(t, "the daemon's first account of itself", func() bool {
 		return len(must(w.admin.SQL(ctx, "SELECT 1 FROM ingest"))(t).Rows) > 0

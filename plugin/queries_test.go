@@ -14,9 +14,9 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const month = 30 * 24 * time.Hour
@@ -43,14 +43,14 @@ func legends(frames data.Frames) (names []string) {
 }
 
 func testAgreesWithCLI(t *testing.T, w fixture) {
-	var runs []api.Run
+	var runs []model.Run
 	output := must(exec.Command(testenv.Binary(t), "runs", "--json", "--limit", "1000", "--server", w.url, "--token", readToken).Output())(t)
 	if err := json.Unmarshal(output, &runs); err != nil {
 		t.Fatal(err)
 	}
 	want := map[string]float64{}
 	for _, run := range runs {
-		if run.State == api.RunEnded && run.Game == "demo" {
+		if run.State == model.RunEnded && run.Game == "demo" {
 			want[run.ID] = run.FrameMS.P95
 		}
 	}

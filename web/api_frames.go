@@ -13,6 +13,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query"
 )
 
@@ -24,11 +25,11 @@ func (s *server) frameRoutes() []route {
 		get("/runs/:id/frames/:frame", "What one frame spent, against a normal frame", func(ctx context.Context, _ none) (api.Frame, error) {
 			number, err := strconv.ParseUint(param(ctx, "frame"), 10, 64)
 			if err != nil {
-				return api.Frame{}, api.Invalid("the frame is %.40q; give its number", param(ctx, "frame"))
+				return api.Frame{}, model.Invalid("the frame is %.40q; give its number", param(ctx, "frame"))
 			}
 			return s.Query.Frame(ctx, param(ctx, "id"), number)
 		}),
-		get("/runs/:id/events", "A run's events, oldest first", func(ctx context.Context, filter api.EventFilter) ([]api.Event, error) {
+		get("/runs/:id/events", "A run's events, oldest first", func(ctx context.Context, filter model.EventFilter) ([]api.Event, error) {
 			return s.Query.Events(ctx, param(ctx, "id"), filter)
 		}),
 		get("/runs/:id/agents", "The 500 agents that changed tier most often", byID(s.Query.Agents)),
@@ -38,7 +39,7 @@ func (s *server) frameRoutes() []route {
 		get("/timelines", "The timelines of many runs over a range of wall-clock time", s.Query.Timelines),
 		get("/heatmap", "A stat by the player's place, or its difference between two builds", s.Query.HeatMap),
 		get("/values", "The distinct values of a run's field, or of zones or stat names", s.Query.Values),
-		get("/schema", "The views that SQL can read", func(ctx context.Context, _ none) ([]api.SQLView, error) {
+		get("/schema", "The views that SQL can read", func(ctx context.Context, _ none) ([]model.SQLView, error) {
 			return s.Query.Schema(ctx)
 		}),
 		get("/live", "The games that are playing now", s.Query.Live),

@@ -8,6 +8,7 @@ import (
 	"github.com/telemd/telemd/dashboards"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/provision"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func (*server) grafanaRoutes() []route {
@@ -18,7 +19,7 @@ func (*server) grafanaRoutes() []route {
 		get("/grafana/dashboards/:file", "A dashboard, to import into Grafana", func(ctx context.Context, _ none) (json.RawMessage, error) {
 			content, err := fs.ReadFile(dashboards.JSON(), param(ctx, "file"))
 			if err != nil {
-				return nil, api.NotFound("there is no dashboard %.100q; %s/grafana/dashboards lists them", param(ctx, "file"), apiPrefix)
+				return nil, model.NotFound("there is no dashboard %.100q; %s/grafana/dashboards lists them", param(ctx, "file"), apiPrefix)
 			}
 			return content, nil
 		}),

@@ -11,6 +11,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/runs/attachments"
 )
@@ -27,7 +28,7 @@ func (s *server) importRoutes() []route {
 		}).as(roleSend),
 		{
 			method: http.MethodPost, path: "/runs/:id/attachments", summary: "Attach a screenshot or a ProfileGPU dump", role: roleSend,
-			query: reflect.TypeFor[api.AttachRequest](), bodyTypes: anyFile, response: reflect.TypeFor[api.Attachment](), handler: s.postAttachment,
+			query: reflect.TypeFor[api.AttachRequest](), bodyTypes: anyFile, response: reflect.TypeFor[model.Attachment](), handler: s.postAttachment,
 		},
 		get("/runs/:id/attachments", "List a run's screenshots and ProfileGPU dumps", byID(s.Attachments.List)),
 		{
@@ -46,7 +47,7 @@ func (s *server) postImport(c *fiber.Ctx) error {
 		return err
 	}
 	if len(c.Request().Header.MultipartFormBoundary()) > 0 {
-		return api.Invalid("send the file itself as the body, not a form: curl --data-binary @FILE")
+		return model.Invalid("send the file itself as the body, not a form: curl --data-binary @FILE")
 	}
 	imported, err := s.Uploads.Import(c.UserContext(), request, body, !callerRole(c).Covers(roleAdmin))
 	if err != nil {

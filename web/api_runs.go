@@ -9,6 +9,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -24,15 +25,15 @@ func (s *server) runRoutes() []route {
 		change(http.MethodPost, "/flush", "Wait until every batch acknowledged so far is stored", func(ctx context.Context, _ none) (api.Flushed, error) {
 			return api.Flushed{Flushed: true}, s.Intake.Flush(ctx)
 		}).as(roleRead),
-		get("/runs", "List runs, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
+		get("/runs", "List runs, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter model.RunFilter) ([]model.Run, error) {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
 			return s.Query.Runs(ctx, filter)
 		}),
 		get("/runs/:id", "A run with its summary", byID(s.Query.Run)),
-		change(http.MethodPatch, "/runs/:id", "Relabel, pin or exclude a run", func(ctx context.Context, edit api.RunEdit) (api.Run, error) {
+		change(http.MethodPatch, "/runs/:id", "Relabel, pin or exclude a run", func(ctx context.Context, edit api.RunEdit) (model.Run, error) {
 			return s.runAfter(ctx, s.Control.Edit(ctx, param(ctx, "id"), edit))
 		}),
-		change(http.MethodPost, "/runs/:id/analyze", "Analyse a run again; it is live until that is done", func(ctx context.Context, _ none) (api.Run, error) {
+		change(http.MethodPost, "/runs/:id/analyze", "Analyse a run again; it is live until that is done", func(ctx context.Context, _ none) (model.Run, error) {
 			return s.runAfter(ctx, s.Control.Analyse(ctx, param(ctx, "id")))
 		}),
 		change(http.MethodDelete, "/runs/:id", "Delete a run", func(ctx context.Context, _ none) (api.Deleted, error) {
@@ -43,7 +44,7 @@ func (s *server) runRoutes() []route {
 			return s.Query.Summaries(ctx, request)
 		}),
 		get("/report", "The config by zone table of some runs; by default, those of the newest run's build", s.Query.ZoneTable),
-		get("/findings", "List findings, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter api.FindingFilter) ([]api.Finding, error) {
+		get("/findings", "List findings, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter model.FindingFilter) ([]model.Finding, error) {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
 			return s.Query.Findings(ctx, filter)
 		}),
@@ -60,9 +61,9 @@ func (s *server) runRoutes() []route {
 }
 
 // runAfter returns the path's run, unless the change that was made to it failed.
-func (s *server) runAfter(ctx context.Context, changeErr error) (api.Run, error) {
+func (s *server) runAfter(ctx context.Context, changeErr error) (model.Run, error) {
 	if changeErr != nil {
-		return api.Run{}, changeErr
+		return model.Run{}, changeErr
 	}
 	record, err := s.Query.Store.RunRecord(ctx, param(ctx, "id"))
 	return record.Run, err

@@ -6,11 +6,12 @@ import (
 	"net/http"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func (s *server) triageRoutes() []route {
 	return []route{
-		get("/problems", "List problems, last seen first, each with its other zones and symptoms beneath it; 1000 unless limit says otherwise", func(ctx context.Context, filter api.ProblemFilter) ([]api.Problem, error) {
+		get("/problems", "List problems, last seen first, each with its other zones and symptoms beneath it; 1000 unless limit says otherwise", func(ctx context.Context, filter model.ProblemFilter) ([]model.Problem, error) {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
 			return s.Triage.Problems(ctx, filter)
 		}),

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/pages"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -29,7 +29,7 @@ func (s *server) mountPages(app *fiber.App) {
 		return c.Redirect(view.Link("/build", "game", params["game"], "build", params["build"]))
 	})
 	app.Use(site.page(func(context.Context, pages.Request) (view.Page, error) {
-		return view.Page{}, api.NotFound("there is no page at this address")
+		return view.Page{}, model.NotFound("there is no page at this address")
 	}))
 }
 
@@ -78,7 +78,7 @@ func (s *pageServer) asset(c *fiber.Ctx) error {
 		asset, found = s.charts.Asset(name)
 	}
 	if !found {
-		return api.NotFound("there is no file %.80q", name)
+		return model.NotFound("there is no file %.80q", name)
 	}
 	c.Set(fiber.HeaderETag, asset.Tag)
 	c.Set(fiber.HeaderCacheControl, "no-cache")

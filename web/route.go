@@ -13,6 +13,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // route is one call of the API, with what the OpenAPI document says of it.
@@ -89,7 +90,7 @@ func answer[Request, Response any](read func(*fiber.Ctx, any) error, serve func(
 func readQuery(c *fiber.Ctx, into any) error {
 	query, err := url.ParseQuery(string(c.Request().URI().QueryString()))
 	if err != nil {
-		return api.Invalid("bad URL query: %v", err)
+		return model.Invalid("bad URL query: %v", err)
 	}
 	return api.DecodeQuery(query, into)
 }
@@ -105,7 +106,7 @@ func readJSON(c *fiber.Ctx, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
-		return api.Invalid("bad request body (%v); %s/openapi.json describes it", err, apiPrefix)
+		return model.Invalid("bad request body (%v); %s/openapi.json describes it", err, apiPrefix)
 	}
 	return nil
 }
@@ -128,7 +129,7 @@ func readBody(c *fiber.Ctx, limit int, advice string) ([]byte, error) {
 	stream := bodyStream(c)
 	body := bytes.NewBuffer(make([]byte, 0, min(max(c.Request().Header.ContentLength(), 0), limit)+bytes.MinRead))
 	if _, err := io.CopyN(body, stream, int64(limit)+1); err != nil && !errors.Is(err, io.EOF) {
-		return nil, api.Invalid("the request's body was cut short: %v", err)
+		return nil, model.Invalid("the request's body was cut short: %v", err)
 	}
 	if body.Len() > limit {
 		// A sender that is still writing would see a reset, and never the reason.
@@ -136,7 +137,7 @@ func readBody(c *fiber.Ctx, limit int, advice string) ([]byte, error) {
 		return nil, api.Errorf(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes; %s", limit, advice)
 	}
 	if body.Len() < c.Request().Header.ContentLength() {
-		return nil, api.Invalid("the request's body was cut short")
+		return nil, model.Invalid("the request's body was cut short")
 	}
 	return body.Bytes(), nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/services"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const apiPrefix = "/api/v1"
@@ -70,7 +71,7 @@ func (s *server) app() *fiber.App {
 		app.Add(r.method, apiPrefix+r.path, s.allow(r.role), r.handler)
 	}
 	app.Use(apiPrefix, func(c *fiber.Ctx) error {
-		return api.NotFound("there is no route %s %.200s; %s/openapi.json lists them", c.Method(), c.Path(), apiPrefix)
+		return model.NotFound("there is no route %s %.200s; %s/openapi.json lists them", c.Method(), c.Path(), apiPrefix)
 	})
 	s.mountPages(app)
 	return app

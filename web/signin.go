@@ -11,8 +11,8 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/access"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const signInPath = "/signin"
@@ -45,7 +45,7 @@ func (s *server) signIn(c *fiber.Ctx) error {
 	}
 	form, err := url.ParseQuery(string(body))
 	if err != nil {
-		return api.Invalid("bad form; sign in at %s", signInPath)
+		return model.Invalid("bad form; sign in at %s", signInPath)
 	}
 	if form.Has("out") {
 		setSession(c, "", time.Unix(1, 0))

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type analyzeCmd struct {
@@ -17,13 +17,13 @@ type analyzeCmd struct {
 
 func (c *analyzeCmd) Run(e *env, daemon *client.Client) error {
 	filter := c.filter()
-	filter.ID, filter.State, filter.Limit = append(filter.ID, c.IDs...), []string{api.RunEnded, api.RunLost}, math.MaxInt32
+	filter.ID, filter.State, filter.Limit = append(filter.ID, c.IDs...), []string{model.RunEnded, model.RunLost}, math.MaxInt32
 	runs, err := daemon.Runs(e.ctx, filter)
 	if err != nil {
 		return err
 	}
 	for _, id := range filter.ID {
-		if !slices.ContainsFunc(runs, func(run api.Run) bool { return run.ID == id }) {
+		if !slices.ContainsFunc(runs, func(run model.Run) bool { return run.ID == id }) {
 			if _, err := daemon.Run(e.ctx, id); err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ func (c *analyzeCmd) Run(e *env, daemon *client.Client) error {
 		e.warn("skipped %d runs whose frames have expired", expired)
 	}
 	// A run is live while it is analysed, so take a few at a time.
-	var analysed []api.Run
+	var analysed []model.Run
 	for some := range slices.Chunk(ids, 50) {
 		for _, id := range some {
 			if _, err := daemon.AnalyzeRun(e.ctx, id); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/experiment/bench"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present/zonetable"
 	"github.com/telemd/telemd/sim"
 )
@@ -77,7 +78,7 @@ func (c *benchCmd) store(e *env, games []sim.Options) ([]api.RunSummary, error) 
 	var runs []api.RunSummary
 	// Ids travel in the URL, so ask for a few at a time.
 	for some := range slices.Chunk(ids, 100) {
-		summaries, err := client.Get[[]api.RunSummary](e.ctx, daemon, "/summaries", api.SummariesRequest{RunFilter: api.RunFilter{ID: some}})
+		summaries, err := client.Get[[]api.RunSummary](e.ctx, daemon, "/summaries", api.SummariesRequest{RunFilter: model.RunFilter{ID: some}})
 		if err != nil {
 			return nil, err
 		}

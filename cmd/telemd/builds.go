@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type buildsCmd struct {
@@ -21,14 +21,14 @@ func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
 	if err != nil {
 		return err
 	}
-	builds, err := client.Get[[]api.Build](e.ctx, daemon, "/builds", api.BuildFilter{Game: c.Game, Branch: c.Branch, Limit: limit})
+	builds, err := client.Get[[]model.Build](e.ctx, daemon, "/builds", model.BuildFilter{Game: c.Game, Branch: c.Branch, Limit: limit})
 	if err != nil {
 		return err
 	}
 	defer c.noteCut(e, len(builds), limit)
 	return c.print(e, builds, func() error {
 		const none = "No builds. Runs make one if they have --kind nightly and a --build."
-		return printList(e, none, []string{"GAME", "BRANCH", "BUILD", "DATE", "RUNS", "GATE", "DECK", "WHY"}, builds, func(b api.Build) []string {
+		return printList(e, none, []string{"GAME", "BRANCH", "BUILD", "DATE", "RUNS", "GATE", "DECK", "WHY"}, builds, func(b model.Build) []string {
 			return []string{b.Game, b.Branch, b.Build, b.Time.Format(time.DateOnly), strconv.Itoa(b.Runs), b.Verdict, b.Deck, b.Headline}
 		})
 	})

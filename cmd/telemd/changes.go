@@ -7,6 +7,7 @@ import (
 	"github.com/telemd/telemd/analysis/changepoint"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge/buildcsv"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type changesCmd struct {
@@ -52,7 +53,7 @@ func (c *changesCmd) Run(e *env) error {
 	return c.print(e, map[string]any{"changes": changes}, func() error {
 		none := fmt.Sprintf("No change in %d builds.", len(series.Builds))
 		return printList(e, none, []string{"BUILD", "KIND", "CHANGE", "UNTIL"}, changes, func(c seriesChange) []string {
-			return []string{c.Build, c.Kind, api.Figure{Before: c.Before, After: c.After}.Change(), c.Until}
+			return []string{c.Build, c.Kind, model.Figure{Before: c.Before, After: c.After}.Change(), c.Until}
 		})
 	})
 }

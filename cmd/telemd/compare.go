@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present/report"
 )
 
@@ -74,7 +75,7 @@ func (c *compareCmd) load(e *env, path string) (judge.Side, error) {
 			notes = append(notes, file.Files[0]+": "+warning)
 		}
 		side.Runs = append(side.Runs, judge.Run{
-			Record: api.Run{Run: file.Run, State: api.RunEnded}, Summary: file.Summarize(analysis.SummaryOptions{Sampled: file.Run.Sampled}),
+			Record: model.Run{Run: file.Run, State: model.RunEnded}, Summary: file.Summarize(analysis.SummaryOptions{Sampled: file.Run.Sampled}),
 		})
 	}
 	for _, note := range notes {

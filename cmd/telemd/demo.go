@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/demo"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 )
 
@@ -77,7 +77,7 @@ func (c *demoCmd) play(ctx context.Context, e *env, url string) error {
 	if err != nil {
 		return err
 	}
-	stored, err := server.Runs(ctx, api.RunFilter{Game: []string{demo.Game}, Kind: []string{"nightly"}})
+	stored, err := server.Runs(ctx, model.RunFilter{Game: []string{demo.Game}, Kind: []string{"nightly"}})
 	if err != nil {
 		return err
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type findingsCmd struct {
@@ -26,7 +26,7 @@ type findingsCmd struct {
 }
 
 func (c *findingsCmd) Run(e *env, daemon *client.Client) (err error) {
-	filter := api.FindingFilter{
+	filter := model.FindingFilter{
 		Run: c.Runs, Game: c.Game, Build: c.Build, Device: c.Device, Zone: c.Zone, Problem: c.Problem, Rule: c.Rule, Severity: c.Severity, State: c.State,
 	}
 	if filter.Limit, err = c.limit(c.JSON); err != nil {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -88,8 +88,8 @@ type runFilterFlags struct {
 	Since    moment   `group:"Selection" placeholder:"TIME" help:"Only runs that played at or after this time."`
 }
 
-func (f runFilterFlags) filter() api.RunFilter {
-	return api.RunFilter{
+func (f runFilterFlags) filter() model.RunFilter {
+	return model.RunFilter{
 		ID: f.Runs, Game: f.Game, Build: f.Build, Branch: f.Branch, Kind: f.Kind, Device: f.Device,
 		Scenario: f.Scenario, Config: f.Config, Match: f.Match, From: f.Since.Time,
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // captureFolder writes files, given as name and content in turn.
@@ -61,10 +61,10 @@ func TestImportCommand(t *testing.T) {
 	server := "--server=" + daemontest.Start(t).URL()
 
 	dir := captureFolder(t, "a.csv", steadyCapture("10"), "bad.csv", "FrameTime\nslow\n", "copy.csv", steadyCapture("10"), "notes.md", "hello")
-	var runs []api.Run
+	var runs []model.Run
 	telemd(t, "import", dir, server, "--game", "keep", "--set", "r.Fog=0", "--json").exits(2).
 		warns("skipped", "notes.md", "bad.csv: it has no valid frames", "copy.csv: the same capture", "1 of 3 captures").decode(&runs)
-	if len(runs) != 1 || runs[0].State != api.RunEnded || runs[0].Settings["r.Fog"] != "0" {
+	if len(runs) != 1 || runs[0].State != model.RunEnded || runs[0].Settings["r.Fog"] != "0" {
 		t.Fatalf("got %+v, want one ended run with the setting", runs)
 	}
 	telemd(t, "import", filepath.Join(dir, "a.csv"), server, "--game", "keep", "--build", "cl-2").exits(0).

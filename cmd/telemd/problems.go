@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type problemsCmd struct {
@@ -33,14 +34,14 @@ func (c *problemsCmd) Run(e *env, daemon *client.Client) (err error) {
 	if c.ID != "" {
 		return c.show(e, daemon)
 	}
-	filter := api.ProblemFilter{
+	filter := model.ProblemFilter{
 		Status: c.Status, Owner: c.Owner, Game: c.Game, Build: c.Build, Run: c.Runs, Device: c.Device, Zone: c.Zone, Rule: c.Rule, Severity: c.Severity,
 		Flat: c.Flat,
 	}
 	if filter.Limit, err = c.limit(c.JSON); err != nil {
 		return err
 	}
-	problems, err := client.Get[[]api.Problem](e.ctx, daemon, "/problems", filter)
+	problems, err := client.Get[[]model.Problem](e.ctx, daemon, "/problems", filter)
 	if err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ func (c *problemsCmd) show(e *env, daemon *client.Client) error {
 		if err != nil {
 			return err
 		}
-		if err := printProblems(e, []api.Problem{p}); err != nil {
+		if err := printProblems(e, []model.Problem{p}); err != nil {
 			return err
 		}
 		e.printf("\n%s\n%s/findings/%s\n", plaintext.Line(p.Title), daemon.URL(), plaintext.Line(finding))
@@ -79,9 +80,9 @@ func (c *problemsCmd) show(e *env, daemon *client.Client) error {
 	})
 }
 
-func printProblems(e *env, problems []api.Problem) error {
+func printProblems(e *env, problems []model.Problem) error {
 	header := []string{"PROBLEM", "STATUS", "SEVERITY", "GAME", "RULE", "SUBJECT", "DEVICE", "ZONE", "RUNS", "BUILDS", "LAST SEEN", "OWNER"}
-	var rows []api.Problem
+	var rows []model.Problem
 	for _, p := range problems {
 		rows = append(rows, p)
 		for _, beneath := range p.Beneath() {
@@ -89,7 +90,7 @@ func printProblems(e *env, problems []api.Problem) error {
 			rows = append(rows, beneath)
 		}
 	}
-	return printList(e, "No problems.", header, rows, func(p api.Problem) []string {
+	return printList(e, "No problems.", header, rows, func(p model.Problem) []string {
 		status, builds := p.Status, p.FirstBuild
 		if p.Reopened {
 			status = "reopened"
@@ -107,7 +108,7 @@ func printProblems(e *env, problems []api.Problem) error {
 	})
 }
 
-func logRow(entry api.TriageEntry) []string {
+func logRow(entry model.TriageEntry) []string {
 	var changes []string
 	if entry.Status != "" {
 		changes = append(changes, strings.Join(append([]string{entry.Status}, entry.Shifts...), " "))

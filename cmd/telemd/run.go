@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type runCmd struct {
@@ -35,16 +36,16 @@ type runsArg struct {
 
 // edit changes each run, and prints them once they are final again.
 func (a runsArg) edit(e *env, daemon *client.Client, edit api.RunEdit) error {
-	before, err := daemon.Runs(e.ctx, api.RunFilter{ID: a.IDs, State: []string{api.RunLive}})
+	before, err := daemon.Runs(e.ctx, model.RunFilter{ID: a.IDs, State: []string{model.RunLive}})
 	if err != nil {
 		return err
 	}
-	edited := make([]api.Run, len(a.IDs))
+	edited := make([]model.Run, len(a.IDs))
 	for i, id := range a.IDs {
 		if edited[i], err = daemon.EditRun(e.ctx, id, edit); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(before, func(playing api.Run) bool { return playing.ID == id }) {
+		if slices.ContainsFunc(before, func(playing model.Run) bool { return playing.ID == id }) {
 			continue
 		}
 		final, err := daemon.WaitFinal(e.ctx, id)
@@ -112,7 +113,7 @@ func (c *runShowCmd) Run(e *env, daemon *client.Client) error {
 }
 
 func printRunDetail(e *env, daemon *client.Client, detail api.RunDetail) error {
-	if err := printRuns(e, jsonFlag{}, []api.Run{detail.Run}); err != nil {
+	if err := printRuns(e, jsonFlag{}, []model.Run{detail.Run}); err != nil {
 		return err
 	}
 	for _, warning := range detail.Run.Warnings {
@@ -136,7 +137,7 @@ func printRunDetail(e *env, daemon *client.Client, detail api.RunDetail) error {
 	for _, phase := range slices.Sorted(maps.Keys(detail.Summary.LeftOut)) {
 		e.printf("Left out: %d frames of %s.\n", detail.Summary.LeftOut[phase], plaintext.Line(phase))
 	}
-	findings, err := daemon.Findings(e.ctx, api.FindingFilter{Run: []string{detail.Run.ID}})
+	findings, err := daemon.Findings(e.ctx, model.FindingFilter{Run: []string{detail.Run.ID}})
 	for _, f := range slices.Backward(findings) {
 		e.printf("\n")
 		printFinding(e, f.Finding)

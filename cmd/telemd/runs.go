@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // limitFlag bounds a list. With --json the default is far higher, since a
@@ -59,14 +59,14 @@ func (c *runsCmd) Run(e *env, daemon *client.Client) (err error) {
 }
 
 // printRuns is how every command that lists runs prints them.
-func printRuns(e *env, format jsonFlag, runs []api.Run) error {
-	return format.print(e, append([]api.Run{}, runs...), func() error {
+func printRuns(e *env, format jsonFlag, runs []model.Run) error {
+	return format.print(e, append([]model.Run{}, runs...), func() error {
 		if len(runs) == 0 {
 			e.warn("no runs found; `telemd import FILE` or `telemd sim` sends one")
 			return nil
 		}
 		header := []string{"RUN", "GAME", "BUILD", "DEVICE", "SCENARIO", "CONFIG", "STARTED", "STATE", "FRAMES", "MEAN", "P50", "P95", "P99", "MAX", "FINDINGS"}
-		return printList(e, "", header, runs, func(run api.Run) []string {
+		return printList(e, "", header, runs, func(run model.Run) []string {
 			frames := strconv.FormatUint(run.Frames, 10)
 			if run.MissingFrames > 0 {
 				frames += fmt.Sprintf(" (%d missing)", run.MissingFrames)

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -51,9 +51,9 @@ func TestLookingAtAndTendingRuns(t *testing.T) {
 	telemd(t, "findings", "--run", "r2").exits(2).warns(`there is no run "r2"`)
 	telemd(t, "status").exits(0).prints("1, of which 0 live")
 
-	var runs []api.Run
+	var runs []model.Run
 	telemd(t, "run", "relabel", "r1", "--build", "cl-2", "--build-time", "2026-03-02", "--target-fps", "120", "--json").exits(0).decode(&runs)
-	if runs[0].State != api.RunEnded || runs[0].BuildTime.Day() != 2 {
+	if runs[0].State != model.RunEnded || runs[0].BuildTime.Day() != 2 {
 		t.Errorf("got %+v", runs)
 	}
 	telemd(t, "findings", "--build", "cl-2").exits(0).prints("frame-overrun")
@@ -64,11 +64,11 @@ func TestLookingAtAndTendingRuns(t *testing.T) {
 	// A rule that is added later finds what was there all along.
 	daemontest.WithConfig(t, "rules: {budgets: [{stat: frame_ms, max: 10}]}")(&d.Options)
 	d.Restart()
-	before := fmt.Sprint(d.Findings(api.FindingFilter{Rule: []string{"hitch"}}))
+	before := fmt.Sprint(d.Findings(model.FindingFilter{Rule: []string{"hitch"}}))
 	telemd(t, "findings", "--rule", "stat-budget").exits(0).prints("No findings")
 	telemd(t, "analyze").exits(0).prints("r1")
 	telemd(t, "findings", "--rule", "stat-budget").exits(0).prints("frame_ms")
-	if after := fmt.Sprint(d.Findings(api.FindingFilter{Rule: []string{"hitch"}})); after != before {
+	if after := fmt.Sprint(d.Findings(model.FindingFilter{Rule: []string{"hitch"}})); after != before {
 		t.Errorf("a finding that still holds was rewritten:\n%s\n%s", before, after)
 	}
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type silencesCmd struct {
@@ -21,7 +22,7 @@ type silencesListCmd struct {
 }
 
 func (c *silencesListCmd) Run(e *env, daemon *client.Client) error {
-	silences, err := client.Get[[]api.Silence](e.ctx, daemon, "/silences", api.SilenceFilter{Expired: c.Expired})
+	silences, err := client.Get[[]model.Silence](e.ctx, daemon, "/silences", api.SilenceFilter{Expired: c.Expired})
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ type silencesAddCmd struct {
 
 func (c *silencesAddCmd) Run(e *env, daemon *client.Client) error {
 	return postSilence(e, daemon, c.jsonFlag, "/silences", api.SilenceRequest{
-		SilenceMatch: api.SilenceMatch{Problem: c.Problem, Game: c.Game, Rule: c.Rule, Device: c.Device, Zone: c.Zone},
+		SilenceMatch: model.SilenceMatch{Problem: c.Problem, Game: c.Game, Rule: c.Rule, Device: c.Device, Zone: c.Zone},
 		For:          c.For, Until: c.Until.Time, Note: c.Note, Only: c.Only, By: c.By,
 	})
 }
@@ -60,20 +61,20 @@ func (c *silencesExpireCmd) Run(e *env, daemon *client.Client) error {
 }
 
 func postSilence(e *env, daemon *client.Client, output jsonFlag, path string, body any) error {
-	silence, err := client.Post[api.Silence](e.ctx, daemon, path, body)
+	silence, err := client.Post[model.Silence](e.ctx, daemon, path, body)
 	if err != nil {
 		return err
 	}
 	return output.print(e, silence, func() error { return printSilences(e, silence) })
 }
 
-func printSilences(e *env, silences ...api.Silence) error {
+func printSilences(e *env, silences ...model.Silence) error {
 	return printList(e, "No silences.", silenceHeader(), silences, silenceRow)
 }
 
 func silenceHeader() []string { return []string{"SILENCE", "MATCHES", "UNTIL", "BY", "NOTE"} }
 
-func silenceRow(s api.Silence) []string {
+func silenceRow(s model.Silence) []string {
 	var matches []string
 	for _, field := range [][2]string{{"problem", s.Problem}, {"game", s.Game}, {"rule", s.Rule}, {"device", s.Device}, {"zone", s.Zone}} {
 		if field[1] != "" {

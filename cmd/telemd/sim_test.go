@@ -14,12 +14,13 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 )
 
 func TestSimPlaysIntoADaemon(t *testing.T) {
 	d := daemontest.Start(t)
-	play := func(flags string) (runs []api.Run) {
+	play := func(flags string) (runs []model.Run) {
 		t.Helper()
 		telemd(t, append([]string{"sim", "--json", "--server", d.URL()}, strings.Fields(flags)...)...).exits(0).decode(&runs)
 		return runs
@@ -27,13 +28,13 @@ func TestSimPlaysIntoADaemon(t *testing.T) {
 
 	const faulty = "--fault sleep-cap-removed --seconds 16 --game keep --kind nightly --build-time 2026-03-02 --config tight --build "
 	first, second := play(faulty + "b1")[0], play(faulty + "b2")[0]
-	if first.State != api.RunEnded || first.Device != "deck" || first.Game != "keep" || first.Config != "tight" || first.BuildTime.Year() != 2026 {
+	if first.State != model.RunEnded || first.Device != "deck" || first.Game != "keep" || first.Config != "tight" || first.BuildTime.Year() != 2026 {
 		t.Errorf("the run is %+v", first)
 	}
 	if first.ID == second.ID || first.FrameMS != second.FrameMS {
 		t.Errorf("one seed in two builds gave %s with %+v and %s with %+v", first.ID, first.FrameMS, second.ID, second.FrameMS)
 	}
-	if found := d.Findings(api.FindingFilter{Run: []string{first.ID}}); len(found) != 1 || found[0].Rule != "hibernate-spike" {
+	if found := d.Findings(model.FindingFilter{Run: []string{first.ID}}); len(found) != 1 || found[0].Rule != "hibernate-spike" {
 		t.Errorf("the findings are %+v", found)
 	}
 
@@ -111,25 +112,25 @@ func TestDemoTellsItsStoryOnce(t *testing.T) {
 	go func() {
 		ended <- run(&env{ctx: ctx, stdout: io.Discard, stderr: io.Discard}, []string{"demo", "--server", d.URL()})
 	}()
-	count := func(filter api.RunFilter) int {
+	count := func(filter model.RunFilter) int {
 		runs, err := d.Query.Store.Runs(t.Context(), filter)
 		if err != nil {
 			t.Fatal(err)
 		}
 		return len(runs)
 	}
-	playtest := api.RunFilter{Kind: []string{"playtest"}, Source: []string{"sim"}, State: []string{api.RunLive}}
+	playtest := model.RunFilter{Kind: []string{"playtest"}, Source: []string{"sim"}, State: []string{model.RunLive}}
 	testenv.Eventually(t, "a live playtest with a finding on the Deck", func() bool {
-		return count(playtest) == 7 && slices.ContainsFunc(d.Findings(api.FindingFilter{Rule: []string{"profile-mismatch"}}),
-			func(f api.Finding) bool { return strings.HasPrefix(f.Run, "demo-dungeon-deck") })
+		return count(playtest) == 7 && slices.ContainsFunc(d.Findings(model.FindingFilter{Rule: []string{"profile-mismatch"}}),
+			func(f model.Finding) bool { return strings.HasPrefix(f.Run, "demo-dungeon-deck") })
 	})
 	interrupt()
 	if code := <-ended; code != 0 {
 		t.Errorf("an interrupted demo exits with %d", code)
 	}
-	playtest.State = []string{api.RunEnded}
+	playtest.State = []string{model.RunEnded}
 	testenv.Eventually(t, "the playtest to end", func() bool { return count(playtest) == 7 })
-	if nightlies := count(api.RunFilter{Kind: []string{"nightly"}}); nightlies != 72 {
+	if nightlies := count(model.RunFilter{Kind: []string{"nightly"}}); nightlies != 72 {
 		t.Errorf("%d nightlies after a second demo, want the same 72", nightlies)
 	}
 }

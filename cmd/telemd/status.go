@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type statusCmd struct {
@@ -32,7 +32,7 @@ func (c *statusCmd) Run(e *env, daemon *client.Client) error {
 		for _, problem := range s.Problems {
 			e.printf("PROBLEM  %s\n", plaintext.Line(problem))
 		}
-		return printSection(e, []string{"LAST REFUSED", "BATCHES", "SUBJECT", "REASON"}, s.Refused, func(r api.Refusal) []string {
+		return printSection(e, []string{"LAST REFUSED", "BATCHES", "SUBJECT", "REASON"}, s.Refused, func(r model.Refusal) []string {
 			return []string{localTime(r.Time), strconv.FormatUint(r.Count, 10), r.Subject, r.Reason}
 		})
 	})

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // remarkFlags say why something was done, and by whom.
@@ -26,7 +27,7 @@ func (c *triageCmd) Run(e *env, daemon *client.Client) error {
 	if c.FixedIn != "" && c.Status == "" {
 		c.Status = api.TriageFixed
 	}
-	problems, err := client.Post[[]api.Problem](e.ctx, daemon, "/triage",
+	problems, err := client.Post[[]model.Problem](e.ctx, daemon, "/triage",
 		api.Triage{IDs: c.IDs, Status: c.Status, Owner: c.Owner, Note: c.Note, FixedIn: c.FixedIn, Only: c.Only, By: c.By})
 	if err != nil {
 		return err

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -40,7 +40,7 @@ func TestTriageFromTheCommandLine(t *testing.T) {
 	do("problems").exits(0).prints("No problems.")
 	hitch("r-server", "b1", "server")
 	hitch("r-client", "b1", "client")
-	var problems []api.Problem
+	var problems []model.Problem
 	do("problems", "--run", "r-server", "--json").exits(0).decode(&problems)
 	id := problems[0].ID
 	testenv.Eventually(t, "the alert", func() bool { return strings.Contains(do("alerts").exits(0).stdout, id) })
@@ -55,7 +55,7 @@ func TestTriageFromTheCommandLine(t *testing.T) {
 	do("triage", id, "--owner", "").exits(0).prints("reopened", "b1 to b2")
 	do("triage", "p-typo", "--status", "fixed").exits(2).warns("no problem or finding")
 
-	var silence api.Silence
+	var silence model.Silence
 	do("silences", "add", id, "--for", "3d", "--json").exits(0).decode(&silence)
 	do("problems").exits(0).prints("reopened, silenced")
 	do("silences", "expire", silence.ID).exits(0)
@@ -78,7 +78,7 @@ func TestAFaultFromTheCommandLine(t *testing.T) {
 		return telemd(t, append(args, "--server", d.URL())...).exits(0)
 	}
 	do("sim", "--fault", "deck-profile-lost")
-	var faults, flat []api.Problem
+	var faults, flat []model.Problem
 	do("problems", "--json").decode(&faults)
 	do("problems", "--flat", "--json").decode(&flat)
 	if len(faults) != 1 || len(faults[0].Symptoms) < 2 || len(flat) != 1+len(faults[0].Symptoms) {

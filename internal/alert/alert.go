@@ -67,10 +67,10 @@ func (s *Service) Routes(ctx context.Context) ([]api.AlertRoute, error) {
 func (s *Service) Test(ctx context.Context, r api.AlertTestRequest) ([]api.AlertTest, error) {
 	routes := slices.DeleteFunc(slices.Clone(s.Config.Routes), func(route Route) bool { return r.Route != "" && route.Name != r.Route })
 	if len(s.Config.Routes) == 0 {
-		return nil, api.NotFound("the daemon has no alert routes; add one under alerts in its --config file, and restart it")
+		return nil, model.NotFound("the daemon has no alert routes; add one under alerts in its --config file, and restart it")
 	}
 	if len(routes) == 0 {
-		return nil, api.NotFound("there is no alert route %.80q; `telemd alerts` lists them", r.Route)
+		return nil, model.NotFound("there is no alert route %.80q; `telemd alerts` lists them", r.Route)
 	}
 	now := time.Now().UTC()
 	sample := api.Alert{

@@ -16,6 +16,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/triage/triagetest"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -126,13 +127,13 @@ func (s *fixture) wantMessages(want ...string) (last api.AlertMessage) {
 
 func TestFortyTestersSendOneMessage(t *testing.T) {
 	s := newFixture(t, Route{Type: typeWebhook})
-	tester := func() api.Finding {
+	tester := func() model.Finding {
 		run := s.Play(telemetry.Run{Build: "b1"})
 		cause := s.Find(run, analysis.Finding{Rule: "pool-exhausted"})
 		s.Find(run, analysis.Finding{CausedBy: cause.ID})
 		return cause
 	}
-	var newest api.Finding
+	var newest model.Finding
 	for i := range 30 {
 		newest = tester()
 		if i == 0 {
@@ -180,7 +181,7 @@ func TestAlertFollowsTriage(t *testing.T) {
 	s.Hitch("b2")
 	s.wantMessages("hitch firing reopened")
 
-	_, err := s.Silence(t.Context(), api.SilenceRequest{SilenceMatch: api.SilenceMatch{Zone: "crypt"}, For: "10m"})
+	_, err := s.Silence(t.Context(), api.SilenceRequest{SilenceMatch: model.SilenceMatch{Zone: "crypt"}, For: "10m"})
 	s.Must(err)
 	s.Find(s.Play(telemetry.Run{}), analysis.Finding{Rule: "wake-storm"})
 	s.wantMessages("hitch resolved silenced")

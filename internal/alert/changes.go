@@ -60,7 +60,7 @@ func (s *snapshot) whyMuted(alert api.Alert) string {
 	return cmp.Or(s.muted[alert.Key], muteReason(alert.Key, s.problems.Part(alert.Problem, "")))
 }
 
-func muteReason(key string, problem api.Problem) string {
+func muteReason(key string, problem model.Problem) string {
 	switch {
 	case key == problem.ID && problem.Status == api.TriageExpected || slices.Contains(problem.ExpectedFindings, key):
 		return api.TriageExpected

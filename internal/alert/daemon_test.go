@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -54,7 +55,7 @@ alerts:
 	defer webhook.Close()
 	select {
 	case message := <-heard:
-		finding := daemon.Findings(api.FindingFilter{})[0]
+		finding := daemon.Findings(model.FindingFilter{})[0]
 		if a := message.Alerts[0]; a.Key != finding.Problem || a.Status != api.AlertFiring || a.URL != "https://telemd.example/findings/"+finding.ID {
 			t.Errorf("heard %+v of %+v", a, finding)
 		}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
-func (s *fixture) silence(match api.SilenceMatch) {
+func (s *fixture) silence(match model.SilenceMatch) {
 	s.t.Helper()
 	_, err := s.Silence(s.t.Context(), api.SilenceRequest{SilenceMatch: match, For: "1d"})
 	s.Must(err)
@@ -20,7 +21,7 @@ func (s *fixture) silence(match api.SilenceMatch) {
 func TestACauseAlertsOnceWithItsSymptoms(t *testing.T) {
 	// The cause is only a warning, but its symptoms are critical.
 	s := newFixture(t, Route{Type: typeWebhook, Severity: "critical"})
-	s.silence(api.SilenceMatch{Zone: "stairs"})
+	s.silence(model.SilenceMatch{Zone: "stairs"})
 	cause, _ := s.Stall("b1", "arena", "stairs")
 	a := s.wantMessages("hibernation-stalled firing new").Alerts[0]
 	if a.Key != cause.Problem || a.Finding != cause.ID || a.Severity != "critical" {
@@ -57,7 +58,7 @@ func TestZonesShareOneAlert(t *testing.T) {
 	}
 
 	// A silence on one zone does not cover the others.
-	s.silence(api.SilenceMatch{Zone: "reef"})
+	s.silence(model.SilenceMatch{Zone: "reef"})
 	s.wantMessages("spawn-burst firing new; spawn-burst resolved silenced")
 	s.Mark(api.TriageExpected, worse.ID)
 	s.wantMessages("spawn-burst resolved expected")

@@ -17,7 +17,7 @@ import (
 type snapshot struct {
 	now      time.Time
 	problems *triage.Index
-	findings map[string]api.Finding
+	findings map[string]model.Finding
 	// faults holds what should be firing, by faultID.
 	faults map[string]*fault
 	// alerted holds the keys of the problems in those faults, and muted why other active ones are left out.
@@ -30,7 +30,7 @@ type snapshot struct {
 // fault is the active zones and symptoms that one alert stands for.
 type fault struct {
 	// Problem is the worst zone of the cause, with the severity of the whole, and lead its evidence.
-	api.Problem
+	model.Problem
 	lead store.Active
 	runs map[string]bool
 	// isNew says that nobody has picked up some part of it.
@@ -46,7 +46,7 @@ func (r *routeSender) observe(ctx context.Context, now time.Time) (*snapshot, er
 		return nil, err
 	}
 	s := &snapshot{
-		now: now, findingsURL: r.findingsURL() + "/", findings: map[string]api.Finding{},
+		now: now, findingsURL: r.findingsURL() + "/", findings: map[string]model.Finding{},
 		faults: map[string]*fault{}, alerted: map[string]bool{}, muted: map[string]string{},
 	}
 	var problemIDs, findingIDs []string
@@ -59,11 +59,11 @@ func (r *routeSender) observe(ctx context.Context, now time.Time) (*snapshot, er
 	if len(problemIDs) == 0 {
 		return s, nil
 	}
-	if s.problems, err = r.Triage.Load(ctx, api.ProblemFilter{ID: problemIDs}); err != nil {
+	if s.problems, err = r.Triage.Load(ctx, model.ProblemFilter{ID: problemIDs}); err != nil {
 		return nil, err
 	}
 	s.group(active, r.route.Rule)
-	findings, err := r.Store.Findings(ctx, api.FindingFilter{
+	findings, err := r.Store.Findings(ctx, model.FindingFilter{
 		ID: findingIDs, State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn},
 	})
 	for _, f := range findings {

@@ -1,11 +1,15 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/telemd/telemd/internal/model"
+)
 
 // SeriesStatus is a nightly series, as lists show it.
 type SeriesStatus struct {
-	Series
-	LastBuild BuildRef `json:"last_build"`
+	model.Series
+	LastBuild model.BuildRef `json:"last_build"`
 	// Zones and Metrics are those of its last build.
 	Zones   []string `json:"zones"`
 	Metrics []string `json:"metrics"`
@@ -48,19 +52,19 @@ type TrendRequest struct {
 
 // Trend is one metric of one series over its builds, oldest first.
 type Trend struct {
-	Series Series `json:"series"`
-	Zone   string `json:"zone"`
-	Metric string `json:"metric"`
-	Unit   string `json:"unit"`
+	Series model.Series `json:"series"`
+	Zone   string       `json:"zone"`
+	Metric string       `json:"metric"`
+	Unit   string       `json:"unit"`
 	// BudgetMS is the frame budget, for metrics that are frame or thread times.
-	BudgetMS float64       `json:"budget_ms,omitempty"`
-	Points   []TrendPoint  `json:"points"`
-	Changes  []TrendChange `json:"changes"`
+	BudgetMS float64            `json:"budget_ms,omitempty"`
+	Points   []model.TrendPoint `json:"points"`
+	Changes  []TrendChange      `json:"changes"`
 }
 
 // TrendChange is a step at a build, or a drift that starts there.
 type TrendChange struct {
-	BuildRef
+	model.BuildRef
 	Kind   string  `json:"kind"`
 	Before float64 `json:"before"`
 	After  float64 `json:"after"`

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRefusalsKeepTheirStatuses(t *testing.T) {
-	for kind, status := range map[model.ErrorKind]int{model.Invalid: 400, model.Forbidden: 403, model.NotFound: 404, model.OverLimit: 422} {
+	for kind, status := range map[model.ErrorKind]int{model.KindInvalid: 400, model.KindForbidden: 403, model.KindNotFound: 404, model.KindOverLimit: 422} {
 		got, ok := AsError(fmt.Errorf("reading: %w", model.Errorf(kind, "no %s", "run")))
 		if !ok || *got != (Error{Message: "no run", Status: status}) {
 			t.Errorf("kind %d gave %+v, want status %d", kind, got, status)

@@ -1,12 +1,14 @@
 package api
 
+import "github.com/telemd/telemd/internal/model"
+
 // HitchesStat asks a heat map for hitches per minute spent in each cell.
 const HitchesStat = "hitches"
 
 // HeatMapRequest asks for a stat by the player's place, over the play frames
 // of the newest runs that match. Limit 0 means 50 runs, and the most is 200.
 type HeatMapRequest struct {
-	RunFilter
+	model.RunFilter
 	// Stat is a stat's name, or "hitches"; the default is frame_ms.
 	Stat string `json:"stat,omitempty"`
 	// Reduce is mean (the default), p95 or max.

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/telemd/telemd/internal/model"
+)
 
 // LiveRequest selects among the live runs. Limit 0 means 24, and the most is 200.
 type LiveRequest struct {
@@ -26,9 +30,9 @@ type Live struct {
 
 // LiveGame is a live run, without its settings and figures, and its last half minute.
 type LiveGame struct {
-	Run   Run    `json:"run"`
-	Zone  string `json:"zone"`
-	Phase string `json:"phase"`
+	Run   model.Run `json:"run"`
+	Zone  string    `json:"zone"`
+	Phase string    `json:"phase"`
 	// FPS and P95MS cover the last five seconds, or as much of them as was in this phase.
 	FPS   float64 `json:"fps"`
 	P95MS float64 `json:"p95_ms"`
@@ -40,7 +44,7 @@ type LiveGame struct {
 	// Tiers are the newest populations, by system, and best first if the run's settings order them.
 	Tiers []TierCount `json:"tiers"`
 	// Findings are the open ones, and those that closed within the half minute.
-	Findings []Finding `json:"findings"`
+	Findings []model.Finding `json:"findings"`
 }
 
 // TierCount is how many of a system's agents are in a tier.

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/telemd/telemd/internal/model"
 )
 
 // QueryFields maps the keys of a request type's URL query, which are its JSON
@@ -63,13 +65,13 @@ func DecodeQuery(query url.Values, into any) error {
 		field, known := fields[key]
 		if !known {
 			if len(fields) == 0 {
-				return Invalid("unknown parameter %.60q; this route takes none", key)
+				return model.Invalid("unknown parameter %.60q; this route takes none", key)
 			}
-			return Invalid("unknown parameter %.60q; use %s", key, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return model.Invalid("unknown parameter %.60q; use %s", key, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 		for _, text := range texts {
 			if want := assign(whole.FieldByIndex(field.Index), text); want != "" {
-				return Invalid("%s is %.60q; give %s", key, text, want)
+				return model.Invalid("%s is %.60q; give %s", key, text, want)
 			}
 		}
 	}

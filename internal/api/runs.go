@@ -2,12 +2,13 @@ package api
 
 import (
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // RunDetail is a run with its figures, which are provisional while it is live.
 type RunDetail struct {
-	Run     Run                  `json:"run"`
+	Run     model.Run            `json:"run"`
 	Summary analysis.Summary     `json:"summary"`
 	Stats   []telemetry.StatInfo `json:"stats"`
 }
@@ -29,14 +30,14 @@ type Accepted struct {
 
 // SummariesRequest asks for the figures of many runs at once.
 type SummariesRequest struct {
-	RunFilter
+	model.RunFilter
 	// Stat keeps only these stats, besides the frame figures.
 	Stat []string `json:"stat,omitempty"`
 }
 
 // RunSummary is a final run with its figures.
 type RunSummary struct {
-	Run     Run              `json:"run"`
+	Run     model.Run        `json:"run"`
 	Summary analysis.Summary `json:"summary"`
 }
 

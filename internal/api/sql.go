@@ -1,5 +1,7 @@
 package api
 
+import "github.com/telemd/telemd/internal/model"
+
 // SQLRequest is a read-only query.
 type SQLRequest struct {
 	Query string `json:"query"`
@@ -9,6 +11,6 @@ type SQLRequest struct {
 
 // SQLResult is a query's rows. Times are RFC 3339 text, and NaN is null.
 type SQLResult struct {
-	Columns []SQLColumn `json:"columns"`
-	Rows    [][]any     `json:"rows"`
+	Columns []model.SQLColumn `json:"columns"`
+	Rows    [][]any           `json:"rows"`
 }

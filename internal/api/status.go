@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/telemd/telemd/internal/model"
+)
 
 // Status is the daemon's account of itself.
 type Status struct {
@@ -15,11 +19,11 @@ type Status struct {
 	FramesPerSecond  float64 `json:"frames_per_second"`
 	BatchesPerSecond float64 `json:"batches_per_second"`
 
-	Queue QueueStatus `json:"queue"`
-	Disk  DiskStatus  `json:"disk"`
+	Queue QueueStatus      `json:"queue"`
+	Disk  model.DiskStatus `json:"disk"`
 	// RefusedTotal counts the batches refused in the last 30 days, and Refused lists the newest.
-	RefusedTotal uint64    `json:"refused_total"`
-	Refused      []Refusal `json:"refused"`
+	RefusedTotal uint64          `json:"refused_total"`
+	Refused      []model.Refusal `json:"refused"`
 }
 
 // StoreAnswered reports whether the figures that come from ClickHouse are known.

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/telemd/telemd/internal/model"
+)
 
 // The statuses of a problem.
 const (
@@ -12,11 +16,11 @@ const (
 
 // ProblemDetail is a problem with its history.
 type ProblemDetail struct {
-	Problem Problem `json:"problem"`
+	Problem model.Problem `json:"problem"`
 	// Log comes oldest first.
-	Log []TriageEntry `json:"log"`
+	Log []model.TriageEntry `json:"log"`
 	// Silences are those that cover it now.
-	Silences []Silence `json:"silences"`
+	Silences []model.Silence `json:"silences"`
 }
 
 // Triage says something about one or more problems. What it leaves out stays as it was.
@@ -38,7 +42,7 @@ type Triage struct {
 
 // SilenceRequest makes a silence. It needs a field to match, and either For or Until.
 type SilenceRequest struct {
-	SilenceMatch
+	model.SilenceMatch
 	// Only leaves out the other zones that are listed beneath the problem.
 	Only bool `json:"only,omitempty"`
 	// For is a duration such as 90m, 12h, 3d or 2w.
@@ -64,5 +68,5 @@ type MatchClient struct {
 	FrameMS float64 `json:"frame_ms"`
 	Zone    string  `json:"zone"`
 	// Findings are the client's own that overlap the server's.
-	Findings []Finding `json:"findings"`
+	Findings []model.Finding `json:"findings"`
 }

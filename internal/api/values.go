@@ -1,10 +1,12 @@
 package api
 
+import "github.com/telemd/telemd/internal/model"
+
 // ValuesRequest asks for the distinct values of a field among the runs that
 // match. The answer is an array of text without the empty one: builds and runs
 // newest first, the rest in order of name. Limit bounds it; 0 means 5,000.
 type ValuesRequest struct {
-	RunFilter
+	model.RunFilter
 	// Field is a key of RunFilter (run may stand for id), zone, stat, or rule
 	// for the rules that have raised findings.
 	Field string `json:"field"`

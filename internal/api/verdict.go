@@ -1,6 +1,9 @@
 package api
 
-import "github.com/telemd/telemd/analysis"
+import (
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/model"
+)
 
 // The verdicts of a gate or a comparison.
 const (
@@ -42,10 +45,10 @@ type Verdict struct {
 	After  string `json:"after"`
 	// Regressions fail the gate. A comparison of too few runs lists what it
 	// sees here too, marked unconfirmed. Each list has the largest first.
-	Regressions []Shift `json:"regressions"`
+	Regressions []model.Shift `json:"regressions"`
 	// Unconfirmed look like regressions, and need more runs.
-	Unconfirmed  []Shift `json:"unconfirmed"`
-	Improvements []Shift `json:"improvements"`
+	Unconfirmed  []model.Shift `json:"unconfirmed"`
+	Improvements []model.Shift `json:"improvements"`
 	// Gaps are the reasons why this is not a pass, regressions aside.
 	Gaps []Gap `json:"gaps"`
 	// MoreRuns is how many more runs would settle an inconclusive verdict, if runs can.
@@ -67,8 +70,8 @@ type Gap struct {
 
 // SeriesVerdict is one like-for-like part of a verdict.
 type SeriesVerdict struct {
-	Series  Series `json:"series"`
-	Verdict string `json:"verdict"`
+	Series  model.Series `json:"series"`
+	Verdict string       `json:"verdict"`
 	// Deck is pass, fail or inconclusive for a Deck's series, and otherwise empty.
 	Deck   string `json:"deck,omitempty"`
 	Before Side   `json:"before"`
@@ -82,8 +85,8 @@ type SeriesVerdict struct {
 	// the others, as a share of the frame time. It is 0 if they cannot be.
 	SystemPct float64 `json:"system_pct,omitempty"`
 	// Zones holds the whole run, named "", then each zone that both sides have.
-	Zones       []ZoneComparison `json:"zones"`
-	Differences []Difference     `json:"differences"`
+	Zones       []ZoneComparison   `json:"zones"`
+	Differences []model.Difference `json:"differences"`
 }
 
 // Side is the runs on one side of a comparison.
@@ -105,7 +108,7 @@ type ZoneComparison struct {
 	Causes        []analysis.Cause `json:"causes"`
 	UnexplainedMS float64          `json:"unexplained_ms"`
 	// Figures begin with the frame's and the threads'. A gate lists only those.
-	Figures []Figure `json:"figures"`
+	Figures []model.Figure `json:"figures"`
 }
 
 // GateRequest asks for the verdict on a build's nightly runs.

@@ -1,5 +1,7 @@
 package api
 
+import "github.com/telemd/telemd/internal/model"
+
 // ZoneTable is the config by zone table of some final runs. A RunFilter picks
 // them; one that names no id, build, match or time gets the newest build.
 type ZoneTable struct {
@@ -9,7 +11,7 @@ type ZoneTable struct {
 	Passes []string  `json:"passes"`
 	Rows   []ZoneRow `json:"rows"`
 	// Runs is the manifest: every run in the table, with its hardware and settings.
-	Runs []Run `json:"runs"`
+	Runs []model.Run `json:"runs"`
 	// Notes say what was left out, and why.
 	Notes []string `json:"notes"`
 }

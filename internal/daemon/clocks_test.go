@@ -52,7 +52,7 @@ func (s clockStory) play(d *daemontest.Daemon) (ids []string) {
 
 func (s clockStory) check(t *testing.T, d *daemontest.Daemon) {
 	ctx := t.Context()
-	builds := must(d.Query.Values(ctx, api.ValuesRequest{Field: "build", RunFilter: api.RunFilter{Game: []string{s.game}}}))
+	builds := must(d.Query.Values(ctx, api.ValuesRequest{Field: "build", RunFilter: model.RunFilter{Game: []string{s.game}}}))
 	if got := strings.Join(builds, " "); got != "cl-7 cl-6 cl-5 cl-4 cl-3 cl-2 cl-1 cl-0" {
 		t.Fatalf("the builds are %s", got)
 	}
@@ -68,8 +68,8 @@ func (s clockStory) check(t *testing.T, d *daemontest.Daemon) {
 		t.Errorf("run %s has no warning", s.wrong)
 	}
 	testenv.Eventually(t, "an open regression at cl-6 on each device, and no other", func() bool {
-		found := d.Findings(api.FindingFilter{Game: []string{s.game}, Rule: []string{"regression"}})
-		return len(found) == 2 && !slices.ContainsFunc(found, func(f api.Finding) bool { return f.State != "open" || f.Build != "cl-6" })
+		found := d.Findings(model.FindingFilter{Game: []string{s.game}, Rule: []string{"regression"}})
+		return len(found) == 2 && !slices.ContainsFunc(found, func(f model.Finding) bool { return f.State != "open" || f.Build != "cl-6" })
 	})
 }
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // testdata/v1/database.sql is a database as the first release left it, a
@@ -48,7 +48,7 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 	if diff := cmp.Diff(stored(t, d, "today"), stored(t, d, "half")); diff != "" {
 		t.Error(diff)
 	}
-	if before := must(d.Client.AnalyzeRun(t.Context(), "ended")); d.WaitFinal("ended")[0].Branch != before.Branch || len(d.Findings(api.FindingFilter{Run: []string{"ended"}})) == 0 {
+	if before := must(d.Client.AnalyzeRun(t.Context(), "ended")); d.WaitFinal("ended")[0].Branch != before.Branch || len(d.Findings(model.FindingFilter{Run: []string{"ended"}})) == 0 {
 		t.Error("a stored run did not survive being analysed again")
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -95,15 +96,15 @@ func TestBadBatchesOverNATSAreCountedAndBlockNothing(t *testing.T) {
 	var status api.Status
 	testenv.Eventually(t, "the refusals and the finding", func() bool {
 		status = must(d.Client.Status(t.Context()))
-		return status.RefusedTotal == 4 && status.Queue.Batches == 0 && len(d.Findings(api.FindingFilter{Rule: []string{"hibernate-spike"}})) == 1
+		return status.RefusedTotal == 4 && status.Queue.Batches == 0 && len(d.Findings(model.FindingFilter{Rule: []string{"hibernate-spike"}})) == 1
 	})
 	for _, refusal := range status.Refused {
 		if want := reasons[refusal.Subject]; want == "" || !strings.Contains(refusal.Reason, want) {
 			t.Errorf("%s was refused with %q, want %q", refusal.Subject, refusal.Reason, want)
 		}
 	}
-	run := must(d.Client.Runs(t.Context(), api.RunFilter{}))[0]
-	if run.State != api.RunLive || run.Frames != 3 || run.MissingFrames != 1020 || run.FrameMS.Max != 71 || run.Hardware.GPU != "VANGOGH" {
+	run := must(d.Client.Runs(t.Context(), model.RunFilter{}))[0]
+	if run.State != model.RunLive || run.Frames != 3 || run.MissingFrames != 1020 || run.FrameMS.Max != 71 || run.Hardware.GPU != "VANGOGH" {
 		t.Errorf("got %+v", run)
 	}
 }

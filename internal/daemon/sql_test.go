@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -82,7 +83,7 @@ func TestSQL(t *testing.T) {
 	})
 
 	t.Run("users' text", func(t *testing.T) {
-		if runs := must(d.Client.Runs(t.Context(), api.RunFilter{Build: []string{hostile}})); len(runs) != 1 || runs[0].Build != hostile {
+		if runs := must(d.Client.Runs(t.Context(), model.RunFilter{Build: []string{hostile}})); len(runs) != 1 || runs[0].Build != hostile {
 			t.Errorf("got %+v", runs)
 		}
 		must(d.Client.EditRun(t.Context(), "r", api.RunEdit{Relabel: &telemetry.Run{Branch: "=cmd()"}}))

@@ -11,6 +11,7 @@ import (
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func TestFramesExpireUnlessPinnedAndRunsCanBeDeleted(t *testing.T) {
@@ -23,7 +24,7 @@ func TestFramesExpireUnlessPinnedAndRunsCanBeDeleted(t *testing.T) {
 	must(d.Client.EditRun(t.Context(), "pinned", api.RunEdit{Pinned: new(true)}))
 
 	must(d.Client.DeleteRun(t.Context(), "doomed"))
-	if _, err := d.Client.Run(t.Context(), "doomed"); !client.IsStatus(err, http.StatusNotFound) || len(d.Findings(api.FindingFilter{Run: []string{"doomed"}})) > 0 {
+	if _, err := d.Client.Run(t.Context(), "doomed"); !client.IsStatus(err, http.StatusNotFound) || len(d.Findings(model.FindingFilter{Run: []string{"doomed"}})) > 0 {
 		t.Errorf("the deleted run is still there: %v", err)
 	}
 	if expired := must(d.Control.Expire(t.Context(), time.Now().Add(-time.Hour))); expired != 0 {
@@ -36,7 +37,7 @@ func TestFramesExpireUnlessPinnedAndRunsCanBeDeleted(t *testing.T) {
 	wantSQL(t, d, "SELECT DISTINCT run_id FROM stat_rows ORDER BY 1", "[[pinned] [playing]]")
 	wantSQL(t, d, "SELECT DISTINCT run_id FROM summaries ORDER BY 1", "[[old] [pinned]]")
 	after := must(d.Client.EditRun(t.Context(), "old", api.RunEdit{Excluded: new(true)}))
-	if !after.Expired || after.Frames != before.Frames || after.FrameMS != before.FrameMS || len(d.Findings(api.FindingFilter{Run: []string{"old"}})) != 3 {
+	if !after.Expired || after.Frames != before.Frames || after.FrameMS != before.FrameMS || len(d.Findings(model.FindingFilter{Run: []string{"old"}})) != 3 {
 		t.Errorf("expiry took more than frames: %+v", after)
 	}
 	if err := d.Client.Sink(t.Context()).Send(troubledRun("old", 300)[0]); !client.IsStatus(err, http.StatusConflict) {
@@ -53,7 +54,7 @@ func TestFramesExpireUnlessPinnedAndRunsCanBeDeleted(t *testing.T) {
 func TestASilentRunIsLost(t *testing.T) {
 	d := daemontest.Start(t, daemontest.WithConfig(t, "run_timeout: 1s"))
 	d.Send(troubledRun("r", 60)[:3]...)
-	if run := d.WaitFinal("r")[0]; run.State != api.RunLost || run.FrameMS.Count != 120 {
+	if run := d.WaitFinal("r")[0]; run.State != model.RunLost || run.FrameMS.Count != 120 {
 		t.Errorf("got %+v", run)
 	}
 }

@@ -4,15 +4,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 )
 
 // Resume returns the schedule as a daemon already holds it, and the nightlies
 // that it lacks. A history that was begun keeps its size and dates, so that
 // loading it again never duplicates or moves it.
-func (s Schedule) Resume(stored []api.Run) (resumed Schedule, missing []sim.Options) {
-	held := map[string]api.Run{}
+func (s Schedule) Resume(stored []model.Run) (resumed Schedule, missing []sim.Options) {
+	held := map[string]model.Run{}
 	for _, run := range stored {
 		held[run.ID] = run
 	}
@@ -30,6 +30,6 @@ func (s Schedule) Resume(stored []api.Run) (resumed Schedule, missing []sim.Opti
 	}
 	return s, slices.DeleteFunc(s.History(), func(game sim.Options) bool {
 		run := held[game.Run.ID]
-		return run.State == api.RunEnded && run.MissingFrames == 0
+		return run.State == model.RunEnded && run.MissingFrames == 0
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/demo"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -34,11 +34,11 @@ func TestResumeKeepsTheDatesAndSizeAndSendsOnlyWhatIsMissing(t *testing.T) {
 	if len(all) != 18*2*2 {
 		t.Fatalf("%d nightlies are missing from an empty daemon, want them all", len(all))
 	}
-	var stored []api.Run
+	var stored []model.Run
 	for _, game := range all[:len(all)-1] {
-		stored = append(stored, api.Run{Run: game.Run, State: api.RunEnded})
+		stored = append(stored, model.Run{Run: game.Run, State: model.RunEnded})
 	}
-	stored[3].State, stored[5].MissingFrames = api.RunLost, 40
+	stored[3].State, stored[5].MissingFrames = model.RunLost, 40
 
 	resumed, missing := demo.Full(began.AddDate(0, 0, 9)).Resume(stored[1:])
 	var got []string

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/model"
@@ -22,7 +21,7 @@ const judgedBuilds = 4 * judge.Window
 // analyse brings a branch's findings, and then its verdicts, up to date.
 // upToDate says which series are so already.
 func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, upToDate map[string]string) error {
-	histories, err := s.histories(ctx, store.HistoryFilter{Builds: judgedBuilds + judge.Window, Runs: api.RunFilter{
+	histories, err := s.histories(ctx, store.HistoryFilter{Builds: judgedBuilds + judge.Window, Runs: model.RunFilter{
 		Game: []string{key.game}, Branch: []string{key.branch}, Kind: []string{telemetry.KindNightly},
 	}})
 	if err != nil {
@@ -68,7 +67,7 @@ func evidenceOf(runs []*judge.Run) string {
 	var parts []string
 	for _, run := range runs {
 		parts = append(parts, run.Record.ID, fmt.Sprint(run.Record.BuildTime.UnixMilli()))
-		if run.Record.State != api.RunLive {
+		if run.Record.State != model.RunLive {
 			parts = append(parts, fmt.Sprint(run.Record.Updated.UnixMicro()))
 		}
 	}
@@ -80,7 +79,7 @@ func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []judge.
 	if len(shifts) == 0 {
 		return nil
 	}
-	filter := api.FindingFilter{State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn}}
+	filter := model.FindingFilter{State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn}}
 	for _, t := range shifts {
 		filter.ID = append(filter.ID, t.Shift.Finding)
 	}
@@ -89,15 +88,15 @@ func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []judge.
 		return err
 	}
 	var records []model.ShiftRecord
-	var findings []api.Finding
+	var findings []model.Finding
 	for _, t := range shifts {
 		if !slices.ContainsFunc(stored, func(r model.ShiftRecord) bool {
 			return r.Shift.Finding == t.Shift.Finding && model.SameJSON(r, t.ShiftRecord)
 		}) {
 			records = append(records, t.ShiftRecord)
 		}
-		f := api.Finding{Finding: t.Finding(), Time: started[t.Shift.Run], Updated: now}
-		i := slices.IndexFunc(known, func(old api.Finding) bool { return old.ID == f.ID })
+		f := model.Finding{Finding: t.Finding(), Time: started[t.Shift.Run], Updated: now}
+		i := slices.IndexFunc(known, func(old model.Finding) bool { return old.ID == f.ID })
 		if i >= 0 && model.SameJSON(known[i].Finding, f.Finding) || i < 0 && t.State == analysis.StateWithdrawn {
 			continue
 		}

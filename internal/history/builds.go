@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/model"
@@ -17,7 +16,7 @@ import (
 // judgeBuilds stores a new verdict for each build whose runs, triage or
 // config changed, and for the builds that have it in their history.
 func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b judge.GateContext, histories []*judge.SeriesHistory) error {
-	stored, err := s.opts.Store.Builds(ctx, api.BuildFilter{Game: []string{key.game}, Branch: []string{key.branch}, Limit: 2 * judgedBuilds})
+	stored, err := s.opts.Store.Builds(ctx, model.BuildFilter{Game: []string{key.game}, Branch: []string{key.branch}, Limit: 2 * judgedBuilds})
 	if err != nil {
 		return err
 	}
@@ -30,7 +29,7 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b judge.GateCo
 	builds = builds[max(len(builds)-judgedBuilds, 0):]
 
 	records, stale := make([]store.BuildRecord, len(builds)), make([]bool, len(builds))
-	markStale := func(ref api.BuildRef) {
+	markStale := func(ref model.BuildRef) {
 		from, _ := slices.BinarySearchFunc(builds, ref, model.CompareBuilds)
 		for i := from; i < min(from+judge.Window, len(builds)); i++ {
 			stale[i] = true
@@ -52,7 +51,7 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b judge.GateCo
 		if truncated && model.CompareBuilds(old.BuildRef, builds[0]) < 0 {
 			continue
 		}
-		i := slices.IndexFunc(builds, func(ref api.BuildRef) bool { return ref.Build == old.Build.Build })
+		i := slices.IndexFunc(builds, func(ref model.BuildRef) bool { return ref.Build == old.Build.Build })
 		if i < 0 || !builds[i].Time.Equal(old.Time) {
 			markStale(old.BuildRef)
 		}
@@ -77,7 +76,7 @@ func (s *Service) judgeBuilds(ctx context.Context, key branchKey, b judge.GateCo
 }
 
 // buildRecord is a build's row, without its verdict.
-func buildRecord(b judge.GateContext, key branchKey, histories []*judge.SeriesHistory, ref api.BuildRef, settings string) store.BuildRecord {
+func buildRecord(b judge.GateContext, key branchKey, histories []*judge.SeriesHistory, ref model.BuildRef, settings string) store.BuildRecord {
 	var runs []*judge.Run
 	for _, l := range histories {
 		if n := l.Find(ref.Build); n != nil {
@@ -95,7 +94,7 @@ func buildRecord(b judge.GateContext, key branchKey, histories []*judge.SeriesHi
 			parts = append(parts, fmt.Sprint(r.Series, r.Zone, r.Through.UnixMilli()))
 		}
 	}
-	return store.BuildRecord{Build: api.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: digest.Of(parts...)}
+	return store.BuildRecord{Build: model.Build{BuildRef: ref, Game: key.game, Branch: key.branch, Runs: len(runs)}, Evidence: digest.Of(parts...)}
 }
 
 func (s *Service) judgeChunk(ctx context.Context, b judge.GateContext, histories []*judge.SeriesHistory, records []store.BuildRecord) error {

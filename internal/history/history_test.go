@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -65,8 +66,8 @@ func TestEditsWithdrawAFinding(t *testing.T) {
 	a, b := s.play(6, 7, 1, shadows, like{}), s.play(6, 7, 1, shadows, like{})
 	id := s.findings("open n6")[0].ID
 	for _, excluded := range []bool{true, false} {
-		s.edit(a, func(r *api.Run) { r.Excluded = excluded })
-		s.edit(b, func(r *api.Run) { r.Excluded = excluded })
+		s.edit(a, func(r *model.Run) { r.Excluded = excluded })
+		s.edit(b, func(r *model.Run) { r.Excluded = excluded })
 		if excluded {
 			s.findings("")
 			s.builds("ippppp")
@@ -75,7 +76,7 @@ func TestEditsWithdrawAFinding(t *testing.T) {
 		}
 	}
 	s.check(s.opts.Store.DeleteRun(t.Context(), a))
-	s.edit(b, func(r *api.Run) { r.Kind = telemetry.KindPlaytest })
+	s.edit(b, func(r *model.Run) { r.Kind = telemetry.KindPlaytest })
 	s.findings("")
 	s.builds("ippppp")
 	s.play(6, 7, 1, shadows, like{})
@@ -164,11 +165,11 @@ func TestNeverAPass(t *testing.T) {
 	s.gate(build(11), pass)
 
 	run := s.play(11, 12, 1, short, like{})
-	s.edit(run, func(r *api.Run) { r.State = api.RunLive })
+	s.edit(run, func(r *model.Run) { r.State = model.RunLive })
 	s.gate(build(11), inconclusive, "still arriving")
-	s.edit(run, func(r *api.Run) { r.State = api.RunLost })
+	s.edit(run, func(r *model.Run) { r.State = model.RunLost })
 	s.gate(build(11), inconclusive, "crashed")
-	s.edit(run, func(r *api.Run) { r.Excluded = true })
+	s.edit(run, func(r *model.Run) { r.Excluded = true })
 	s.gate(build(11), pass)
 
 	short.Slower = 0.1
@@ -189,14 +190,14 @@ func TestNeverAPass(t *testing.T) {
 func TestARuleThatBeginsToFire(t *testing.T) {
 	s := newStudio(t)
 	s.play(0, 6, 2, game{}, like{})
-	var findings []api.Finding
+	var findings []model.Finding
 	for range 2 {
 		f := analysis.Finding{
 			Rule: "hibernate-spike", Subject: "enemy", Severity: analysis.SeverityWarning, State: analysis.StateClosed,
 			Run: s.play(6, 7, 1, game{}, like{}), Game: "keep", Build: "n6",
 		}
 		f.Identify()
-		findings = append(findings, api.Finding{Finding: f, Time: s.now, EndTime: s.now, Updated: s.now})
+		findings = append(findings, model.Finding{Finding: f, Time: s.now, EndTime: s.now, Updated: s.now})
 	}
 	s.check(s.opts.Store.PutFindings(t.Context(), findings[:1]))
 	s.gate(build(6), pass)
@@ -306,7 +307,7 @@ func BenchmarkReads(b *testing.B) {
 		s.save()
 		rows := make([]store.BuildRecord, nights)
 		for i := range rows {
-			rows[i].Build = api.Build{BuildRef: api.BuildRef{Build: build(i).Build, Time: epoch.AddDate(0, 0, i)}, Game: "keep", Runs: 6, Verdict: pass}
+			rows[i].Build = model.Build{BuildRef: model.BuildRef{Build: build(i).Build, Time: epoch.AddDate(0, 0, i)}, Game: "keep", Runs: 6, Verdict: pass}
 		}
 		s.check(s.opts.Store.PutBuilds(b.Context(), rows))
 		b.Run(fmt.Sprintf("trends/runs=%d", 6*nights), func(b *testing.B) {
@@ -317,7 +318,7 @@ func BenchmarkReads(b *testing.B) {
 		})
 		b.Run(fmt.Sprintf("builds/runs=%d", 6*nights), func(b *testing.B) {
 			for b.Loop() {
-				_, err := s.Builds(b.Context(), api.BuildFilter{Game: []string{"keep"}})
+				_, err := s.Builds(b.Context(), model.BuildFilter{Game: []string{"keep"}})
 				s.check(err)
 			}
 		})

@@ -47,7 +47,7 @@ func (s *Service) noiseHistory(ctx context.Context, p *judge.Pairing) ([]judge.N
 		return nil, nil
 	}
 	series := model.SeriesKeyOf(p.Before.Runs[0].Record.Run).Series()
-	histories, err := s.histories(ctx, store.HistoryFilter{Until: p.Before.Ref.Time, Builds: builds, Runs: api.RunFilter{
+	histories, err := s.histories(ctx, store.HistoryFilter{Until: p.Before.Ref.Time, Builds: builds, Runs: model.RunFilter{
 		Game: []string{series.Game}, Branch: []string{series.Branch}, Kind: []string{series.Kind},
 		Device: []string{series.Device}, Scenario: []string{series.Scenario}, Config: []string{series.Config},
 	}})
@@ -78,18 +78,18 @@ func (s *Service) choose(ctx context.Context, name, game string) (judge.Side, er
 			return judge.Side{}, err
 		}
 		if len(runs) > mostCompared {
-			return judge.Side{}, api.Invalid("%.80q matches more than %d runs; narrow it, as in build=B,device=D", name, mostCompared)
+			return judge.Side{}, model.Invalid("%.80q matches more than %d runs; narrow it, as in build=B,device=D", name, mostCompared)
 		}
 		for i := range runs {
 			// A run that is asked for by name counts, whatever else it is left out of.
 			runs[i].Excluded = runs[i].Excluded && len(f.ID) == 0
 			if runs[i].Game != runs[0].Game {
-				return judge.Side{}, api.Invalid("%.80q matches runs of the games %s and %s; choose one with --game", name, runs[0].Game, runs[i].Game)
+				return judge.Side{}, model.Invalid("%.80q matches runs of the games %s and %s; choose one with --game", name, runs[0].Game, runs[i].Game)
 			}
 		}
-		runs = slices.DeleteFunc(runs, func(r api.Run) bool { return r.Excluded })
-		isPlaytest := func(r api.Run) bool { return r.Kind == telemetry.KindPlaytest }
-		if len(f.ID)+len(f.Kind) == 0 && slices.ContainsFunc(runs, func(r api.Run) bool { return !isPlaytest(r) }) {
+		runs = slices.DeleteFunc(runs, func(r model.Run) bool { return r.Excluded })
+		isPlaytest := func(r model.Run) bool { return r.Kind == telemetry.KindPlaytest }
+		if len(f.ID)+len(f.Kind) == 0 && slices.ContainsFunc(runs, func(r model.Run) bool { return !isPlaytest(r) }) {
 			runs = slices.DeleteFunc(runs, isPlaytest)
 		}
 		slices.Reverse(runs)
@@ -97,18 +97,18 @@ func (s *Service) choose(ctx context.Context, name, game string) (judge.Side, er
 			return judge.Side{Name: name, Runs: withoutSummaries(runs)}, nil
 		}
 	}
-	return judge.Side{}, api.NotFound("no run, build or selection matches %.80q; `telemd runs` lists the runs", name)
+	return judge.Side{}, model.NotFound("no run, build or selection matches %.80q; `telemd runs` lists the runs", name)
 }
 
 // parseSelection returns the filters that a name may stand for, the likeliest first.
-func parseSelection(name string) ([]api.RunFilter, error) {
+func parseSelection(name string) ([]model.RunFilter, error) {
 	if name == "" {
-		return nil, api.Invalid("name both sides: each a run's id, a build, or a selection such as build=cl-4182,config=low-water")
+		return nil, model.Invalid("name both sides: each a run's id, a build, or a selection such as build=cl-4182,config=low-water")
 	}
 	if !strings.Contains(name, "=") {
-		return []api.RunFilter{{ID: []string{name}}, {Build: []string{name}}}, nil
+		return []model.RunFilter{{ID: []string{name}}, {Build: []string{name}}}, nil
 	}
-	var f api.RunFilter
+	var f model.RunFilter
 	fields := map[string]*[]string{
 		"run": &f.ID, "game": &f.Game, "build": &f.Build, "branch": &f.Branch, "build_config": &f.BuildConfig, "kind": &f.Kind, "role": &f.Role,
 		"source": &f.Source, "device": &f.Device, "machine": &f.Machine, "scenario": &f.Scenario, "config": &f.Config, "match": &f.Match,
@@ -118,9 +118,9 @@ func parseSelection(name string) ([]api.RunFilter, error) {
 		key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
 		field := cmp.Or(fields[key], map[string]*[]string{"id": &f.ID}[key])
 		if !found || field == nil {
-			return nil, api.Invalid("cannot select runs by %.80q; write KEY=VALUE, where KEY is one of %s", term, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return nil, model.Invalid("cannot select runs by %.80q; write KEY=VALUE, where KEY is one of %s", term, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 		*field = append(*field, strings.TrimSpace(value))
 	}
-	return []api.RunFilter{f}, nil
+	return []model.RunFilter{f}, nil
 }

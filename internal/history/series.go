@@ -18,7 +18,7 @@ const mostSeries = 500
 // Series lists the nightly series of some games, or of all.
 func (s *Service) Series(ctx context.Context, f api.SeriesFilter) ([]api.SeriesStatus, error) {
 	// The last build may have crashed, and then the one before names the zones.
-	histories, err := s.histories(ctx, store.HistoryFilter{Runs: api.RunFilter{Game: f.Game, Kind: []string{telemetry.KindNightly}}, Builds: 2})
+	histories, err := s.histories(ctx, store.HistoryFilter{Runs: model.RunFilter{Game: f.Game, Kind: []string{telemetry.KindNightly}}, Builds: 2})
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +56,9 @@ func (s *Service) statuses(ctx context.Context, histories []*judge.SeriesHistory
 // Retire lets builds lack the matching series, or one zone of them, and returns those series.
 func (s *Service) Retire(ctx context.Context, req api.Retirement) ([]api.SeriesStatus, error) {
 	if req.Game == "" || req.Series+req.Branch+req.Device+req.Scenario+req.Config+req.Zone == "" {
-		return nil, api.Invalid("name the game, and a series, branch, device, scenario, config or zone to retire")
+		return nil, model.Invalid("name the game, and a series, branch, device, scenario, config or zone to retire")
 	}
-	histories, err := s.histories(ctx, store.HistoryFilter{Builds: 1, Runs: api.RunFilter{
+	histories, err := s.histories(ctx, store.HistoryFilter{Builds: 1, Runs: model.RunFilter{
 		Game: []string{req.Game}, Kind: []string{telemetry.KindNightly, telemetry.KindBench}, Branch: lists.Optional(req.Branch),
 		Device: lists.Optional(req.Device), Scenario: lists.Optional(req.Scenario), Config: lists.Optional(req.Config),
 	}})
@@ -67,7 +67,7 @@ func (s *Service) Retire(ctx context.Context, req api.Retirement) ([]api.SeriesS
 	}
 	histories = slices.DeleteFunc(histories, func(l *judge.SeriesHistory) bool { return req.Series != "" && l.Series.ID != req.Series })
 	if len(histories) == 0 {
-		return nil, api.NotFound("no series matches; `telemd series --game %.64s` lists them", req.Game)
+		return nil, model.NotFound("no series matches; `telemd series --game %.64s` lists them", req.Game)
 	}
 	retirements := make([]model.Retirement, len(histories))
 	for i, l := range histories {

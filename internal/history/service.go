@@ -15,6 +15,7 @@ import (
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -43,13 +44,13 @@ func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, e
 	req.Kind = cmp.Or(req.Kind, telemetry.KindNightly)
 	switch {
 	case req.Game == "" || req.Build == "":
-		return api.Verdict{}, api.Invalid("name the game and the build to judge")
+		return api.Verdict{}, model.Invalid("name the game and the build to judge")
 	case req.Kind == telemetry.KindPlaytest:
-		return api.Verdict{}, api.Invalid("playtests are not like for like, so they cannot be gated; use `telemd compare`")
+		return api.Verdict{}, model.Invalid("playtests are not like for like, so they cannot be gated; use `telemd compare`")
 	case req.Baseline == req.Build:
-		return api.Verdict{}, api.Invalid("build %.80q cannot be its own baseline", req.Build)
+		return api.Verdict{}, model.Invalid("build %.80q cannot be its own baseline", req.Build)
 	case req.ExpectRuns < 0:
-		return api.Verdict{}, api.Invalid("the number of runs to expect cannot be negative")
+		return api.Verdict{}, model.Invalid("the number of runs to expect cannot be negative")
 	}
 	own, err := s.findBuild(ctx, req, req.Build, lists.Optional(req.Branch))
 	if err != nil {
@@ -89,11 +90,11 @@ func awaitRuns(v *api.Verdict, arrived, expected int) {
 // findBuild returns a build's series, each with that build alone.
 func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build string, branch []string) ([]*judge.SeriesHistory, error) {
 	histories, err := s.histories(ctx, store.HistoryFilter{
-		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Build: []string{build}, Branch: branch}, Builds: 1,
+		Runs: model.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Build: []string{build}, Branch: branch}, Builds: 1,
 	})
 	for _, l := range histories {
 		if first := histories[0].Series.Branch; l.Series.Branch != first {
-			return nil, api.Invalid("build %.80q was run on the branches %q and %q; choose one with --branch, or for a baseline with --against", build, first, l.Series.Branch)
+			return nil, model.Invalid("build %.80q was run on the branches %q and %q; choose one with --branch, or for a baseline with --against", build, first, l.Series.Branch)
 		}
 	}
 	return histories, err
@@ -120,21 +121,21 @@ func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*judge
 			return nil, err
 		}
 		if len(pinned) == 0 {
-			return nil, api.NotFound("the baseline build %.80q has no %s runs; `telemd builds --game %s` lists those that do", req.Baseline, req.Kind, req.Game)
+			return nil, model.NotFound("the baseline build %.80q has no %s runs; `telemd builds --game %s` lists those that do", req.Baseline, req.Kind, req.Game)
 		}
 		t.Baseline, t.Verdict.Before, branch = gate.Previous, req.Baseline, pinned[0].Series.Branch
 	}
 	runs, err := s.opts.Store.History(ctx, store.HistoryFilter{
-		Runs: api.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.Build.Time, Builds: judge.Window,
+		Runs: model.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.Build.Time, Builds: judge.Window,
 	})
 	if err != nil {
 		return nil, err
 	}
 	if len(runs) == 0 && t.Baseline == gate.Level {
-		return nil, api.NotFound("the branch %.80q has no %s runs from before build %s; `telemd builds --game %s` lists the builds", branch, req.Kind, req.Build, req.Game)
+		return nil, model.NotFound("the branch %.80q has no %s runs from before build %s; `telemd builds --game %s` lists the builds", branch, req.Kind, req.Build, req.Game)
 	}
 	// The baseline may lie outside the window, or after the build.
-	runs = slices.DeleteFunc(runs, func(r api.Run) bool { return r.Build == req.Baseline })
+	runs = slices.DeleteFunc(runs, func(r model.Run) bool { return r.Build == req.Baseline })
 	for _, l := range pinned {
 		for _, run := range l.Last().Runs {
 			runs = append(runs, run.Record)
@@ -146,7 +147,7 @@ func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*judge
 
 // absent explains why a build has no runs to judge.
 func (s *Service) absent(ctx context.Context, req api.GateRequest) (api.Verdict, error) {
-	others, err := s.opts.Store.Runs(ctx, api.RunFilter{Game: []string{req.Game}, Build: []string{req.Build}, Limit: 1})
+	others, err := s.opts.Store.Runs(ctx, model.RunFilter{Game: []string{req.Game}, Build: []string{req.Build}, Limit: 1})
 	hint := "; `telemd runs` lists what has arrived"
 	switch {
 	case len(others) == 0:
@@ -180,7 +181,7 @@ func (s *Service) histories(ctx context.Context, f store.HistoryFilter) ([]*judg
 	return judge.Arrange(withoutSummaries(runs)), err
 }
 
-func withoutSummaries(records []api.Run) []judge.Run {
+func withoutSummaries(records []model.Run) []judge.Run {
 	runs := make([]judge.Run, len(records))
 	for i, record := range records {
 		runs[i].Record = record
@@ -194,11 +195,11 @@ func (s *Service) withSummaries(ctx context.Context, runs []*judge.Run, use func
 		use()
 		return nil
 	}
-	records, err := s.opts.Store.Runs(ctx, api.RunFilter{ID: idsOf(runs)})
+	records, err := s.opts.Store.Runs(ctx, model.RunFilter{ID: idsOf(runs)})
 	if err != nil {
 		return err
 	}
-	byID := make(map[string]api.Run, len(records))
+	byID := make(map[string]model.Run, len(records))
 	for _, record := range records {
 		byID[record.ID] = record
 	}

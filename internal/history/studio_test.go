@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/triage"
 	"github.com/telemd/telemd/telemetry"
@@ -37,7 +38,7 @@ type studio struct {
 	watcher watcher
 	random  *rand.Rand
 	now     time.Time
-	records map[string]api.Run
+	records map[string]model.Run
 	// unsaved runs are stored in one go, before the next question.
 	unsaved   []store.RunRecord
 	summaries map[string]analysis.Summary
@@ -55,7 +56,7 @@ func newStudio(t testing.TB) *studio {
 	service := New(Options{Store: db})
 	return &studio{
 		Service: service, t: t, watcher: watcher{service, map[branchKey]*progress{}}, random: rand.New(rand.NewPCG(1, 2)),
-		now: epoch.AddDate(1, 0, 0), records: map[string]api.Run{}, summaries: map[string]analysis.Summary{},
+		now: epoch.AddDate(1, 0, 0), records: map[string]model.Run{}, summaries: map[string]analysis.Summary{},
 	}
 }
 
@@ -76,14 +77,14 @@ func (s *studio) play(from, to, runs int, g game, sample like) (id string) {
 			run.Build, run.Branch = cmp.Or(run.Build, fmt.Sprintf("n%d", night)), cmp.Or(run.Branch, "main")
 			run.Kind, run.Device, run.Role = cmp.Or(run.Kind, telemetry.KindNightly), cmp.Or(run.Device, "pc"), telemetry.RoleClient
 			run.BuildTime, run.Started = epoch.AddDate(0, 0, night), s.now
-			s.records[id], s.summaries[id] = api.Run{Run: run, State: api.RunEnded}, g.Run(s.random)
-			s.edit(id, func(*api.Run) {})
+			s.records[id], s.summaries[id] = model.Run{Run: run, State: model.RunEnded}, g.Run(s.random)
+			s.edit(id, func(*model.Run) {})
 		}
 	}
 	return id
 }
 
-func (s *studio) edit(id string, change func(*api.Run)) {
+func (s *studio) edit(id string, change func(*model.Run)) {
 	run := s.records[id]
 	change(&run)
 	s.now = s.now.Add(time.Second)
@@ -122,14 +123,14 @@ func (s *studio) wantVerdict(v api.Verdict, want string, words ...string) {
 func build(night int) api.GateRequest { return api.GateRequest{Build: fmt.Sprintf("n%d", night)} }
 
 // findings lets the analysis catch up, and wants each finding's state and build, oldest first.
-func (s *studio) findings(want string) []api.Finding {
+func (s *studio) findings(want string) []model.Finding {
 	s.t.Helper()
 	s.save()
 	for range 2 {
 		s.now = s.now.Add(time.Second)
 		s.check(s.watcher.poll(s.t.Context(), s.now))
 	}
-	found, err := s.opts.Store.Findings(s.t.Context(), api.FindingFilter{})
+	found, err := s.opts.Store.Findings(s.t.Context(), model.FindingFilter{})
 	s.check(err)
 	var got []string
 	for _, f := range found {
@@ -144,7 +145,7 @@ func (s *studio) findings(want string) []api.Finding {
 // builds wants the first letter of each stored verdict, oldest first.
 func (s *studio) builds(want string) {
 	s.t.Helper()
-	builds, err := s.Builds(s.t.Context(), api.BuildFilter{Limit: len(want) + 1})
+	builds, err := s.Builds(s.t.Context(), model.BuildFilter{Limit: len(want) + 1})
 	s.check(err)
 	got := ""
 	for _, b := range builds {

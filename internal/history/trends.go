@@ -20,12 +20,12 @@ const (
 )
 
 // Builds lists builds with their stored verdicts, newest first.
-func (s *Service) Builds(ctx context.Context, f api.BuildFilter) ([]api.Build, error) {
+func (s *Service) Builds(ctx context.Context, f model.BuildFilter) ([]model.Build, error) {
 	if f.Limit <= 0 {
 		f.Limit = judge.Window
 	}
 	records, err := s.opts.Store.Builds(ctx, f)
-	builds := make([]api.Build, len(records))
+	builds := make([]model.Build, len(records))
 	for i, record := range records {
 		builds[i] = record.Build
 	}
@@ -35,10 +35,10 @@ func (s *Service) Builds(ctx context.Context, f api.BuildFilter) ([]api.Build, e
 // Trends follows one metric in each matching series that has it.
 func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend, error) {
 	if req.Limit < 0 || req.Limit > mostTrendBuilds {
-		return nil, api.Invalid("a trend holds from 1 to %d builds", mostTrendBuilds)
+		return nil, model.Invalid("a trend holds from 1 to %d builds", mostTrendBuilds)
 	}
 	metric, limit := cmp.Or(req.Metric, telemetry.FrameStat), cmp.Or(req.Limit, judge.Window)
-	histories, err := s.histories(ctx, store.HistoryFilter{Until: req.To, Builds: max(limit, judge.Window), Runs: api.RunFilter{
+	histories, err := s.histories(ctx, store.HistoryFilter{Until: req.To, Builds: max(limit, judge.Window), Runs: model.RunFilter{
 		Game: req.Game, Branch: req.Branch, Kind: []string{telemetry.KindNightly}, Device: req.Device, Scenario: req.Scenario, Config: req.Config,
 	}})
 	if err != nil {
@@ -54,7 +54,7 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 		}
 		trend := judge.TrendOf(l.Series, judge.Played(l.Nights...), req.Zone, metric, s.opts.Config.Options(gate.History, 1))
 		// Builds that are not asked for have still taught the noise and the level.
-		trend.Points = slices.DeleteFunc(trend.Points[max(len(trend.Points)-limit, 0):], func(p api.TrendPoint) bool { return p.Time.Before(req.From) })
+		trend.Points = slices.DeleteFunc(trend.Points[max(len(trend.Points)-limit, 0):], func(p model.TrendPoint) bool { return p.Time.Before(req.From) })
 		if len(trend.Points) > 0 {
 			trend.Changes = slices.DeleteFunc(trend.Changes, func(c api.TrendChange) bool { return c.Time.Before(trend.Points[0].Time) })
 			trends = append(trends, trend)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -38,8 +39,8 @@ func (c Config) checkSight(v *api.Verdict, h *seriesResult) {
 	v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapBlind, Series: h.series.ID, Summary: summary, Message: message})
 }
 
-func hasWorse(v *api.Verdict, series api.Series) bool {
-	return slices.ContainsFunc(slices.Concat(v.Regressions, v.Unconfirmed), func(s api.Shift) bool { return s.Series == series.ID })
+func hasWorse(v *api.Verdict, series model.Series) bool {
+	return slices.ContainsFunc(slices.Concat(v.Regressions, v.Unconfirmed), func(s model.Shift) bool { return s.Series == series.ID })
 }
 
 // whyBlind names the main cause, and what would help.

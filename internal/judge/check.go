@@ -26,7 +26,7 @@ type GateContext struct {
 // summaries need be in memory.
 type BuildCheck struct {
 	GateContext
-	Build api.BuildRef
+	Build model.BuildRef
 	// own are the series of the build's branch, and Others those that it is judged against.
 	own, Others []*SeriesHistory
 	Baseline    gate.Baseline
@@ -43,7 +43,7 @@ type BuildCheck struct {
 func Gate(runs []Run, build string) api.Verdict {
 	histories := Arrange(runs)
 	builds := BuildsOf(histories)
-	i := slices.IndexFunc(builds, func(ref api.BuildRef) bool { return ref.Build == build })
+	i := slices.IndexFunc(builds, func(ref model.BuildRef) bool { return ref.Build == build })
 	if i < 0 {
 		return NoRuns(api.GateRequest{Build: build}, "")
 	}
@@ -55,7 +55,7 @@ func Gate(runs []Run, build string) api.Verdict {
 }
 
 // NewBuildCheck starts to judge a build against its own history.
-func NewBuildCheck(b GateContext, histories []*SeriesHistory, build api.BuildRef) *BuildCheck {
+func NewBuildCheck(b GateContext, histories []*SeriesHistory, build model.BuildRef) *BuildCheck {
 	return &BuildCheck{GateContext: b, Build: build, own: histories, Others: histories, Verdict: newVerdict(histories[0].Series.Game, "its history", build.Build)}
 }
 
@@ -178,7 +178,7 @@ func (t *BuildCheck) countShifts(h *seriesResult) (accepted []string) {
 	return accepted
 }
 
-func (t *BuildCheck) charted(h *seriesResult, s api.Shift) api.Shift {
+func (t *BuildCheck) charted(h *seriesResult, s model.Shift) model.Shift {
 	if t.Charts {
 		s.History = h.history(s)
 	}

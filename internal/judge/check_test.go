@@ -27,7 +27,7 @@ func newNightly(t *testing.T) *nightly { return &nightly{t: t, random: rand.New(
 
 func (n *nightly) add(summaries []analysis.Summary, fired ...model.FiredRule) *nightly {
 	for _, summary := range summaries {
-		n.runs = append(n.runs, Run{Summary: summary, Fired: fired, Record: api.Run{State: api.RunEnded, Run: telemetry.Run{
+		n.runs = append(n.runs, Run{Summary: summary, Fired: fired, Record: model.Run{State: model.RunEnded, Run: telemetry.Run{
 			ID: fmt.Sprint("r", len(n.runs)), Game: "keep", Device: "pc", Build: fmt.Sprint("n", n.builds), BuildTime: time.Unix(1.8e9, 0).AddDate(0, 0, n.builds),
 		}}})
 	}

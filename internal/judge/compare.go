@@ -19,7 +19,7 @@ type Side struct {
 
 // Pairing is the runs of both sides that are like for like.
 type Pairing struct {
-	series        api.Series
+	series        model.Series
 	Before, After Night
 	// Earlier are builds of the first side's series, which teach its noise.
 	Earlier []Night
@@ -58,7 +58,7 @@ func Pair(a, b Side) []*Pairing {
 			n.Runs = append(n.Runs, run)
 			n.Ref = refOf(n.Runs)
 			if n.Ref.Build != side.Name {
-				n.Ref = api.BuildRef{Build: side.Name, Time: n.Ref.Time}
+				n.Ref = model.BuildRef{Build: side.Name, Time: n.Ref.Time}
 			}
 		}
 	}

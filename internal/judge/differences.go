@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
-// The kinds of api.Difference, in the order that they are listed.
+// The kinds of model.Difference, in the order that they are listed.
 const (
 	kindEnvironment = "environment"
 	kindRun         = "run"
@@ -20,7 +20,7 @@ const (
 type fact struct{ kind, name string }
 
 // factsOf is everything said of a run that could explain its speed.
-func factsOf(run api.Run) map[fact]string {
+func factsOf(run model.Run) map[fact]string {
 	facts := map[fact]string{
 		{kindEnvironment, "machine"}: run.Machine, {kindEnvironment, "cpu"}: run.Hardware.CPU, {kindEnvironment, "gpu"}: run.Hardware.GPU,
 		{kindEnvironment, "driver"}: run.Hardware.Driver, {kindEnvironment, "os"}: run.Hardware.OS,
@@ -58,18 +58,18 @@ func valuesOf(runs []*Run) map[fact][]string {
 // differences lists what no run before has in common with any run after.
 // What changes with most runs anyway, such as a seed or a rented machine's
 // name, explains nothing; usual shows which those are.
-func differences(before, after, usual []*Run) []api.Difference {
+func differences(before, after, usual []*Run) []model.Difference {
 	was, is, varying := valuesOf(before), valuesOf(after), valuesOf(usual)
 	all := maps.Clone(was)
 	maps.Copy(all, is)
-	found := []api.Difference{}
+	found := []model.Difference{}
 	for f := range all {
 		shared := slices.ContainsFunc(was[f], func(value string) bool { return slices.Contains(is[f], value) })
 		if distinct := len(varying[f]); !shared && (distinct <= 2 || distinct <= len(usual)/2) {
-			found = append(found, api.Difference{Kind: f.kind, Name: f.name, Before: listValues(was[f]), After: listValues(is[f])})
+			found = append(found, model.Difference{Kind: f.kind, Name: f.name, Before: listValues(was[f]), After: listValues(is[f])})
 		}
 	}
-	slices.SortFunc(found, func(a, b api.Difference) int {
+	slices.SortFunc(found, func(a, b model.Difference) int {
 		return cmp.Or(strings.Compare(a.Kind, b.Kind), strings.Compare(a.Name, b.Name))
 	})
 	return found
@@ -85,6 +85,6 @@ func listValues(values []string) string {
 }
 
 // isNewEnvironment tells another machine or driver from one that a side did not report.
-func isNewEnvironment(d api.Difference) bool {
+func isNewEnvironment(d model.Difference) bool {
 	return d.Kind == kindEnvironment && d.Before != "" && d.After != ""
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -20,7 +21,7 @@ type limit struct{ kind, name, stat string }
 type breach struct {
 	limit
 	zone   string
-	figure api.Figure
+	figure model.Figure
 	runs   int
 }
 
@@ -33,7 +34,7 @@ func deckBreaches(_ *Run, zone analysis.ZoneSummary) []breach {
 	if len(all) == 0 {
 		return nil
 	}
-	figure := api.Figure{Metric: all[0].Metric, Unit: all[0].Unit, Before: all[0].Limit, After: all[0].Value}
+	figure := model.Figure{Metric: all[0].Metric, Unit: all[0].Unit, Before: all[0].Limit, After: all[0].Value}
 	return []breach{{limit: limit{api.ShiftDeck, "the Deck verdict", figure.Metric}, figure: figure}}
 }
 
@@ -50,7 +51,7 @@ func (b GateContext) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breac
 			if !broken {
 				continue
 			}
-			figure, bound := api.Figure{Metric: stat.Name, Unit: stat.Unit, After: value}, budget.Min
+			figure, bound := model.Figure{Metric: stat.Name, Unit: stat.Unit, After: value}, budget.Min
 			if budget.Max != nil && value > *budget.Max {
 				bound = budget.Max
 			}
@@ -151,7 +152,7 @@ func (t *BuildCheck) countBreach(h *seriesResult, b breach, zones []string, conf
 	if b.zone != "" {
 		text += " in " + b.zone
 	}
-	lists := [][]api.Shift{t.Verdict.Regressions}
+	lists := [][]model.Shift{t.Verdict.Regressions}
 	if !confirmed {
 		lists = append(lists, t.Verdict.Unconfirmed)
 	}
@@ -169,13 +170,13 @@ func (t *BuildCheck) countBreach(h *seriesResult, b breach, zones []string, conf
 }
 
 // culprit is the shift that moved the breach's stat the furthest, if any did.
-func (b breach) culprit(shifts []api.Shift, series string) (culprit *api.Shift) {
+func (b breach) culprit(shifts []model.Shift, series string) (culprit *model.Shift) {
 	furthest := 0.0
 	for i, s := range shifts {
 		if s.Series != series || s.FirstBad == nil || s.Zone != "" && s.Zone != b.zone {
 			continue
 		}
-		for _, f := range append([]api.Figure{s.Figure}, s.Also...) {
+		for _, f := range append([]model.Figure{s.Figure}, s.Also...) {
 			sameStat := strings.EqualFold(f.Metric, b.stat) || f.Metric == telemetry.FrameStat && strings.HasPrefix(b.stat, f.Metric)
 			if change := math.Abs(f.After - f.Before); sameStat && change > furthest {
 				culprit, furthest = &shifts[i], change

@@ -27,7 +27,7 @@ func lastUsual(builds int, had func(build int) bool) (last int, usual bool) {
 }
 
 // isRetired reports whether a series or its zone, last seen in a build, may be absent.
-func (b GateContext) isRetired(series, zone string, lastSeen api.BuildRef) bool {
+func (b GateContext) isRetired(series, zone string, lastSeen model.BuildRef) bool {
 	return slices.ContainsFunc(b.Retired, func(r model.Retirement) bool {
 		return r.Series == series && r.Zone == zone && !lastSeen.Time.After(r.Through)
 	})
@@ -35,7 +35,7 @@ func (b GateContext) isRetired(series, zone string, lastSeen api.BuildRef) bool 
 
 // missingSeries lists the series that recent builds have and this one lacks.
 func (t *BuildCheck) missingSeries() []api.Gap {
-	builds := slices.DeleteFunc(BuildsOf(t.Others), func(ref api.BuildRef) bool {
+	builds := slices.DeleteFunc(BuildsOf(t.Others), func(ref model.BuildRef) bool {
 		if t.Pinned != "" {
 			return ref.Build != t.Pinned
 		}
@@ -62,7 +62,7 @@ func (t *BuildCheck) missingSeries() []api.Gap {
 	return gaps
 }
 
-func (t *BuildCheck) sameButForSource(s api.Series) (source string) {
+func (t *BuildCheck) sameButForSource(s model.Series) (source string) {
 	for _, l := range t.own {
 		o := l.Series
 		if o.Source != s.Source && o.Device == s.Device && o.Scenario == s.Scenario && o.Config == s.Config && l.Find(t.Build.Build) != nil {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -18,7 +17,7 @@ const Window = 60
 
 // Run is a run with its summary.
 type Run struct {
-	Record  api.Run
+	Record  model.Run
 	Summary analysis.Summary
 	// Fired lists the rules that it has a warning or worse from.
 	Fired []model.FiredRule
@@ -26,13 +25,13 @@ type Run struct {
 
 // Night is one build's runs in one series, by their start.
 type Night struct {
-	Ref  api.BuildRef
+	Ref  model.BuildRef
 	Runs []*Run
 }
 
 // SeriesHistory is a series with its builds, oldest first.
 type SeriesHistory struct {
-	Series api.Series
+	Series model.Series
 	Nights []Night
 }
 
@@ -82,8 +81,8 @@ func Arrange(runs []Run) []*SeriesHistory {
 }
 
 // refOf names the build of some runs.
-func refOf(runs []*Run) api.BuildRef {
-	ref := api.BuildRef{Build: runs[0].Record.Build}
+func refOf(runs []*Run) model.BuildRef {
+	ref := model.BuildRef{Build: runs[0].Record.Build}
 	var dates model.BuildDates
 	for _, run := range runs {
 		dates.Add(run.Record.BuildTime, run.Record.Started)
@@ -105,14 +104,14 @@ func (l *SeriesHistory) Find(build string) *Night {
 }
 
 // before returns the nights that precede a build, as many as leave room for it in the window.
-func (l *SeriesHistory) before(ref api.BuildRef) []Night {
-	end, _ := slices.BinarySearchFunc(l.Nights, ref, func(n Night, ref api.BuildRef) int { return model.CompareBuilds(n.Ref, ref) })
+func (l *SeriesHistory) before(ref model.BuildRef) []Night {
+	end, _ := slices.BinarySearchFunc(l.Nights, ref, func(n Night, ref model.BuildRef) int { return model.CompareBuilds(n.Ref, ref) })
 	return l.Nights[max(end-Window+1, 0):end:end]
 }
 
 // BuildsOf lists the builds of some histories of one branch, oldest first.
-func BuildsOf(histories []*SeriesHistory) []api.BuildRef {
-	var builds []api.BuildRef
+func BuildsOf(histories []*SeriesHistory) []model.BuildRef {
+	var builds []model.BuildRef
 	for _, l := range histories {
 		for _, n := range l.Nights {
 			builds = append(builds, n.Ref)
@@ -128,7 +127,7 @@ func Played(nights ...Night) []Night {
 	for _, n := range nights {
 		n.Runs = slices.DeleteFunc(slices.Clone(n.Runs), func(run *Run) bool {
 			whole, _ := run.Summary.Zone("")
-			return run.Record.State != api.RunEnded || whole.FrameMS.Count == 0
+			return run.Record.State != model.RunEnded || whole.FrameMS.Count == 0
 		})
 		if len(n.Runs) > 0 {
 			kept = append(kept, n)

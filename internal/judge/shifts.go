@@ -20,26 +20,26 @@ const nearBuilds = 5
 
 // seriesResult is one series' builds, the last of them being judged, and what the method made of them.
 type seriesResult struct {
-	series api.Series
+	series model.Series
 	nights []Night
 	opts   gate.Options
 	result gate.Result
 }
 
-func judgeSeries(series api.Series, nights []Night, opts gate.Options) *seriesResult {
+func judgeSeries(series model.Series, nights []Night, opts gate.Options) *seriesResult {
 	return &seriesResult{series, nights, opts, gate.Judge(summariesOf(nights), opts)}
 }
 
 func (h *seriesResult) latest() Night { return h.nights[len(h.nights)-1] }
 
 // describe puts a shift in terms of builds, runs and settings.
-func (h *seriesResult) describe(s gate.Shift) api.Shift {
+func (h *seriesResult) describe(s gate.Shift) model.Shift {
 	lastGood, firstBad := h.nights[s.Previous], h.nights[s.First]
 	shift := h.newShift(api.ShiftStep, s.Zones)
 	if s.Reached > s.First {
 		shift.Kind = api.ShiftDrift
 	}
-	shift.Figure, shift.MeasuredIn, shift.Low, shift.High = api.Figure(s.Figure), s.Zone, s.Low, s.High
+	shift.Figure, shift.MeasuredIn, shift.Low, shift.High = model.Figure(s.Figure), s.Zone, s.Low, s.High
 	shift.Unconfirmed, shift.LastGood, shift.FirstBad = !s.Confirmed, &lastGood.Ref, &firstBad.Ref
 	shift.Run = h.typicalRun(s.First, s.Zone).Record.ID
 	shift.Bound, shift.Causes, shift.UnexplainedMS = s.Explanation.Stat, causesOf(s.Explanation, s.Worse), s.Explanation.AddedMS
@@ -47,7 +47,7 @@ func (h *seriesResult) describe(s gate.Shift) api.Shift {
 		shift.UnexplainedMS -= cause.MS
 	}
 	for _, figure := range s.Also {
-		shift.Also = append(shift.Also, api.Figure(figure))
+		shift.Also = append(shift.Also, model.Figure(figure))
 	}
 	shift.Differences = h.differences(s.Previous, s.Reached)
 	shift.Environment = slices.ContainsFunc(shift.Differences, isNewEnvironment)
@@ -56,8 +56,8 @@ func (h *seriesResult) describe(s gate.Shift) api.Shift {
 	return shift
 }
 
-func (h *seriesResult) newShift(kind string, zones []string) api.Shift {
-	shift := api.Shift{
+func (h *seriesResult) newShift(kind string, zones []string) model.Shift {
+	shift := model.Shift{
 		Kind: kind, Series: h.series.ID, Device: h.series.Device, Scenario: h.series.Scenario, Config: h.series.Config,
 		Causes: []analysis.Cause{},
 	}
@@ -78,14 +78,14 @@ func causesOf(x analysis.Explanation, worse bool) []analysis.Cause {
 
 // differences lists what changed between two of the builds. A machine that
 // the builds just before were also run on is no change.
-func (h *seriesResult) differences(before, after int) []api.Difference {
+func (h *seriesResult) differences(before, after int) []model.Difference {
 	near := RunsOf(h.nights[max(before+1-nearBuilds, 0) : before+1])
 	if h.opts.Baseline == gate.Previous {
 		near = h.nights[before].Runs
 	}
 	usual, later := append(slices.Clone(near), h.nights[after].Runs...), h.nights[after].Runs
-	isEnvironment := func(d api.Difference) bool { return d.Kind == kindEnvironment }
-	found := slices.DeleteFunc(differences(near, later, usual), func(d api.Difference) bool { return !isEnvironment(d) })
+	isEnvironment := func(d model.Difference) bool { return d.Kind == kindEnvironment }
+	found := slices.DeleteFunc(differences(near, later, usual), func(d model.Difference) bool { return !isEnvironment(d) })
 	return append(found, slices.DeleteFunc(differences(h.nights[before].Runs, later, usual), isEnvironment)...)
 }
 
@@ -99,7 +99,7 @@ func (h *seriesResult) typicalRun(build int, zone string) *Run {
 	return h.nights[build].Runs[0]
 }
 
-func (h *seriesResult) title(s api.Shift) string {
+func (h *seriesResult) title(s model.Shift) string {
 	verb := map[bool]string{true: "rose", false: "fell"}[s.After > s.Before]
 	when := "at " + s.FirstBad.Build
 	if s.Kind == api.ShiftDrift {
@@ -126,7 +126,7 @@ func (h *seriesResult) title(s api.Shift) string {
 	return title
 }
 
-func placeOf(s api.Shift) string {
+func placeOf(s model.Shift) string {
 	others := len(s.Zones) - 1
 	switch {
 	case s.MeasuredIn == "" && s.Zone == "":
@@ -140,7 +140,7 @@ func placeOf(s api.Shift) string {
 }
 
 // history is a shift's figure over the builds that were read.
-func (h *seriesResult) history(s api.Shift) []api.TrendPoint {
+func (h *seriesResult) history(s model.Shift) []model.TrendPoint {
 	if h.opts.Baseline == gate.Previous {
 		return nil
 	}
@@ -150,15 +150,15 @@ func (h *seriesResult) history(s api.Shift) []api.TrendPoint {
 }
 
 // sortShifts puts the largest first: by milliseconds, which the rest follow by share.
-func sortShifts(shifts []api.Shift) {
-	size := func(s api.Shift) (ms, share float64) {
+func sortShifts(shifts []model.Shift) {
+	size := func(s model.Shift) (ms, share float64) {
 		change := math.Abs(s.After - s.Before)
 		if s.Unit == "ms" {
 			return change, 0
 		}
 		return 0, change / max(math.Abs(s.Before), math.Abs(s.After), 1e-9)
 	}
-	slices.SortStableFunc(shifts, func(a, b api.Shift) int {
+	slices.SortStableFunc(shifts, func(a, b model.Shift) int {
 		aMS, aShare := size(a)
 		bMS, bShare := size(b)
 		return cmp.Or(cmp.Compare(bMS, aMS), cmp.Compare(bShare, aShare))
@@ -171,7 +171,7 @@ func (h *seriesResult) overview(everyFigure bool) api.SeriesVerdict {
 	v := api.SeriesVerdict{
 		Series: h.series, Verdict: api.VerdictPass, DetectablePct: h.result.DetectablePct,
 		Before: h.side(h.result.Baseline), After: h.side(gate.Range{From: last, To: last + 1}),
-		Zones: []api.ZoneComparison{}, Differences: []api.Difference{},
+		Zones: []api.ZoneComparison{}, Differences: []model.Difference{},
 	}
 	if last > 0 {
 		v.Differences = h.differences(h.result.Baseline.To-1, last)
@@ -180,11 +180,11 @@ func (h *seriesResult) overview(everyFigure bool) api.SeriesVerdict {
 		x := c.Explanation
 		zone := api.ZoneComparison{
 			Zone: c.Zone, Bound: x.Bound, AddedMS: x.AddedMS, UnexplainedMS: x.UnexplainedMS,
-			Causes: append(slices.Clone(x.Causes), x.Savings...), Figures: []api.Figure{},
+			Causes: append(slices.Clone(x.Causes), x.Savings...), Figures: []model.Figure{},
 		}
 		for _, figure := range c.Figures {
 			if everyFigure || isHeadline(figure.Metric) {
-				zone.Figures = append(zone.Figures, api.Figure(figure))
+				zone.Figures = append(zone.Figures, model.Figure(figure))
 			}
 		}
 		v.Zones = append(v.Zones, zone)

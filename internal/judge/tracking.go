@@ -9,7 +9,6 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/model"
 )
@@ -70,16 +69,16 @@ func (b GateContext) track(h *seriesResult) []TrackedShift {
 }
 
 // isGone reports whether a shift lies in a zone that has been retired.
-func (b GateContext) isGone(h *seriesResult, s api.Shift) bool {
+func (b GateContext) isGone(h *seriesResult, s model.Shift) bool {
 	return s.Zone != "" && !slices.Contains(h.latest().Zones(), s.Zone) && b.isRetired(h.series.ID, s.Zone, *s.FirstBad)
 }
 
 // position is where a build stands, or would stand, among the nights.
-func (h *seriesResult) position(ref api.BuildRef) int {
+func (h *seriesResult) position(ref model.BuildRef) int {
 	if i := slices.IndexFunc(h.nights, func(n Night) bool { return n.Ref.Build == ref.Build }); i >= 0 {
 		return i
 	}
-	i, _ := slices.BinarySearchFunc(h.nights, ref, func(n Night, ref api.BuildRef) int { return model.CompareBuilds(n.Ref, ref) })
+	i, _ := slices.BinarySearchFunc(h.nights, ref, func(n Night, ref model.BuildRef) int { return model.CompareBuilds(n.Ref, ref) })
 	return i
 }
 
@@ -158,7 +157,7 @@ func (b GateContext) carry(h *seriesResult, record model.ShiftRecord) TrackedShi
 	return t
 }
 
-func isBack(s api.Shift, value float64) bool { return (value-s.Before)/(s.After-s.Before) < 0.25 }
+func isBack(s model.Shift, value float64) bool { return (value-s.Before)/(s.After-s.Before) < 0.25 }
 
 // identify names a new shift after its series and first build, which every
 // daemon agrees on before any has stored it.
@@ -178,7 +177,7 @@ func (t *TrackedShift) identify(taken []model.ShiftRecord) {
 }
 
 // subjectOf is the top cause, if it explains much, or else the metric.
-func subjectOf(s api.Shift) string {
+func subjectOf(s model.Shift) string {
 	if len(s.Causes) > 0 && math.Abs(s.Causes[0].MS) >= math.Abs(s.UnexplainedMS)/2 {
 		return s.Causes[0].Name
 	}
@@ -207,6 +206,6 @@ func LinkTwins(shifts []TrackedShift, stored []model.ShiftRecord) {
 }
 
 // shareCause allows the two largest causes to swap places between devices.
-func shareCause(a, b api.Shift) bool {
+func shareCause(a, b model.Shift) bool {
 	return subjectOf(a) == subjectOf(b) || len(a.Causes) > 1 && a.Causes[1].Name == subjectOf(b)
 }

@@ -6,15 +6,16 @@ import (
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // TrendOf follows one metric over some builds of a series.
-func TrendOf(series api.Series, nights []Night, zone, metric string, opts gate.Options) api.Trend {
+func TrendOf(series model.Series, nights []Night, zone, metric string, opts gate.Options) api.Trend {
 	followed := gate.Follow(summariesOf(nights), zone, metric, opts)
-	trend := api.Trend{Series: series, Zone: zone, Metric: followed.Metric, Unit: followed.Unit, Points: []api.TrendPoint{}, Changes: []api.TrendChange{}}
+	trend := api.Trend{Series: series, Zone: zone, Metric: followed.Metric, Unit: followed.Unit, Points: []model.TrendPoint{}, Changes: []api.TrendChange{}}
 	for _, p := range followed.Points {
-		point := api.TrendPoint{BuildRef: nights[p.Build].Ref, Value: p.Value, Level: p.Level, Low: p.Low, High: p.High}
+		point := model.TrendPoint{BuildRef: nights[p.Build].Ref, Value: p.Value, Level: p.Level, Low: p.Low, High: p.High}
 		for _, run := range nights[p.Build].Runs {
 			summary, _ := run.Summary.Zone(zone)
 			if value, ok := gate.Read(summary, metric); ok {

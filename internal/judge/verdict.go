@@ -9,18 +9,19 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func newVerdict(game, before, after string) api.Verdict {
 	return api.Verdict{
 		Game: game, Before: before, After: after,
-		Regressions: []api.Shift{}, Unconfirmed: []api.Shift{}, Improvements: []api.Shift{},
+		Regressions: []model.Shift{}, Unconfirmed: []model.Shift{}, Improvements: []model.Shift{},
 		Gaps: []api.Gap{}, Series: []api.SeriesVerdict{}, Notes: []string{},
 	}
 }
 
 // addWorse counts a shift against the verdict. moreRuns is what an unconfirmed one asks for.
-func addWorse(v *api.Verdict, series api.Series, shift api.Shift, moreRuns int) {
+func addWorse(v *api.Verdict, series model.Series, shift model.Shift, moreRuns int) {
 	if !shift.Unconfirmed {
 		v.Regressions = append(v.Regressions, shift)
 		return
@@ -59,7 +60,7 @@ func conclude(v *api.Verdict) {
 		}
 		coarsestSystem = max(coarsestSystem, s.SystemPct)
 		switch {
-		case slices.ContainsFunc(v.Regressions, func(r api.Shift) bool { return r.Series == s.Series.ID }):
+		case slices.ContainsFunc(v.Regressions, func(r model.Shift) bool { return r.Series == s.Series.ID }):
 			s.Verdict = api.VerdictRegressed
 		case slices.ContainsFunc(v.Gaps, func(g api.Gap) bool { return g.Series == s.Series.ID }):
 			s.Verdict = api.VerdictInconclusive
@@ -101,12 +102,12 @@ func DeckOf(v api.Verdict) string {
 }
 
 // stateGap says why a run that has not ended keeps a build from passing.
-func stateGap(series api.Series, run api.Run) (api.Gap, bool) {
+func stateGap(series model.Series, run model.Run) (api.Gap, bool) {
 	gap := api.Gap{Series: series.ID, Run: run.ID}
 	switch run.State {
-	case api.RunLive:
+	case model.RunLive:
 		gap.Kind, gap.Message = api.GapWaiting, fmt.Sprintf("%s: run %s is still arriving", series.Name, run.ID)
-	case api.RunLost:
+	case model.RunLost:
 		gap.Kind = api.GapCrashed
 		gap.Message = fmt.Sprintf("%s: run %s crashed or fell silent; if the build is not to blame, `telemd run exclude %[2]s`", series.Name, run.ID)
 	default:

@@ -7,14 +7,14 @@ type ErrorKind int
 
 // The kinds of Error.
 const (
-	// Invalid is a mistake in the request.
-	Invalid ErrorKind = iota
-	// NotFound means that the thing asked for does not exist.
-	NotFound
-	// Forbidden is a request that is never allowed.
-	Forbidden
-	// OverLimit is a request that needs more than the configured limits allow.
-	OverLimit
+	// KindInvalid is a mistake in the request.
+	KindInvalid ErrorKind = iota
+	// KindNotFound means that the thing asked for does not exist.
+	KindNotFound
+	// KindForbidden is a request that is never allowed.
+	KindForbidden
+	// KindOverLimit is a request that needs more than the configured limits allow.
+	KindOverLimit
 )
 
 // Error is a refusal whose message is meant for the user.
@@ -24,6 +24,12 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Invalid is a refusal of KindInvalid.
+func Invalid(format string, args ...any) error { return Errorf(KindInvalid, format, args...) }
+
+// NotFound is a refusal of KindNotFound.
+func NotFound(format string, args ...any) error { return Errorf(KindNotFound, format, args...) }
 
 // Errorf returns an *Error.
 func Errorf(kind ErrorKind, format string, args ...any) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -49,7 +50,7 @@ func statsOf(t *testing.T, d *daemontest.Daemon, run string) (lines []string) {
 	for _, series := range must(d.Query.Timeline(ctx, run, api.TimelineRequest{Stat: []string{"pool/*"}, Points: 1})).Series {
 		add("timeline", series.StatInfo, series.Mean)
 	}
-	for _, name := range must(d.Query.Values(ctx, api.ValuesRequest{Field: "stat", RunFilter: api.RunFilter{ID: []string{run}}})) {
+	for _, name := range must(d.Query.Values(ctx, api.ValuesRequest{Field: "stat", RunFilter: model.RunFilter{ID: []string{run}}})) {
 		add("values", telemetry.StatInfo{Name: name}, "")
 	}
 	slices.Sort(lines)

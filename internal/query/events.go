@@ -6,6 +6,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -16,13 +17,13 @@ const (
 )
 
 // Events lists a run's events, oldest first.
-func (s *Service) Events(ctx context.Context, run string, filter api.EventFilter) ([]api.Event, error) {
+func (s *Service) Events(ctx context.Context, run string, filter model.EventFilter) ([]api.Event, error) {
 	filter.Limit = limitOr(filter.Limit, defaultEvents, mostEvents)
 	events, _, err := s.placedEvents(ctx, run, filter)
 	return events, err
 }
 
-func (s *Service) placedEvents(ctx context.Context, run string, filter api.EventFilter) ([]api.Event, *analysis.Timeline, error) {
+func (s *Service) placedEvents(ctx context.Context, run string, filter model.EventFilter) ([]api.Event, *analysis.Timeline, error) {
 	record, err := s.Store.RunRecord(ctx, run)
 	if err != nil {
 		return nil, nil, err
@@ -45,7 +46,7 @@ func (s *Service) placedEvents(ctx context.Context, run string, filter api.Event
 }
 
 // Agents lists the entities of a run that changed tier most often.
-func (s *Service) Agents(ctx context.Context, run string) ([]api.Agent, error) {
+func (s *Service) Agents(ctx context.Context, run string) ([]model.Agent, error) {
 	if _, err := s.Store.RunRecord(ctx, run); err != nil {
 		return nil, err
 	}
@@ -56,10 +57,10 @@ func (s *Service) Agents(ctx context.Context, run string) ([]api.Agent, error) {
 func (s *Service) TierHistory(ctx context.Context, run, entity string) ([]api.TierStay, error) {
 	id, err := strconv.ParseUint(entity, 10, 64)
 	if err != nil || id == 0 {
-		return nil, api.Invalid("%.40q is not an agent; give the entity number from its tier events", entity)
+		return nil, model.Invalid("%.40q is not an agent; give the entity number from its tier events", entity)
 	}
 	kinds := []string{telemetry.EventTier, telemetry.EventSpawn, telemetry.EventDespawn, telemetry.EventDeath}
-	events, t, err := s.placedEvents(ctx, run, api.EventFilter{Entity: id, Kind: kinds, Limit: mostEvents})
+	events, t, err := s.placedEvents(ctx, run, model.EventFilter{Entity: id, Kind: kinds, Limit: mostEvents})
 	if err != nil || len(events) == 0 {
 		return []api.TierStay{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -47,7 +48,7 @@ func TestTheInspectorExplainsAHitchAsItsFindingDoes(t *testing.T) {
 	} {
 		d.Send(&telemetry.Batch{Run: telemetry.Run{ID: run, Game: "keep"}, FrameMS: spike(16, 150, 96), Stats: c.stats, Last: true})
 		d.WaitFinal(run)
-		found := d.Findings(api.FindingFilter{Run: []string{run}})
+		found := d.Findings(model.FindingFilter{Run: []string{run}})
 		if len(found) != 1 || !isCause(found[0].Causes, c.want) {
 			t.Fatalf("%s: the findings are %+v, want one caused by %s", run, found, c.want)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -26,10 +27,10 @@ func (s *Service) HeatMap(ctx context.Context, req api.HeatMapRequest) (api.Heat
 	out := api.HeatMap{Stat: cmp.Or(req.Stat, telemetry.FrameStat), Reduce: cmp.Or(req.Reduce, "mean")}
 	figure, known := heatFigures[out.Reduce]
 	if !known {
-		return out, api.Invalid("there is no way to reduce by %.40q; use mean, p95 or max", out.Reduce)
+		return out, model.Invalid("there is no way to reduce by %.40q; use mean, p95 or max", out.Reduce)
 	}
 	if req.Baseline != "" && len(req.Build) == 0 && len(req.ID) == 0 {
-		return out, api.Invalid("a baseline needs a build or a run to be subtracted from; set build too")
+		return out, model.Invalid("a baseline needs a build or a run to be subtracted from; set build too")
 	}
 	after, err := s.heatTrails(ctx, req.RunFilter, &out)
 	if err != nil {
@@ -59,7 +60,7 @@ func (s *Service) HeatMap(ctx context.Context, req api.HeatMapRequest) (api.Heat
 
 // heatTrails reads the matching runs that have positions and the map's stat,
 // and describes the stat in the map as the newest of them does.
-func (s *Service) heatTrails(ctx context.Context, filter api.RunFilter, heat *api.HeatMap) ([]heatTrail, error) {
+func (s *Service) heatTrails(ctx context.Context, filter model.RunFilter, heat *api.HeatMap) ([]heatTrail, error) {
 	records, err := s.recordsOf(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func (s *Service) heatTrails(ctx context.Context, filter api.RunFilter, heat *ap
 }
 
 // NewestPlacedRun returns the newest run that matches and reports the player's position.
-func (s *Service) NewestPlacedRun(ctx context.Context, filter api.RunFilter) (run api.Run, found bool, err error) {
+func (s *Service) NewestPlacedRun(ctx context.Context, filter model.RunFilter) (run model.Run, found bool, err error) {
 	filter.Limit = defaultHeatRuns
 	records, err := s.recordsOf(ctx, filter)
 	if i := slices.IndexFunc(records, isPlaced); i >= 0 {

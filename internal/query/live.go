@@ -12,6 +12,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -93,7 +94,7 @@ func (s *Service) liveGames(ctx context.Context, ids []string) (map[string]*api.
 	if len(ids) == 0 {
 		return games, nil
 	}
-	runs, err := s.Store.Runs(ctx, api.RunFilter{ID: ids})
+	runs, err := s.Store.Runs(ctx, model.RunFilter{ID: ids})
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (s *Service) liveGames(ctx context.Context, ids []string) (map[string]*api.
 		// Half as much again allows for a game that is now faster than its average.
 		end := run.Frames + run.MissingFrames
 		from[run.ID] = uint64(float64(end) * max(0, 1-1.5*liveWindowMS/1000/max(run.DurationS, 1)))
-		games[run.ID] = &api.LiveGame{Run: run, TimeMS: []float64{}, Frame: []uint64{}, Tiers: []api.TierCount{}, Findings: []api.Finding{}}
+		games[run.ID] = &api.LiveGame{Run: run, TimeMS: []float64{}, Frame: []uint64{}, Tiers: []api.TierCount{}, Findings: []model.Finding{}}
 	}
 	tails, err := s.Store.Tails(ctx, from)
 	if err != nil {
@@ -123,7 +124,7 @@ func (s *Service) liveGames(ctx context.Context, ids []string) (map[string]*api.
 			games[newest.Run].Tiers = append(games[newest.Run].Tiers, api.TierCount{System: parts[1], Tier: parts[2], Agents: float64(newest.Value)})
 		}
 	}
-	findings, err := s.Store.Findings(ctx, api.FindingFilter{Run: ids})
+	findings, err := s.Store.Findings(ctx, model.FindingFilter{Run: ids})
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +134,7 @@ func (s *Service) liveGames(ctx context.Context, ids []string) (map[string]*api.
 		}
 	}
 	for _, game := range games {
-		slices.SortStableFunc(game.Findings, func(a, b api.Finding) int { return cmp.Compare(b.State, a.State) })
+		slices.SortStableFunc(game.Findings, func(a, b model.Finding) int { return cmp.Compare(b.State, a.State) })
 		slices.SortStableFunc(game.Tiers, func(a, b api.TierCount) int {
 			return cmp.Or(cmp.Compare(a.System, b.System), cmp.Compare(TierRank(game.Run, a.System, a.Tier), TierRank(game.Run, b.System, b.Tier)))
 		})
@@ -142,12 +143,12 @@ func (s *Service) liveGames(ctx context.Context, ids []string) (map[string]*api.
 	return games, nil
 }
 
-func isCurrent(finding api.Finding, game *api.LiveGame) bool {
+func isCurrent(finding model.Finding, game *api.LiveGame) bool {
 	return finding.State == analysis.StateOpen || len(game.Frame) == 0 || finding.LastFrame >= game.Frame[0]
 }
 
 // TierRank is a tier's place, best first, in the order that the run's settings give, if they do.
-func TierRank(run api.Run, system, tier string) int {
+func TierRank(run model.Run, system, tier string) int {
 	order := strings.Split(run.Settings[system+".tiers"], ",")
 	if i := slices.IndexFunc(order, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), tier) }); i >= 0 {
 		return i

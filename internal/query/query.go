@@ -9,6 +9,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -29,20 +30,20 @@ type Service struct {
 }
 
 // Findings lists findings, newest first.
-func (s *Service) Findings(ctx context.Context, filter api.FindingFilter) ([]api.Finding, error) {
+func (s *Service) Findings(ctx context.Context, filter model.FindingFilter) ([]model.Finding, error) {
 	return s.Store.Findings(ctx, filter)
 }
 
 // Finding returns one finding, even if it was withdrawn, since alerts link to it.
-func (s *Service) Finding(ctx context.Context, id string) (api.Finding, error) {
-	found, err := s.Store.Findings(ctx, api.FindingFilter{
+func (s *Service) Finding(ctx context.Context, id string) (model.Finding, error) {
+	found, err := s.Store.Findings(ctx, model.FindingFilter{
 		ID: []string{id}, State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn},
 	})
 	if err != nil {
-		return api.Finding{}, err
+		return model.Finding{}, err
 	}
 	if len(found) == 0 {
-		return api.Finding{}, api.NotFound("there is no finding %.80q; `telemd findings` lists them", id)
+		return model.Finding{}, model.NotFound("there is no finding %.80q; `telemd findings` lists them", id)
 	}
 	return found[0], nil
 }

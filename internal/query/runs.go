@@ -8,20 +8,21 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // Runs lists runs, newest first. The figures of live ones come from their
 // frames, so ask the store itself where those are not needed.
-func (s *Service) Runs(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
+func (s *Service) Runs(ctx context.Context, filter model.RunFilter) ([]model.Run, error) {
 	found, err := s.countedRuns(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	live := map[string]*api.Run{}
+	live := map[string]*model.Run{}
 	for i, run := range found {
-		if run.State == api.RunLive {
+		if run.State == model.RunLive {
 			live[run.ID] = &found[i]
 		}
 	}
@@ -29,7 +30,7 @@ func (s *Service) Runs(ctx context.Context, filter api.RunFilter) ([]api.Run, er
 }
 
 // countedRuns lists runs as stored, with their findings counted.
-func (s *Service) countedRuns(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
+func (s *Service) countedRuns(ctx context.Context, filter model.RunFilter) ([]model.Run, error) {
 	found, err := s.Store.Runs(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -41,12 +42,12 @@ func (s *Service) countedRuns(ctx context.Context, filter api.RunFilter) ([]api.
 	return found, err
 }
 
-func idsOf(found []api.Run) []string {
-	return lists.Map(found, func(run api.Run) string { return run.ID })
+func idsOf(found []model.Run) []string {
+	return lists.Map(found, func(run model.Run) string { return run.ID })
 }
 
 // freshen brings a live run's figures up to its stored frames.
-func freshen(run *api.Run, t *analysis.Timeline) {
+func freshen(run *model.Run, t *analysis.Timeline) {
 	if len(t.Frame) == 0 {
 		return
 	}
@@ -81,7 +82,7 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 	if err := s.warnOfWrongDates(ctx, &detail.Run); err != nil {
 		return detail, err
 	}
-	if record.Run.State != api.RunLive {
+	if record.Run.State != model.RunLive {
 		summaries, err := s.Store.Summaries(ctx, []string{id})
 		detail.Summary = summaries[id]
 		return detail, err
@@ -96,7 +97,7 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 }
 
 // warnOfWrongDates adds what only the other builds of a run's game can show.
-func (s *Service) warnOfWrongDates(ctx context.Context, run *api.Run) error {
+func (s *Service) warnOfWrongDates(ctx context.Context, run *model.Run) error {
 	if !run.Dates().MayBeWrong() {
 		return nil
 	}
@@ -113,16 +114,16 @@ func (s *Service) warnOfWrongDates(ctx context.Context, run *api.Run) error {
 func (s *Service) Summaries(ctx context.Context, request api.SummariesRequest) ([]api.RunSummary, error) {
 	filter := request.RunFilter
 	if len(filter.State) == 0 {
-		filter.State = []string{api.RunEnded, api.RunLost}
+		filter.State = []string{model.RunEnded, model.RunLost}
 	}
 	found, err := s.Store.Runs(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	return s.withSummaries(ctx, slices.DeleteFunc(found, func(run api.Run) bool { return run.State == api.RunLive }), request.Stat...)
+	return s.withSummaries(ctx, slices.DeleteFunc(found, func(run model.Run) bool { return run.State == model.RunLive }), request.Stat...)
 }
 
-func (s *Service) withSummaries(ctx context.Context, found []api.Run, stats ...string) ([]api.RunSummary, error) {
+func (s *Service) withSummaries(ctx context.Context, found []model.Run, stats ...string) ([]api.RunSummary, error) {
 	summaries, err := s.Store.Summaries(ctx, idsOf(found), stats...)
 	paired := make([]api.RunSummary, len(found))
 	for i, run := range found {

@@ -31,7 +31,7 @@ type boundedBuffer struct{ buffer bytes.Buffer }
 
 func (b *boundedBuffer) Write(data []byte) (int, error) {
 	if b.buffer.Len()+len(data) > maxResultBytes {
-		return 0, model.Errorf(model.OverLimit,
+		return 0, model.Errorf(model.KindOverLimit,
 			"the result is over %d MB; select fewer rows or columns, or use the parquet format", maxResultBytes>>20)
 	}
 	return b.buffer.Write(data)

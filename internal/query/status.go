@@ -7,6 +7,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/version"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 
 // Status reports on the daemon. What it cannot find out becomes a problem, not an error.
 func (s *Service) Status(ctx context.Context) api.Status {
-	status := api.Status{Version: version.String(), Started: s.Started, Problems: []string{}, Refused: []api.Refusal{}}
+	status := api.Status{Version: version.String(), Started: s.Started, Problems: []string{}, Refused: []model.Refusal{}}
 	problem := func(format string, args ...any) {
 		status.Problems = append(status.Problems, fmt.Sprintf(format, args...))
 	}

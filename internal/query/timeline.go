@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/pattern"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -49,7 +50,7 @@ func (s *Service) timeline(ctx context.Context, record store.RunRecord, req api.
 	points := cutPoints(t, from, to, min(cmp.Or(req.Points, defaultPoints), mostPoints))
 	names := matchStats(record.AliasedStats(), req.Stat)
 	if len(points)*(len(names)+1) > mostValues {
-		return api.Timeline{}, api.Invalid("%d stats at %d points are too much for one answer; ask for fewer stats, points or runs", len(names), len(points))
+		return api.Timeline{}, model.Invalid("%d stats at %d points are too much for one answer; ask for fewer stats, points or runs", len(names), len(points))
 	}
 
 	out := api.Timeline{
@@ -71,14 +72,14 @@ func (s *Service) timeline(ctx context.Context, record store.RunRecord, req api.
 func checkTimeline(req api.TimelineRequest) error {
 	for _, figure := range req.Figure {
 		if !slices.Contains(seriesFigures, figure) {
-			return api.Invalid("there is no figure %.40q; use %s", figure, strings.Join(seriesFigures, ", "))
+			return model.Invalid("there is no figure %.40q; use %s", figure, strings.Join(seriesFigures, ", "))
 		}
 	}
 	switch {
 	case req.Points < 0:
-		return api.Invalid("points is %d; leave it out, or ask for 1 or more", req.Points)
+		return model.Invalid("points is %d; leave it out, or ask for 1 or more", req.Points)
 	case req.ToFrame > 0 && req.ToFrame < req.FromFrame, req.ToMS > 0 && req.ToMS < req.FromMS:
-		return api.Invalid("the range ends before it starts; swap its from and to")
+		return model.Invalid("the range ends before it starts; swap its from and to")
 	}
 	return nil
 }
@@ -122,7 +123,7 @@ func (s *Service) Timelines(ctx context.Context, req api.TimelinesRequest) ([]ap
 }
 
 // recordsOf returns the records of the runs that match, newest first.
-func (s *Service) recordsOf(ctx context.Context, filter api.RunFilter) ([]store.RunRecord, error) {
+func (s *Service) recordsOf(ctx context.Context, filter model.RunFilter) ([]store.RunRecord, error) {
 	ids, err := s.Store.Distinct(ctx, "id", filter)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Values lists the distinct values of a field, for filters and variables.
@@ -14,4 +15,4 @@ func (s *Service) Values(ctx context.Context, req api.ValuesRequest) ([]string, 
 }
 
 // Schema describes the views that SQL can read.
-func (s *Service) Schema(ctx context.Context) ([]api.SQLView, error) { return s.Store.Schema(ctx) }
+func (s *Service) Schema(ctx context.Context) ([]model.SQLView, error) { return s.Store.Schema(ctx) }

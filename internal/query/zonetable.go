@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present/zonetable"
 )
 
@@ -13,11 +14,11 @@ import (
 const zoneTableRuns = 500
 
 // ZoneTable returns the config by zone table of the runs that match.
-func (s *Service) ZoneTable(ctx context.Context, filter api.RunFilter) (api.ZoneTable, error) {
+func (s *Service) ZoneTable(ctx context.Context, filter model.RunFilter) (api.ZoneTable, error) {
 	var notes []string
 	if len(filter.ID)+len(filter.Build)+len(filter.Match) == 0 && filter.From.IsZero() && filter.To.IsZero() {
 		newest := filter
-		newest.State, newest.Limit = []string{api.RunEnded, api.RunLost}, 1
+		newest.State, newest.Limit = []string{model.RunEnded, model.RunLost}, 1
 		runs, err := s.Store.Runs(ctx, newest)
 		if err != nil || len(runs) == 0 {
 			return zonetable.Build(nil), err

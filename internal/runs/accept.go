@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -148,7 +148,7 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 }
 
 // Check says why a stored run cannot take a batch that names it.
-func Check(stored api.Run, said telemetry.Run) error {
+func Check(stored model.Run, said telemetry.Run) error {
 	switch {
 	case stored.Game != said.Game:
 		return fmt.Errorf("run %s belongs to the game %s, not %s; run ids are unique across games, so choose another", stored.ID, stored.Game, said.Game)

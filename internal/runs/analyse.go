@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -62,9 +62,9 @@ func (m *Manager) nextJobs(now time.Time) (jobs []*job) {
 		}
 	}
 	for _, r := range firstFew(finals, finalsAtOnce) {
-		r.job = &job{run: r, record: r.record, generation: r.generation, finalState: api.RunEnded}
+		r.job = &job{run: r, record: r.record, generation: r.generation, finalState: model.RunEnded}
 		if r.LastEnd == nil {
-			r.job.finalState = api.RunLost
+			r.job.finalState = model.RunLost
 		}
 		if r.exact {
 			r.job.rules, r.rules, r.exact, r.wantsReplay = r.rules, nil, false, true
@@ -105,7 +105,7 @@ const bugWarning = "Analysis failed on this run, so its figures and findings are
 // commit stores the results that still hold: summaries and findings first, and
 // then the records that call them final.
 func (m *Manager) commit(ctx context.Context, now time.Time, jobs []*job) error {
-	summaries, findings := map[string]analysis.Summary{}, map[string][]api.Finding{}
+	summaries, findings := map[string]analysis.Summary{}, map[string][]model.Finding{}
 	var finals []*job
 	for _, j := range jobs {
 		if !m.usable(now, j) {

@@ -32,7 +32,7 @@ func (m *Manager) execute(ctx context.Context, c command) error {
 		}
 		r = m.runs[c.Run]
 		if r == nil {
-			return api.NotFound("there is no run %.80q", c.Run)
+			return model.NotFound("there is no run %.80q", c.Run)
 		}
 		if !m.owns(r) {
 			return api.Errorf(http.StatusServiceUnavailable, "run %s is being deleted, or passing to another daemon; try again in a moment", c.Run)
@@ -69,7 +69,7 @@ func (m *Manager) apply(r *run, c command) error {
 	case opDelete:
 		r.deleting = true
 	default:
-		return api.Invalid("unknown command %.40q; are all daemons the same version?", c.Op)
+		return model.Invalid("unknown command %.40q; are all daemons the same version?", c.Op)
 	}
 	return nil
 }
@@ -82,7 +82,7 @@ func (r *run) edit(edit api.RunEdit) error {
 	if edit.Relabel != nil {
 		relabel := model.Overlay(r.Relabel, *edit.Relabel)
 		if err := model.Overlay(telemetry.Run{ID: out.ID, Game: out.Game}, relabel).Validate(); err != nil {
-			return api.Invalid("%v", err)
+			return model.Invalid("%v", err)
 		}
 		before := *out
 		r.Relabel = relabel
@@ -90,7 +90,7 @@ func (r *run) edit(edit api.RunEdit) error {
 		if out.Expired {
 			// With no frames to analyse again, its figures stand.
 			out.State, out.FrameMS = before.State, before.FrameMS
-		} else if r.live() && before.State != api.RunLive {
+		} else if r.live() && before.State != model.RunLive {
 			r.Settled = true
 		}
 	}
@@ -106,7 +106,7 @@ func (r *run) edit(edit api.RunEdit) error {
 
 // delete works outside the lock, since it can take long. Meanwhile the run's batches are refused.
 func (m *Manager) delete(ctx context.Context, r *run) error {
-	err := m.reconcile(ctx, m.opts.Now(), map[string][]api.Finding{r.id(): nil})
+	err := m.reconcile(ctx, m.opts.Now(), map[string][]model.Finding{r.id(): nil})
 	if err == nil {
 		err = m.opts.Store.DeleteRun(ctx, r.id())
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -17,7 +16,7 @@ import (
 // observe shows newly stored batches to their runs' rules, and stores the
 // provisional findings that result.
 func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) error {
-	var changed []api.Finding
+	var changed []model.Finding
 	for i, a := range group {
 		r, b := a.run, a.arrival.Batch
 		b.Run = r.record.Run.Run
@@ -58,7 +57,7 @@ func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) 
 	}
 	return m.retry(ctx, func(ctx context.Context) error {
 		// By the time of a retry, the run's next owner may have made its findings final.
-		changed = slices.DeleteFunc(changed, func(f api.Finding) bool { return !m.owns(m.runs[f.Run]) })
+		changed = slices.DeleteFunc(changed, func(f model.Finding) bool { return !m.owns(m.runs[f.Run]) })
 		return m.opts.Store.PutFindings(ctx, changed)
 	})
 }
@@ -82,10 +81,10 @@ func guarded(work func() error) (err error) {
 }
 
 // place puts findings on the wall clock.
-func place(found []analysis.Finding, run telemetry.Run, now time.Time) []api.Finding {
-	placed := make([]api.Finding, len(found))
+func place(found []analysis.Finding, run telemetry.Run, now time.Time) []model.Finding {
+	placed := make([]model.Finding, len(found))
 	for i, f := range found {
-		placed[i] = api.Finding{Finding: f, Time: model.WallTime(run.Started, f.StartMS), EndTime: model.WallTime(run.Started, f.EndMS), Updated: now}
+		placed[i] = model.Finding{Finding: f, Time: model.WallTime(run.Started, f.StartMS), EndTime: model.WallTime(run.Started, f.EndMS), Updated: now}
 	}
 	return placed
 }
@@ -93,19 +92,19 @@ func place(found []analysis.Finding, run telemetry.Run, now time.Time) []api.Fin
 // reconcile makes the stored findings of each run those given for it, and
 // withdraws the rest. One that has not changed is left alone, so that nothing
 // downstream hears of it again.
-func (m *Manager) reconcile(ctx context.Context, now time.Time, byRun map[string][]api.Finding) error {
+func (m *Manager) reconcile(ctx context.Context, now time.Time, byRun map[string][]model.Finding) error {
 	if len(byRun) == 0 {
 		return nil
 	}
 	var ids []string
-	writes := map[string]api.Finding{}
+	writes := map[string]model.Finding{}
 	for id, findings := range byRun {
 		ids = append(ids, id)
 		for _, f := range findings {
 			writes[f.ID] = f
 		}
 	}
-	stored, err := m.opts.Store.Findings(ctx, api.FindingFilter{Run: ids})
+	stored, err := m.opts.Store.Findings(ctx, model.FindingFilter{Run: ids})
 	if err != nil {
 		return err
 	}
@@ -119,7 +118,7 @@ func (m *Manager) reconcile(ctx context.Context, now time.Time, byRun map[string
 			delete(writes, old.ID)
 		}
 	}
-	changed := make([]api.Finding, 0, len(writes))
+	changed := make([]model.Finding, 0, len(writes))
 	for _, f := range writes {
 		changed = append(changed, f)
 	}

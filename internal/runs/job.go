@@ -6,7 +6,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -73,7 +73,7 @@ func (j *job) find(ctx context.Context, opts *Options) error {
 	if j.finalState == "" {
 		j.findings = j.rules.Changed()
 	} else {
-		j.findings, j.rules = j.rules.Finish(j.finalState == api.RunLost), nil
+		j.findings, j.rules = j.rules.Finish(j.finalState == model.RunLost), nil
 	}
 	return checkEncodes(j.findings)
 }

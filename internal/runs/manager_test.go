@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/store/storetest"
@@ -75,7 +76,7 @@ func (r *rig) pass(elapsed, silence time.Duration) {
 	}
 }
 
-func (r *rig) want(state string, frames, missing uint64) api.Run {
+func (r *rig) want(state string, frames, missing uint64) model.Run {
 	r.t.Helper()
 	record, err := r.store.RunRecord(r.t.Context(), "r")
 	r.check(err)
@@ -85,9 +86,9 @@ func (r *rig) want(state string, frames, missing uint64) api.Run {
 	return record.Run
 }
 
-func (r *rig) findings(rule string, states ...string) []api.Finding {
+func (r *rig) findings(rule string, states ...string) []model.Finding {
 	r.t.Helper()
-	found, err := r.store.Findings(r.t.Context(), api.FindingFilter{Rule: []string{rule}, State: states})
+	found, err := r.store.Findings(r.t.Context(), model.FindingFilter{Rule: []string{rule}, State: states})
 	r.check(err)
 	return found
 }
@@ -117,25 +118,25 @@ func last(b *telemetry.Batch) { b.Last = true }
 func TestARunEndsOnceEveryFrameBeforeLastIsThere(t *testing.T) {
 	r := newRig(t)
 	r.accept(second(0, 16), second(2, 16, last))
-	r.want(api.RunLive, 120, 60)
+	r.want(model.RunLive, 120, 60)
 	r.pass(time.Hour, 59*time.Second) // An hour of backlog is not silence.
-	r.want(api.RunLive, 120, 60)
+	r.want(model.RunLive, 120, 60)
 	r.pass(time.Second, time.Second)
-	r.want(api.RunEnded, 120, 60)
+	r.want(model.RunEnded, 120, 60)
 
 	r.accept(second(1, 10))
-	if run := r.want(api.RunEnded, 180, 0); run.FrameMS.Mean != 14 || run.DurationS != 2.52 {
+	if run := r.want(model.RunEnded, 180, 0); run.FrameMS.Mean != 14 || run.DurationS != 2.52 {
 		t.Errorf("the late batch is not in the figures: %+v", run)
 	}
 
 	r.accept(second(3, 16))
-	r.want(api.RunLive, 240, 0)
+	r.want(model.RunLive, 240, 0)
 	r.accept(&telemetry.Batch{Run: telemetry.Run{ID: "r", Game: "g"}, FirstFrame: 240, Last: true})
-	before := r.want(api.RunEnded, 240, 0)
+	before := r.want(model.RunEnded, 240, 0)
 
 	r.pass(time.Minute, time.Minute)
 	r.accept(second(0, 16), second(2, 16, last), &telemetry.Batch{Run: telemetry.Run{ID: "r", Game: "g"}, Last: true})
-	if after := r.want(api.RunEnded, 240, 0); !after.Updated.Equal(before.Updated) {
+	if after := r.want(model.RunEnded, 240, 0); !after.Updated.Equal(before.Updated) {
 		t.Error("repeats changed the run")
 	}
 }
@@ -144,12 +145,12 @@ func TestALostRunIsRevivedByLateData(t *testing.T) {
 	r := newRig(t)
 	r.accept(second(0, 16))
 	r.pass(time.Minute, time.Minute)
-	r.want(api.RunLost, 60, 0)
+	r.want(model.RunLost, 60, 0)
 	if len(r.findings("run-lost")) != 1 {
 		t.Fatal("no run-lost finding")
 	}
 	r.accept(second(1, 16))
-	r.want(api.RunLive, 120, 0)
+	r.want(model.RunLive, 120, 0)
 	if len(r.findings("run-lost")) != 0 || len(r.findings("run-lost", analysis.StateWithdrawn)) != 1 {
 		t.Error("the run-lost finding was not withdrawn")
 	}
@@ -168,7 +169,7 @@ func TestAnEpisodeKeepsItsIDAcrossATakeover(t *testing.T) {
 	r.accept(second(5, 25)) // The old owner must leave it to the new.
 	r.takeOver()
 	r.pass(time.Second, 0)
-	r.want(api.RunLive, 300, 0)
+	r.want(model.RunLive, 300, 0)
 	for number := 5; number < 12; number++ {
 		r.accept(second(number, 25))
 	}
@@ -198,7 +199,7 @@ func TestLimitsThatSpanBatches(t *testing.T) {
 	r.wantRefused("4 distinct stat names, over the limit of 3")
 	r.accept(second(0, 16, named("s", "g"), stats("A", "c")), second(0, 16, named("t", "g")), second(1, 16, stats("B")))
 	r.wantRefused("2 runs are live")
-	r.want(api.RunLive, 120, 0)
+	r.want(model.RunLive, 120, 0)
 }
 
 func withStat(name string, value float32) func(*telemetry.Batch) {
@@ -244,7 +245,7 @@ func TestARunWithAZoneForEveryFrameStaysSmall(t *testing.T) {
 		}))
 	}
 	zones := r.summary().Zones
-	if run := r.want(api.RunEnded, 300, 0); len(zones) != 257 || zones[0].Stats[0].Count != 300 || len(run.Warnings) != 1 {
+	if run := r.want(model.RunEnded, 300, 0); len(zones) != 257 || zones[0].Stats[0].Count != 300 || len(run.Warnings) != 1 {
 		t.Errorf("%d zones, the whole run %+v, and the warnings %q", len(zones), zones[0].Stats, run.Warnings)
 	}
 }
@@ -257,12 +258,12 @@ func TestARelabelOutlastsLaterBatches(t *testing.T) {
 	r.check(r.execute(t.Context(), command{Op: opEdit, Run: "r", Edit: api.RunEdit{Relabel: &telemetry.Run{Build: "cl-2"}}}))
 	r.takeOver() // Before the analysis that the relabelling calls for.
 	r.pass(time.Second, 0)
-	r.want(api.RunLost, 60, 0)
+	r.want(model.RunLost, 60, 0)
 	if found := r.findings("run-lost"); len(found) != 1 || found[0].Build != "cl-2" {
 		t.Errorf("got %+v", found)
 	}
 	r.accept(second(1, 16, build, last))
-	if run := r.want(api.RunEnded, 120, 0); run.Build != "cl-2" {
+	if run := r.want(model.RunEnded, 120, 0); run.Build != "cl-2" {
 		t.Errorf("the build is %q", run.Build)
 	}
 }

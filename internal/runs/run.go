@@ -9,7 +9,6 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -73,7 +72,7 @@ const (
 func newRun(id, game string, partition int, arrived time.Time) *run {
 	r := &run{statIndex: map[string]int{}, exact: true}
 	r.record.Partition = partition
-	r.record.Run = api.Run{Run: telemetry.Run{ID: id, Game: game}, Arrived: arrived.UTC().Truncate(time.Millisecond)}
+	r.record.Run = model.Run{Run: telemetry.Run{ID: id, Game: game}, Arrived: arrived.UTC().Truncate(time.Millisecond)}
 	return r
 }
 
@@ -91,7 +90,7 @@ func loadRun(record store.RunRecord, keys []store.BatchKey) (*run, error) {
 }
 
 func (r *run) id() string { return r.record.Run.ID }
-func (r *run) live() bool { return r.record.Run.State == api.RunLive }
+func (r *run) live() bool { return r.record.Run.State == model.RunLive }
 
 // complete reports whether last and every frame before it are stored. Frames
 // beyond a last batch show that the game went on.
@@ -104,7 +103,7 @@ func (r *run) complete() bool {
 func (r *run) reopen() {
 	r.generation++
 	if !r.live() {
-		r.record.Run.State, r.record.Run.FrameMS, r.unsaved = api.RunLive, analysis.Distribution{}, saveFirst
+		r.record.Run.State, r.record.Run.FrameMS, r.unsaved = model.RunLive, analysis.Distribution{}, saveFirst
 	}
 }
 

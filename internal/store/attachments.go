@@ -32,7 +32,7 @@ func (s *Store) Attachment(ctx context.Context, run, id string) (model.Attachmen
 	case err != nil:
 		return model.Attachment{}, nil, err
 	case len(found) == 0:
-		return model.Attachment{}, nil, model.Errorf(model.NotFound, "run %.80q has no attachment %.80q", run, id)
+		return model.Attachment{}, nil, model.NotFound("run %.80q has no attachment %.80q", run, id)
 	}
 	return found[0], content, nil
 }

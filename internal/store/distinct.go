@@ -41,7 +41,7 @@ func (s *Store) Distinct(ctx context.Context, field string, f model.RunFilter) (
 	case slices.Contains(distinctColumns, field):
 		query = "SELECT DISTINCT CAST(" + field + ", 'String') AS name" + runs + " AND name != '' ORDER BY name"
 	default:
-		return nil, model.Errorf(model.Invalid, "there is no field %.40q; use run, zone, stat, rule, %s", field, strings.Join(distinctColumns, ", "))
+		return nil, model.Invalid("there is no field %.40q; use run, zone, stat, rule, %s", field, strings.Join(distinctColumns, ", "))
 	}
 	return collect(ctx, s, scanOne[string], query+" "+page(f.Limit, f.Offset))
 }

@@ -178,14 +178,14 @@ func (s *Store) RunRecords(ctx context.Context, ids []string) ([]RunRecord, erro
 	return s.records(ctx, "run_id IN "+quoteList(ids))
 }
 
-// RunRecord returns one run's record, or a model.NotFound error.
+// RunRecord returns one run's record, or a model.KindNotFound error.
 func (s *Store) RunRecord(ctx context.Context, id string) (RunRecord, error) {
 	records, err := s.RunRecords(ctx, []string{id})
 	if err != nil {
 		return RunRecord{}, err
 	}
 	if len(records) == 0 {
-		return RunRecord{}, model.Errorf(model.NotFound, "there is no run %.80q; `telemd runs` lists them", id)
+		return RunRecord{}, model.NotFound("there is no run %.80q; `telemd runs` lists them", id)
 	}
 	return records[0], nil
 }

@@ -48,7 +48,7 @@ func TestARecordComesBackWholeAndItsHighestVersionStays(t *testing.T) {
 	same(t, "the list", must(f.Runs(t.Context(), model.RunFilter{})), []model.Run{record.Run})
 	same(t, "stat names", must(f.Distinct(t.Context(), "stat", model.RunFilter{})), []string{"cpu/ai", "frame_ms", "Heat", "last"})
 	_, err := f.RunRecord(t.Context(), "none")
-	wantKind(t, err, model.NotFound)
+	wantKind(t, err, model.KindNotFound)
 }
 
 func TestRunFilters(t *testing.T) {
@@ -83,7 +83,7 @@ func TestRunFilters(t *testing.T) {
 	same(t, "live in partition 3", len(must(f.LiveRunRecords(t.Context(), 3))), 1)
 	same(t, "live in partition 0", len(must(f.LiveRunRecords(t.Context(), 0))), 0)
 	_, err := f.Distinct(t.Context(), "tracking", model.RunFilter{})
-	wantKind(t, err, model.Invalid)
+	wantKind(t, err, model.KindInvalid)
 }
 
 func summaryOf(b *telemetry.Batch) analysis.Summary {

@@ -45,7 +45,7 @@ func (s *Store) screen(ctx context.Context, query string) error {
 		return err
 	}
 	if reach := around.reach(printed); reach != "" {
-		return model.Errorf(model.Forbidden, "SQL here can only read telemd's data, so it cannot use %s; "+
+		return model.Errorf(model.KindForbidden, "SQL here can only read telemd's data, so it cannot use %s; "+
 			"if that is only a name of yours, choose another, or start the daemon with --clickhouse-reader", reach)
 	}
 	return nil

@@ -66,7 +66,7 @@ func TestSQLWithoutAReadersLoginStaysInside(t *testing.T) {
 		"SELECT * FROM default.`users.xml`",
 		"SELECT * FROM system.processes",
 	} {
-		if refusal, ok := errors.AsType[*model.Error](query(sql)); !ok || refusal.Kind != model.Forbidden {
+		if refusal, ok := errors.AsType[*model.Error](query(sql)); !ok || refusal.Kind != model.KindForbidden {
 			t.Errorf("%s: %v, want a refusal", sql, query(sql))
 		}
 	}

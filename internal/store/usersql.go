@@ -35,10 +35,10 @@ var ownLimit = regexp.MustCompile(`(?is)\bSETTINGS\b.*\b(max_memory_usage|max_ex
 func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out RowWriter) error {
 	query = strings.TrimRight(strings.TrimSpace(query), "; \t\r\n")
 	if query == "" {
-		return model.Errorf(model.Invalid, "the query is empty; try SELECT * FROM runs LIMIT 10")
+		return model.Invalid("the query is empty; try SELECT * FROM runs LIMIT 10")
 	}
 	if setting := ownLimit.FindStringSubmatch(query); setting != nil {
-		return model.Errorf(model.Forbidden, "a query cannot set %s; raise limits.query_time or limits.query_memory_mb instead", setting[1])
+		return model.Errorf(model.KindForbidden, "a query cannot set %s; raise limits.query_time or limits.query_memory_mb instead", setting[1])
 	}
 	if s.sharedLogin {
 		if err := s.screen(ctx, query); err != nil {
@@ -85,7 +85,7 @@ func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out
 			reflect.ValueOf(target).Elem().SetZero()
 		}
 		if err := rows.Scan(targets...); err != nil {
-			return model.Errorf(model.Invalid, "cannot read the result (%v); wrap that column in toString()", err)
+			return model.Invalid("cannot read the result (%v); wrap that column in toString()", err)
 		}
 		for i, target := range targets {
 			values[i] = reflect.ValueOf(target).Elem().Interface()
@@ -109,7 +109,7 @@ const (
 var longSyntaxHint = regexp.MustCompile(`(?s)\. Expected one of: .{200,}$`)
 
 func tooManyRows(limits QueryLimits) error {
-	return model.Errorf(model.OverLimit, "the result has over %d rows; add a LIMIT, aggregate, or raise limits.query_rows", limits.Rows)
+	return model.Errorf(model.KindOverLimit, "the result has over %d rows; add a LIMIT, aggregate, or raise limits.query_rows", limits.Rows)
 }
 
 func explainQuery(err error, limits QueryLimits) error {
@@ -119,20 +119,20 @@ func explainQuery(err error, limits QueryLimits) error {
 		refused = &clickhouse.Exception{Code: codeTimeout}
 	} else if !errors.As(err, &refused) {
 		if err != nil && strings.Contains(err.Error(), "unsupported column type") {
-			return model.Errorf(model.Invalid, "cannot read the result (%v); wrap that column in toString()", err)
+			return model.Invalid("cannot read the result (%v); wrap that column in toString()", err)
 		}
 		return err
 	}
 	const narrow = "filter by run_id, or use the summaries view"
 	switch refused.Code {
 	case codeTimeout:
-		return model.Errorf(model.OverLimit, "the query ran for over %v; %s, or raise limits.query_time", limits.Time, narrow)
+		return model.Errorf(model.KindOverLimit, "the query ran for over %v; %s, or raise limits.query_time", limits.Time, narrow)
 	case codeMemoryLimit:
-		return model.Errorf(model.OverLimit, "the query needs over %d MB of memory; %s, or raise limits.query_memory_mb", limits.MemoryBytes>>20, narrow)
+		return model.Errorf(model.KindOverLimit, "the query needs over %d MB of memory; %s, or raise limits.query_memory_mb", limits.MemoryBytes>>20, narrow)
 	case codeTooManyRows:
 		return tooManyRows(limits)
 	case codeReadOnly, codeAccessDenied:
-		return model.Errorf(model.Forbidden, "SQL here can only read telemd's data: %s", refused.Message)
+		return model.Errorf(model.KindForbidden, "SQL here can only read telemd's data: %s", refused.Message)
 	}
-	return model.Errorf(model.Invalid, "%s", longSyntaxHint.ReplaceAllString(refused.Message, ""))
+	return model.Invalid("%s", longSyntaxHint.ReplaceAllString(refused.Message, ""))
 }

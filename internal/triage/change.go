@@ -16,7 +16,7 @@ const maxIDsAtOnce = 10_000
 // Triage adds an entry to the log of each problem named and of the zones beneath it,
 // and returns those named as they now stand. If any id is unknown, nothing changes.
 // Nothing is written for symptoms, so one that comes back without its cause is new.
-func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, error) {
+func (s *Service) Triage(ctx context.Context, t api.Triage) ([]model.Problem, error) {
 	if err := checkTriage(t); err != nil {
 		return nil, err
 	}
@@ -24,7 +24,7 @@ func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, erro
 	if err != nil {
 		return nil, err
 	}
-	var entries []api.TriageEntry
+	var entries []model.TriageEntry
 	var problemIDs []string
 	indexes, now := map[string]int{}, s.now()
 	for _, id := range t.IDs {
@@ -38,7 +38,7 @@ func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, erro
 		for _, p := range targets {
 			if _, seen := indexes[p.ID]; !seen {
 				indexes[p.ID] = len(entries)
-				entries = append(entries, api.TriageEntry{
+				entries = append(entries, model.TriageEntry{
 					Time: p.nextTime(now), Problem: p.ID, Status: t.Status, Owner: t.Owner, Note: t.Note,
 					FixedIn: t.FixedIn, LastBuild: lastBuild, By: t.By,
 				})
@@ -50,7 +50,7 @@ func (s *Service) Triage(ctx context.Context, t api.Triage) ([]api.Problem, erro
 	if err := s.store.AppendTriage(ctx, entries); err != nil {
 		return nil, err
 	}
-	return s.Problems(ctx, api.ProblemFilter{ID: problemIDs})
+	return s.Problems(ctx, model.ProblemFilter{ID: problemIDs})
 }
 
 // nextTime keeps a log in order even when daemons' clocks disagree.
@@ -83,13 +83,13 @@ func (p *part) shiftsFor(id, status string) []string {
 func checkTriage(t api.Triage) error {
 	switch {
 	case len(t.IDs) == 0 || len(t.IDs) > maxIDsAtOnce:
-		return api.Invalid("give from 1 to %d ids of problems or findings", maxIDsAtOnce)
+		return model.Invalid("give from 1 to %d ids of problems or findings", maxIDsAtOnce)
 	case t.Status == "" && t.Owner == nil && t.Note == "":
-		return api.Invalid("there is nothing to record; give a status, an owner or a note")
+		return model.Invalid("there is nothing to record; give a status, an owner or a note")
 	case t.FixedIn != "" && t.Status != api.TriageFixed:
-		return api.Invalid("a build with the fix goes only with the status %s", api.TriageFixed)
+		return model.Invalid("a build with the fix goes only with the status %s", api.TriageFixed)
 	case t.Owner != nil && len(*t.Owner) > telemetry.MaxNameBytes, len(t.FixedIn) > telemetry.MaxNameBytes:
-		return api.Invalid("an owner or a build is at most %d bytes long", telemetry.MaxNameBytes)
+		return model.Invalid("an owner or a build is at most %d bytes long", telemetry.MaxNameBytes)
 	}
 	if t.Status != "" {
 		if err := checkStatus(t.Status); err != nil {
@@ -101,14 +101,14 @@ func checkTriage(t api.Triage) error {
 
 func checkStatus(status string) error {
 	if !slices.Contains(statuses, status) {
-		return api.Invalid("there is no status %.40q; use one of %s", status, strings.Join(statuses, ", "))
+		return model.Invalid("there is no status %.40q; use one of %s", status, strings.Join(statuses, ", "))
 	}
 	return nil
 }
 
 func checkRemark(note, by string) error {
 	if len(note) > telemetry.MaxTextBytes || len(by) > telemetry.MaxNameBytes {
-		return api.Invalid("a note is at most %d bytes long, and its author's name %d", telemetry.MaxTextBytes, telemetry.MaxNameBytes)
+		return model.Invalid("a note is at most %d bytes long, and its author's name %d", telemetry.MaxTextBytes, telemetry.MaxNameBytes)
 	}
 	return nil
 }

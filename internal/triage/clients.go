@@ -24,7 +24,7 @@ func (s *Service) Clients(ctx context.Context, findingID string) ([]api.MatchCli
 		return nil, err
 	}
 	if len(findings) == 0 {
-		return nil, api.NotFound("there is no finding %.80q; `telemd findings` lists them", findingID)
+		return nil, model.NotFound("there is no finding %.80q; `telemd findings` lists them", findingID)
 	}
 	from, to := findings[0].Time.Add(-slack), findings[0].EndTime.Add(slack)
 	runs, err := s.clientRuns(ctx, findings[0], from, to)
@@ -32,7 +32,7 @@ func (s *Service) Clients(ctx context.Context, findingID string) ([]api.MatchCli
 		return []api.MatchClient{}, err
 	}
 	ids := slices.Sorted(maps.Keys(runs))
-	theirs, err := s.store.Findings(ctx, api.FindingFilter{Run: ids, From: from, To: to})
+	theirs, err := s.store.Findings(ctx, model.FindingFilter{Run: ids, From: from, To: to})
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (s *Service) Clients(ctx context.Context, findingID string) ([]api.MatchCli
 			clients = append(clients, api.MatchClient{
 				Run: id, Device: run.Device, Machine: run.Machine,
 				Frame: t.Frame[worst], FrameMS: float64(t.FrameMS[worst]), Zone: t.SpanAt(worst).Zone,
-				Findings: slices.DeleteFunc(slices.Clone(theirs), func(f api.Finding) bool { return f.Run != id }),
+				Findings: slices.DeleteFunc(slices.Clone(theirs), func(f model.Finding) bool { return f.Run != id }),
 			})
 		}
 	})
@@ -55,15 +55,15 @@ func (s *Service) Clients(ctx context.Context, findingID string) ([]api.MatchCli
 }
 
 // clientRuns returns, by id, the clients that were connected to the finding's server at the time.
-func (s *Service) clientRuns(ctx context.Context, f api.Finding, from, to time.Time) (map[string]api.Run, error) {
-	servers, err := s.store.Runs(ctx, api.RunFilter{ID: []string{f.Run}, Role: []string{telemetry.RoleServer}})
+func (s *Service) clientRuns(ctx context.Context, f model.Finding, from, to time.Time) (map[string]model.Run, error) {
+	servers, err := s.store.Runs(ctx, model.RunFilter{ID: []string{f.Run}, Role: []string{telemetry.RoleServer}})
 	if err != nil || len(servers) == 0 || servers[0].Match == "" || f.Rule == model.RuleRegression {
 		return nil, err
 	}
-	runs, err := s.store.Runs(ctx, api.RunFilter{
+	runs, err := s.store.Runs(ctx, model.RunFilter{
 		Game: []string{f.Game}, Match: []string{servers[0].Match}, Role: []string{telemetry.RoleClient}, From: from, To: to,
 	})
-	byID := map[string]api.Run{}
+	byID := map[string]model.Run{}
 	for _, run := range runs {
 		byID[run.ID] = run
 	}

@@ -17,8 +17,8 @@ const overrunRule = "frame-overrun"
 type part struct {
 	store.ProblemRecord
 	// log is the entries that decide its status.
-	log      []api.TriageEntry
-	silences []api.Silence
+	log      []model.TriageEntry
+	silences []model.Silence
 	fault    *fault
 }
 
@@ -30,7 +30,7 @@ type fault struct{ zones, symptoms []*part }
 type Index struct {
 	// parts holds each problem's, with its own part or else its least settled one first.
 	parts  map[string][]*part
-	logs   map[string][]api.TriageEntry
+	logs   map[string][]model.TriageEntry
 	faults []*fault
 }
 
@@ -51,8 +51,8 @@ func culpritOf(r store.ProblemRecord) (culprit, bool) {
 	return culprit{r.Game, r.Device, r.Rule, name}, true
 }
 
-func newIndex(records []store.ProblemRecord, log []api.TriageEntry, silences []api.Silence, builds buildOrder) *Index {
-	x := &Index{parts: map[string][]*part{}, logs: map[string][]api.TriageEntry{}}
+func newIndex(records []store.ProblemRecord, log []model.TriageEntry, silences []model.Silence, builds buildOrder) *Index {
+	x := &Index{parts: map[string][]*part{}, logs: map[string][]model.TriageEntry{}}
 	for _, entry := range log {
 		x.logs[entry.Problem] = append(x.logs[entry.Problem], entry)
 	}
@@ -105,7 +105,7 @@ func splitParts(records []store.ProblemRecord) (own, symptoms []*part) {
 
 // groupZones keeps zones that were triaged differently apart, so that triaging one fault overrides no decision on another.
 func (x *Index) groupZones(own []*part, builds buildOrder) {
-	triaged := map[culprit][][]api.TriageEntry{}
+	triaged := map[culprit][][]model.TriageEntry{}
 	for _, p := range own {
 		if c, _ := culpritOf(p.ProblemRecord); len(x.logs[p.ID]) > 0 {
 			triaged[c] = append(triaged[c], x.logs[p.ID])
@@ -136,9 +136,9 @@ func (x *Index) groupZones(own []*part, builds buildOrder) {
 
 // inheritedLog is what had been said of a fault when a further zone showed it.
 // Expected is not passed on: a cost that is accepted in one place may not be in another.
-func inheritedLog(zoneLogs [][]api.TriageEntry, appeared time.Time) (inherited []api.TriageEntry) {
+func inheritedLog(zoneLogs [][]model.TriageEntry, appeared time.Time) (inherited []model.TriageEntry) {
 	for _, log := range zoneLogs {
-		if later := slices.IndexFunc(log, func(e api.TriageEntry) bool { return !e.Time.Before(appeared) }); later >= 0 {
+		if later := slices.IndexFunc(log, func(e model.TriageEntry) bool { return !e.Time.Before(appeared) }); later >= 0 {
 			log = log[:later]
 		}
 		if len(log) > 0 && lastStatus(log).Status != api.TriageExpected &&
@@ -150,13 +150,13 @@ func inheritedLog(zoneLogs [][]api.TriageEntry, appeared time.Time) (inherited [
 }
 
 // lastStatus is the newest entry that gives a status, or an empty one.
-func lastStatus(log []api.TriageEntry) api.TriageEntry {
+func lastStatus(log []model.TriageEntry) model.TriageEntry {
 	for _, entry := range slices.Backward(log) {
 		if entry.Status != "" {
 			return entry
 		}
 	}
-	return api.TriageEntry{}
+	return model.TriageEntry{}
 }
 
 // chooseLead puts the worst zone first. A silenced one leads only if all are, since the row shows its silence.
@@ -179,7 +179,7 @@ func (p *part) follow(cause *part) {
 	for _, silence := range cause.silences {
 		p.addSilence(silence)
 	}
-	if !slices.ContainsFunc(p.log, func(e api.TriageEntry) bool { return e.Owner != nil }) {
+	if !slices.ContainsFunc(p.log, func(e model.TriageEntry) bool { return e.Owner != nil }) {
 		p.Owner = cause.Owner
 	}
 	own := lastStatus(p.log)

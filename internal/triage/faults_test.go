@@ -10,11 +10,12 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/triage/triagetest"
 	"github.com/telemd/telemd/telemetry"
 )
 
-func describe(p api.Problem) string {
+func describe(p model.Problem) string {
 	text := p.Rule + "@" + p.Zone + " " + p.Status
 	if p.Reopened {
 		text += " again"
@@ -34,7 +35,7 @@ func describe(p api.Problem) string {
 }
 
 // wantRows checks a list, in any order.
-func wantRows(t *testing.T, s *triagetest.Fixture, filter api.ProblemFilter, want ...string) []api.Problem {
+func wantRows(t *testing.T, s *triagetest.Fixture, filter model.ProblemFilter, want ...string) []model.Problem {
 	t.Helper()
 	problems, err := s.Problems(t.Context(), filter)
 	s.Must(err)
@@ -48,7 +49,7 @@ func wantRows(t *testing.T, s *triagetest.Fixture, filter api.ProblemFilter, wan
 	return problems
 }
 
-var all = api.ProblemFilter{}
+var all = model.ProblemFilter{}
 
 func TestSymptomsFollowTheirCause(t *testing.T) {
 	s := triagetest.New(t)
@@ -58,18 +59,18 @@ func TestSymptomsFollowTheirCause(t *testing.T) {
 	if row.ID != cause.Problem || row.Severity != "critical" || row.Runs != 2 || row.Symptoms[0].CausedBy != row.ID {
 		t.Errorf("the row is %+v", row)
 	}
-	wantRows(t, s, api.ProblemFilter{Flat: true}, "hibernation-stalled@crypt new", "frame-overrun@arena new", "frame-overrun@crypt new")
-	wantRows(t, s, api.ProblemFilter{Rule: []string{"frame-overrun"}}, "frame-overrun@arena new", "frame-overrun@crypt new")
-	wantRows(t, s, api.ProblemFilter{Zone: []string{"arena"}}, "frame-overrun@arena new")
+	wantRows(t, s, model.ProblemFilter{Flat: true}, "hibernation-stalled@crypt new", "frame-overrun@arena new", "frame-overrun@crypt new")
+	wantRows(t, s, model.ProblemFilter{Rule: []string{"frame-overrun"}}, "frame-overrun@arena new", "frame-overrun@crypt new")
+	wantRows(t, s, model.ProblemFilter{Zone: []string{"arena"}}, "frame-overrun@arena new")
 
 	_, err := s.Triage(t.Context(), api.Triage{IDs: []string{cause.ID}, Status: api.TriageExpected, Owner: new("ai")})
 	s.Must(err)
-	wantRows(t, s, api.ProblemFilter{Owner: []string{"ai"}}, "hibernation-stalled@crypt expected [frame-overrun@arena expected, frame-overrun@crypt expected]")
+	wantRows(t, s, model.ProblemFilter{Owner: []string{"ai"}}, "hibernation-stalled@crypt expected [frame-overrun@arena expected, frame-overrun@crypt expected]")
 	wantStatus(t, s, overruns[1], "expected")
 
 	// The same overrun with no such cause is nobody's yet.
 	alone := s.Find(s.Play(telemetry.Run{Build: "b2"}), analysis.Finding{Rule: "frame-overrun"})
-	row = wantRows(t, s, api.ProblemFilter{Status: []string{"new"}}, "frame-overrun@crypt new")[0]
+	row = wantRows(t, s, model.ProblemFilter{Status: []string{"new"}}, "frame-overrun@crypt new")[0]
 	if row.ID != overruns[0].Problem || row.Finding != alone.ID || row.Runs != 1 || row.Severity != "warning" || row.Owner != "" {
 		t.Errorf("the overrun's own row is %+v", row)
 	}
@@ -91,7 +92,7 @@ func TestASymptomKeepsItsOwnDecision(t *testing.T) {
 	s.Mark(api.TriageExpected, overruns[1].ID)
 	s.Mark(api.TriageFixed, cause.ID)
 	wantRows(t, s, all, "hibernation-stalled@crypt fixed [frame-overrun@arena expected, frame-overrun@crypt acknowledged]")
-	if row := wantRows(t, s, api.ProblemFilter{Status: []string{"new", "acknowledged"}}, "frame-overrun@crypt acknowledged")[0]; !row.OwnStatus {
+	if row := wantRows(t, s, model.ProblemFilter{Status: []string{"new", "acknowledged"}}, "frame-overrun@crypt acknowledged")[0]; !row.OwnStatus {
 		t.Errorf("the symptom is %+v", row)
 	}
 
@@ -106,7 +107,7 @@ func TestASymptomKeepsItsOwnDecision(t *testing.T) {
 func TestChainsOfCauses(t *testing.T) {
 	s := triagetest.New(t)
 	run := s.Play(telemetry.Run{})
-	var chain []api.Finding
+	var chain []model.Finding
 	causedBy := ""
 	for _, rule := range []string{"pool-leak", "pool-exhausted", "hitch", "frame-overrun"} {
 		chain = append(chain, s.Find(run, analysis.Finding{Rule: rule, CausedBy: causedBy}))
@@ -178,7 +179,7 @@ func TestZonesAreTriagedTogetherOrApart(t *testing.T) {
 	// A cost that is accepted in some zones is still reported in the next.
 	s.Mark(api.TriageExpected, beach.ID, cove.ID)
 	s.Burst("b4", "wreck")
-	wantRows(t, s, api.ProblemFilter{Status: []string{"new"}}, "spawn-burst@wreck new")
+	wantRows(t, s, model.ProblemFilter{Status: []string{"new"}}, "spawn-burst@wreck new")
 }
 
 func TestSilencesOnAFault(t *testing.T) {
@@ -190,19 +191,19 @@ func TestSilencesOnAFault(t *testing.T) {
 		_, err := s.Silence(t.Context(), r)
 		s.Must(err)
 	}
-	bursts, stalls := api.ProblemFilter{Rule: []string{"spawn-burst"}}, api.ProblemFilter{Rule: []string{"hibernation-stalled"}}
+	bursts, stalls := model.ProblemFilter{Rule: []string{"spawn-burst"}}, model.ProblemFilter{Rule: []string{"hibernation-stalled"}}
 	reef := s.Burst("b1", "reef")
 	s.Burst("b1", "beach")
-	silence(api.SilenceRequest{SilenceMatch: api.SilenceMatch{Problem: reef.ID}, Only: true})
+	silence(api.SilenceRequest{SilenceMatch: model.SilenceMatch{Problem: reef.ID}, Only: true})
 	wantRows(t, s, bursts, "spawn-burst@beach new [spawn-burst@reef new silenced]")
-	silence(api.SilenceRequest{SilenceMatch: api.SilenceMatch{Problem: reef.ID}})
+	silence(api.SilenceRequest{SilenceMatch: model.SilenceMatch{Problem: reef.ID}})
 	s.Burst("b1", "cove")
 	wantRows(t, s, bursts, "spawn-burst@reef new silenced [spawn-burst@beach new silenced, spawn-burst@cove new silenced]")
 
 	cause, overruns := s.Stall("b1", "crypt", "arena")
-	silence(api.SilenceRequest{SilenceMatch: api.SilenceMatch{Problem: overruns[1].ID}})
+	silence(api.SilenceRequest{SilenceMatch: model.SilenceMatch{Problem: overruns[1].ID}})
 	wantRows(t, s, stalls, "hibernation-stalled@crypt new [frame-overrun@arena new silenced, frame-overrun@crypt new]")
-	silence(api.SilenceRequest{SilenceMatch: api.SilenceMatch{Problem: cause.ID}})
+	silence(api.SilenceRequest{SilenceMatch: model.SilenceMatch{Problem: cause.ID}})
 	wantRows(t, s, stalls, "hibernation-stalled@crypt new silenced [frame-overrun@arena new silenced, frame-overrun@crypt new silenced]")
 }
 

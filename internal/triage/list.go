@@ -11,10 +11,10 @@ import (
 
 // Part returns those findings of a problem that have the given root cause, or none, as
 // they stand. Where there are no such findings, the problem's others stand in.
-func (x *Index) Part(id, cause string) api.Problem {
+func (x *Index) Part(id, cause string) model.Problem {
 	parts := x.parts[id]
 	if len(parts) == 0 {
-		return api.Problem{}
+		return model.Problem{}
 	}
 	return parts[max(0, slices.IndexFunc(parts, func(p *part) bool { return p.CausedBy == cause }))].Problem
 }
@@ -63,7 +63,7 @@ func perProblem(parts []*part) (records []store.ProblemRecord) {
 	return records
 }
 
-func problemsOf(records []store.ProblemRecord) (problems []api.Problem) {
+func problemsOf(records []store.ProblemRecord) (problems []model.Problem) {
 	for _, r := range records {
 		problems = append(problems, r.Problem)
 	}
@@ -72,8 +72,8 @@ func problemsOf(records []store.ProblemRecord) (problems []api.Problem) {
 
 // list returns what matches a filter, last seen first. A zone or symptom that
 // matches, while its fault does not, is listed by itself.
-func (x *Index) list(f api.ProblemFilter) []api.Problem {
-	problems, listed := []api.Problem{}, map[string]bool{}
+func (x *Index) list(f model.ProblemFilter) []model.Problem {
+	problems, listed := []model.Problem{}, map[string]bool{}
 	add := func(r store.ProblemRecord) bool {
 		matches := r.Selected && allows(f.Rule, r.Rule) && allows(f.Zone, r.Zone) &&
 			allows(f.Status, r.Status) && allows(f.Owner, r.Owner) && allows(f.Severity, r.Severity)
@@ -104,7 +104,7 @@ func (x *Index) list(f api.ProblemFilter) []api.Problem {
 			add(p.ProblemRecord)
 		}
 	}
-	slices.SortFunc(problems, func(a, b api.Problem) int { return cmp.Or(b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(problems, func(a, b model.Problem) int { return cmp.Or(b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID)) })
 	return problems
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -22,7 +23,7 @@ const (
 var daysOrWeeks = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
 
 // Silences lists silences, newest first.
-func (s *Service) Silences(ctx context.Context, f api.SilenceFilter) ([]api.Silence, error) {
+func (s *Service) Silences(ctx context.Context, f api.SilenceFilter) ([]model.Silence, error) {
 	if f.Expired {
 		return s.store.Silences(ctx, time.Time{})
 	}
@@ -30,33 +31,33 @@ func (s *Service) Silences(ctx context.Context, f api.SilenceFilter) ([]api.Sile
 }
 
 // Silence stops alerts for the problems that match, those yet to appear included.
-func (s *Service) Silence(ctx context.Context, r api.SilenceRequest) (api.Silence, error) {
+func (s *Service) Silence(ctx context.Context, r api.SilenceRequest) (model.Silence, error) {
 	now := s.now().UTC().Truncate(time.Millisecond)
-	if r.SilenceMatch == (api.SilenceMatch{}) {
-		return api.Silence{}, api.Invalid("say what to silence: a problem, game, rule, device or zone")
+	if r.SilenceMatch == (model.SilenceMatch{}) {
+		return model.Silence{}, model.Invalid("say what to silence: a problem, game, rule, device or zone")
 	}
 	if max(len(r.Game), len(r.Rule), len(r.Device), len(r.Zone)) > telemetry.MaxNameBytes {
-		return api.Silence{}, api.Invalid("a game, rule, device or zone is at most %d bytes long", telemetry.MaxNameBytes)
+		return model.Silence{}, model.Invalid("a game, rule, device or zone is at most %d bytes long", telemetry.MaxNameBytes)
 	}
 	if err := checkRemark(r.Note, r.By); err != nil {
-		return api.Silence{}, err
+		return model.Silence{}, err
 	}
 	until, err := silenceEnd(r, now)
 	if err != nil {
-		return api.Silence{}, err
+		return model.Silence{}, err
 	}
 	allZones := false
 	if r.Problem != "" {
 		x, problemOf, err := s.resolve(ctx, []string{r.Problem})
 		if err != nil {
-			return api.Silence{}, err
+			return model.Silence{}, err
 		}
 		r.Problem = problemOf[r.Problem]
 		if zones := x.zonesLedBy(r.Problem); zones != nil && !r.Only && zones[0].Zone != "" {
 			_, allZones = culpritOf(zones[0].ProblemRecord)
 		}
 	}
-	silence := api.Silence{
+	silence := model.Silence{
 		ID: "s-" + strings.ToLower(rand.Text()[:12]), SilenceMatch: r.SilenceMatch, AllZones: allZones,
 		Created: now, Until: until.UTC().Truncate(time.Millisecond), Note: r.Note, By: r.By,
 	}
@@ -64,10 +65,10 @@ func (s *Service) Silence(ctx context.Context, r api.SilenceRequest) (api.Silenc
 }
 
 // Expire ends a silence now.
-func (s *Service) Expire(ctx context.Context, id string) (api.Silence, error) {
+func (s *Service) Expire(ctx context.Context, id string) (model.Silence, error) {
 	silences, err := s.Silences(ctx, api.SilenceFilter{Expired: true})
 	if err != nil {
-		return api.Silence{}, err
+		return model.Silence{}, err
 	}
 	for _, silence := range silences {
 		if silence.ID != id {
@@ -78,23 +79,23 @@ func (s *Service) Expire(ctx context.Context, id string) (api.Silence, error) {
 		}
 		return silence, s.store.PutSilence(ctx, silence)
 	}
-	return api.Silence{}, api.NotFound("there is no silence %.80q; `telemd silences` lists them", id)
+	return model.Silence{}, model.NotFound("there is no silence %.80q; `telemd silences` lists them", id)
 }
 
 func silenceEnd(r api.SilenceRequest, now time.Time) (time.Time, error) {
 	if (r.For == "") == r.Until.IsZero() {
-		return now, api.Invalid("say either how long the silence is for, such as 12h or 3d, or until when")
+		return now, model.Invalid("say either how long the silence is for, such as 12h or 3d, or until when")
 	}
 	until := r.Until
 	if r.For != "" {
 		length, err := parseLength(r.For)
 		if err != nil {
-			return now, api.Invalid("%.40q is not a length of time; write it as 90m, 12h, 3d or 2w", r.For)
+			return now, model.Invalid("%.40q is not a length of time; write it as 90m, 12h, 3d or 2w", r.For)
 		}
 		until = now.Add(length)
 	}
 	if !until.After(now) || until.Sub(now) > longestSilence {
-		return now, api.Invalid("a silence ends in the future, within a year; mark a problem expected to quieten it for good")
+		return now, model.Invalid("a silence ends in the future, within a year; mark a problem expected to quieten it for good")
 	}
 	return until, nil
 }
@@ -113,7 +114,7 @@ func parseLength(text string) (time.Duration, error) {
 }
 
 // applySilences notes the silences that cover a part, which is one of the given zones of a fault, or a symptom.
-func (p *part) applySilences(silences []api.Silence, zones []*part) {
+func (p *part) applySilences(silences []model.Silence, zones []*part) {
 	matches := func(want, have string) bool { return want == "" || strings.EqualFold(want, have) }
 	for _, s := range silences {
 		named := matches(s.Problem, p.ID) || s.AllZones && slices.ContainsFunc(zones, func(zone *part) bool { return zone.ID == s.Problem })
@@ -123,8 +124,8 @@ func (p *part) applySilences(silences []api.Silence, zones []*part) {
 	}
 }
 
-func (p *part) addSilence(s api.Silence) {
-	if !slices.ContainsFunc(p.silences, func(other api.Silence) bool { return other.ID == s.ID }) {
+func (p *part) addSilence(s model.Silence) {
+	if !slices.ContainsFunc(p.silences, func(other model.Silence) bool { return other.ID == s.ID }) {
 		p.silences, p.SilencedUntil = append(p.silences, s), latest(p.SilencedUntil, s.Until)
 	}
 }

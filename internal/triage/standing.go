@@ -17,10 +17,10 @@ type buildOrder map[store.GameBuild]time.Time
 
 // standing works out where a problem stands from its findings and its log. A
 // reopening is not written down, so it goes away if its finding is withdrawn.
-func standing(record store.ProblemRecord, log []api.TriageEntry, builds buildOrder) api.Problem {
+func standing(record store.ProblemRecord, log []model.TriageEntry, builds buildOrder) model.Problem {
 	p := record.Problem
 	// statusOf holds the latest status given to each shift, and to the problem as a whole.
-	statusOf, lastFixed := map[string]api.TriageEntry{}, false
+	statusOf, lastFixed := map[string]model.TriageEntry{}, false
 	for _, entry := range log {
 		if entry.Owner != nil {
 			p.Owner = *entry.Owner
@@ -79,7 +79,7 @@ func currentShifts(record store.ProblemRecord) []string {
 
 // showsAgain reports whether a build that should hold the fix has the problem.
 // Where a build is not named, or has no runs, the time of the entry stands in for it.
-func (b buildOrder) showsAgain(record store.ProblemRecord, fixed api.TriageEntry) bool {
+func (b buildOrder) showsAgain(record store.ProblemRecord, fixed model.TriageEntry) bool {
 	if record.LastUnnamed.After(fixed.Time) {
 		return true
 	}

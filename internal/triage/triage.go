@@ -10,6 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -25,7 +26,7 @@ type Service struct {
 func New(s *store.Store, now func() time.Time) *Service { return &Service{store: s, now: now} }
 
 // Problems lists faults, each as the problem that leads it, last seen first. Given ids, it lists those problems.
-func (s *Service) Problems(ctx context.Context, f api.ProblemFilter) ([]api.Problem, error) {
+func (s *Service) Problems(ctx context.Context, f model.ProblemFilter) ([]model.Problem, error) {
 	for _, status := range f.Status {
 		if err := checkStatus(status); err != nil {
 			return nil, err
@@ -51,12 +52,12 @@ func (s *Service) Problem(ctx context.Context, id string) (api.ProblemDetail, er
 	}
 	id = problemOf[id]
 	return api.ProblemDetail{
-		Problem: x.problem(id).Problem, Log: append([]api.TriageEntry{}, x.parts[id][0].log...), Silences: append([]api.Silence{}, x.parts[id][0].silences...),
+		Problem: x.problem(id).Problem, Log: append([]model.TriageEntry{}, x.parts[id][0].log...), Silences: append([]model.Silence{}, x.parts[id][0].silences...),
 	}, nil
 }
 
 // Load reads the problems of the filter's games and devices, or of those of its ids.
-func (s *Service) Load(ctx context.Context, f api.ProblemFilter) (*Index, error) {
+func (s *Service) Load(ctx context.Context, f model.ProblemFilter) (*Index, error) {
 	records, err := s.store.Problems(ctx, f)
 	if err != nil {
 		return nil, err
@@ -105,19 +106,19 @@ func (s *Service) resolve(ctx context.Context, ids []string) (*Index, map[string
 	x := &Index{}
 	if len(problemIDs) > 0 {
 		var err error
-		if x, err = s.Load(ctx, api.ProblemFilter{ID: problemIDs}); err != nil {
+		if x, err = s.Load(ctx, model.ProblemFilter{ID: problemIDs}); err != nil {
 			return nil, nil, err
 		}
 	}
 	for _, id := range ids {
 		if x.parts[problemOf[id]] == nil {
-			return nil, nil, api.NotFound("there is no problem or finding %.80q, or it was withdrawn; `telemd problems` lists them", id)
+			return nil, nil, model.NotFound("there is no problem or finding %.80q, or it was withdrawn; `telemd problems` lists them", id)
 		}
 	}
 	return x, problemOf, nil
 }
 
 // findings returns findings in any state.
-func (s *Service) findings(ctx context.Context, ids ...string) ([]api.Finding, error) {
-	return s.store.Findings(ctx, api.FindingFilter{ID: ids, State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn}})
+func (s *Service) findings(ctx context.Context, ids ...string) ([]model.Finding, error) {
+	return s.store.Findings(ctx, model.FindingFilter{ID: ids, State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn}})
 }

@@ -1,7 +1,6 @@
 package triage_test
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/triage/triagetest"
 	"github.com/telemd/telemd/telemetry"
@@ -21,14 +21,14 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func problemOf(t *testing.T, s *triagetest.Fixture, f api.Finding) api.Problem {
+func problemOf(t *testing.T, s *triagetest.Fixture, f model.Finding) model.Problem {
 	t.Helper()
 	detail, err := s.Problem(t.Context(), f.Problem)
 	s.Must(err)
 	return detail.Problem
 }
 
-func wantStatus(t *testing.T, s *triagetest.Fixture, f api.Finding, want string) {
+func wantStatus(t *testing.T, s *triagetest.Fixture, f model.Finding, want string) {
 	t.Helper()
 	p := problemOf(t, s, f)
 	got := p.Status
@@ -42,7 +42,7 @@ func wantStatus(t *testing.T, s *triagetest.Fixture, f api.Finding, want string)
 
 func wantRefusal(t *testing.T, err error, status int, text string) {
 	t.Helper()
-	if refusal, refused := errors.AsType[*api.Error](err); !refused || refusal.Status != status || !strings.Contains(refusal.Message, text) {
+	if refusal, refused := api.AsError(err); !refused || refusal.Status != status || !strings.Contains(refusal.Message, text) {
 		t.Errorf("got %v, want %d with %q", err, status, text)
 	}
 }
@@ -57,7 +57,7 @@ func TestProblemsGroupFindingsOverRuns(t *testing.T) {
 	s.Become(s.Hitch("b3"), analysis.StateWithdrawn)
 	other := s.Find(s.Play(telemetry.Run{Build: "b2", Device: "pc"}), analysis.Finding{})
 
-	want := api.Problem{
+	want := model.Problem{
 		ID: first.Problem, Game: "keep", Rule: "hitch", Device: "deck", Zone: "crypt", Finding: newest.ID, Title: "the newest",
 		Severity: "critical", Findings: 3, Open: 1, Runs: 2, FirstBuild: "b1", LastBuild: "b2",
 		FirstSeen: first.Time, LastSeen: newest.EndTime, Status: "new", ExpectedFindings: []string{},
@@ -67,29 +67,29 @@ func TestProblemsGroupFindingsOverRuns(t *testing.T) {
 	}
 
 	s.Mark(api.TriageAcknowledged, other.ID)
-	lists := func(f api.ProblemFilter, want ...string) {
+	lists := func(f model.ProblemFilter, want ...string) {
 		t.Helper()
 		problems, err := s.Problems(t.Context(), f)
-		if err != nil || !slices.EqualFunc(problems, want, func(p api.Problem, id string) bool { return p.ID == id }) {
+		if err != nil || !slices.EqualFunc(problems, want, func(p model.Problem, id string) bool { return p.ID == id }) {
 			t.Errorf("%+v lists %v (%v), want %v", f, problems, err, want)
 		}
 	}
-	lists(api.ProblemFilter{}, first.Problem, other.Problem)
-	lists(api.ProblemFilter{Limit: 1}, first.Problem)
-	lists(api.ProblemFilter{Offset: 1}, other.Problem)
-	lists(api.ProblemFilter{Offset: 9})
-	lists(api.ProblemFilter{Status: []string{"acknowledged"}}, other.Problem)
-	lists(api.ProblemFilter{Severity: []string{"critical"}}, first.Problem)
-	lists(api.ProblemFilter{Build: []string{"b1"}}, first.Problem)
-	lists(api.ProblemFilter{Build: []string{"b3"}})
-	lists(api.ProblemFilter{Zone: []string{`'); DROP TABLE triage_rows; -- $1 ? {x}`}})
+	lists(model.ProblemFilter{}, first.Problem, other.Problem)
+	lists(model.ProblemFilter{Limit: 1}, first.Problem)
+	lists(model.ProblemFilter{Offset: 1}, other.Problem)
+	lists(model.ProblemFilter{Offset: 9})
+	lists(model.ProblemFilter{Status: []string{"acknowledged"}}, other.Problem)
+	lists(model.ProblemFilter{Severity: []string{"critical"}}, first.Problem)
+	lists(model.ProblemFilter{Build: []string{"b1"}}, first.Problem)
+	lists(model.ProblemFilter{Build: []string{"b3"}})
+	lists(model.ProblemFilter{Zone: []string{`'); DROP TABLE triage_rows; -- $1 ? {x}`}})
 }
 
 func TestTheLogOnlyGrows(t *testing.T) {
 	s := triagetest.New(t)
 	crypt := s.Hitch("b1")
 	stairs := s.Find(s.Play(telemetry.Run{}), analysis.Finding{Zone: "stairs"})
-	say := func(change api.Triage) []api.Problem {
+	say := func(change api.Triage) []model.Problem {
 		t.Helper()
 		problems, err := s.Triage(t.Context(), change)
 		s.Must(err)
@@ -162,7 +162,7 @@ func TestFixedReopensOnALaterBuild(t *testing.T) {
 
 func TestExpectedCoversOneShift(t *testing.T) {
 	s := triagetest.New(t)
-	wantCovered := func(want string, shifts ...api.Finding) {
+	wantCovered := func(want string, shifts ...model.Finding) {
 		t.Helper()
 		expected, err := s.Store.Expected(t.Context())
 		s.Must(err)
@@ -211,7 +211,7 @@ func TestFixedRegression(t *testing.T) {
 func TestSilences(t *testing.T) {
 	s := triagetest.New(t)
 	f := s.Hitch("b1")
-	silence := func(match api.SilenceMatch, length string) api.Silence {
+	silence := func(match model.SilenceMatch, length string) model.Silence {
 		t.Helper()
 		made, err := s.Silence(t.Context(), api.SilenceRequest{SilenceMatch: match, For: length})
 		s.Must(err)
@@ -223,9 +223,9 @@ func TestSilences(t *testing.T) {
 			t.Errorf("silenced until %v, want %v", got, want)
 		}
 	}
-	silence(api.SilenceMatch{Game: "keep", Device: "pc"}, "2w")
+	silence(model.SilenceMatch{Game: "keep", Device: "pc"}, "2w")
 	wantUntil(time.Time{})
-	short, long := silence(api.SilenceMatch{Problem: f.ID}, "90m"), silence(api.SilenceMatch{Zone: "Crypt"}, "1.5d")
+	short, long := silence(model.SilenceMatch{Problem: f.ID}, "90m"), silence(model.SilenceMatch{Zone: "Crypt"}, "1.5d")
 	wantUntil(s.Now.Add(36 * time.Hour))
 	_, err := s.Expire(t.Context(), long.ID)
 	s.Must(err)
@@ -238,7 +238,7 @@ func TestSilences(t *testing.T) {
 		t.Errorf("%d silences are active of %d, want 1 of 3", len(active), len(all))
 	}
 
-	keep := api.SilenceMatch{Game: "keep"}
+	keep := model.SilenceMatch{Game: "keep"}
 	for text, request := range map[string]api.SilenceRequest{
 		"what to silence": {For: "1h"},
 		"how long":        {SilenceMatch: keep},

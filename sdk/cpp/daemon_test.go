@@ -7,9 +7,9 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // playAcrossARestart runs the example game against a daemon that stops in mid-run.
@@ -50,7 +50,7 @@ func playAcrossARestart(t *testing.T, example string) {
 	if _, err := fmt.Sscanf(output.String(), "run %s played %d frames and dropped 0", &id, &frames); err != nil {
 		t.Fatalf("%v in %q", err, &output)
 	}
-	if run := daemon.WaitFinal(id)[0]; run.State != api.RunEnded || run.Frames != frames || run.MissingFrames != 0 || stored() != fmt.Sprint(frames) {
+	if run := daemon.WaitFinal(id)[0]; run.State != model.RunEnded || run.Frames != frames || run.MissingFrames != 0 || stored() != fmt.Sprint(frames) {
 		t.Errorf("the game played %d frames; %s are stored, and the run is %+v", frames, stored(), run)
 	}
 	t.Logf("all %d frames arrived; the game said: %s", frames, complained())

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -72,7 +72,7 @@ func TestARequestCarriesItsTokenAndEscapesItsText(t *testing.T) {
 	})
 	c := connect(t, client.Options{URL: plain.URL() + "/proxied/", Token: "pasted\n"})
 	_, deleteErr := c.DeleteRun(t.Context(), "a/b?c")
-	_, listErr := c.Runs(t.Context(), api.RunFilter{Build: []string{"x&y"}})
+	_, listErr := c.Runs(t.Context(), model.RunFilter{Build: []string{"x&y"}})
 	testenv.Check(t, errors.Join(deleteErr, listErr))
 	for _, want := range []string{"DELETE /proxied/api/v1/runs/a%2Fb%3Fc Bearer pasted", "GET /proxied/api/v1/runs?build=x%26y Bearer pasted"} {
 		if got := <-seen; got != want {

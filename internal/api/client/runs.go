@@ -12,11 +12,12 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/wait"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Runs lists runs, newest first.
-func (c *Client) Runs(ctx context.Context, filter api.RunFilter) ([]api.Run, error) {
-	return Get[[]api.Run](ctx, c, "/runs", filter)
+func (c *Client) Runs(ctx context.Context, filter model.RunFilter) ([]model.Run, error) {
+	return Get[[]model.Run](ctx, c, "/runs", filter)
 }
 
 // Run returns a run with its summary.
@@ -25,13 +26,13 @@ func (c *Client) Run(ctx context.Context, id string) (api.RunDetail, error) {
 }
 
 // EditRun relabels, pins or excludes a run.
-func (c *Client) EditRun(ctx context.Context, id string, edit api.RunEdit) (api.Run, error) {
-	return sendJSON[api.Run](ctx, c, http.MethodPatch, runPath(id), edit)
+func (c *Client) EditRun(ctx context.Context, id string, edit api.RunEdit) (model.Run, error) {
+	return sendJSON[model.Run](ctx, c, http.MethodPatch, runPath(id), edit)
 }
 
 // AnalyzeRun has a run analysed again. It is live until that is done.
-func (c *Client) AnalyzeRun(ctx context.Context, id string) (api.Run, error) {
-	return Post[api.Run](ctx, c, runPath(id)+"/analyze", struct{}{})
+func (c *Client) AnalyzeRun(ctx context.Context, id string) (model.Run, error) {
+	return Post[model.Run](ctx, c, runPath(id)+"/analyze", struct{}{})
 }
 
 // DeleteRun removes a run for good.
@@ -42,8 +43,8 @@ func (c *Client) DeleteRun(ctx context.Context, id string) (api.Deleted, error) 
 func runPath(id string) string { return "/runs/" + url.PathEscape(id) }
 
 // Findings lists findings, newest first.
-func (c *Client) Findings(ctx context.Context, filter api.FindingFilter) ([]api.Finding, error) {
-	return Get[[]api.Finding](ctx, c, "/findings", filter)
+func (c *Client) Findings(ctx context.Context, filter model.FindingFilter) ([]model.Finding, error) {
+	return Get[[]model.Finding](ctx, c, "/findings", filter)
 }
 
 // Status returns the daemon's account of itself.
@@ -81,41 +82,41 @@ func (c *Client) Flush(ctx context.Context) error {
 
 // WaitFinal waits until all that was sent is stored and the runs are ended or
 // lost, and returns them in the order given.
-func (c *Client) WaitFinal(ctx context.Context, ids ...string) ([]api.Run, error) {
+func (c *Client) WaitFinal(ctx context.Context, ids ...string) ([]model.Run, error) {
 	if err := c.Flush(ctx); err != nil {
 		return nil, err
 	}
-	final := map[string]api.Run{}
+	final := map[string]model.Run{}
 	// Ids travel in the URL, so ask for a few at a time.
 	for some := range slices.Chunk(ids, 100) {
 		if err := c.waitFinal(ctx, some, final); err != nil {
 			return nil, err
 		}
 	}
-	runs := make([]api.Run, len(ids))
+	runs := make([]model.Run, len(ids))
 	for i, id := range ids {
 		runs[i] = final[id]
 	}
 	return runs, nil
 }
 
-func (c *Client) waitFinal(ctx context.Context, ids []string, final map[string]api.Run) error {
+func (c *Client) waitFinal(ctx context.Context, ids []string, final map[string]model.Run) error {
 	for pause, checked := 25*time.Millisecond, false; ; pause = min(pause*3/2, time.Second) {
 		// After the first look, leave out live runs, whose figures are costly.
-		filter := api.RunFilter{ID: ids, Limit: len(ids)}
+		filter := model.RunFilter{ID: ids, Limit: len(ids)}
 		if checked {
-			filter.State = []string{api.RunEnded, api.RunLost}
+			filter.State = []string{model.RunEnded, model.RunLost}
 		}
-		var runs []api.Run
+		var runs []model.Run
 		if err := retry(ctx, true, func() (err error) { runs, err = c.Runs(ctx, filter); return err }); err != nil {
 			return err
 		}
 		for _, id := range ids {
-			at := slices.IndexFunc(runs, func(run api.Run) bool { return run.ID == id })
+			at := slices.IndexFunc(runs, func(run model.Run) bool { return run.ID == id })
 			if at < 0 && !checked {
 				return c.whyNotStored(ctx, id)
 			}
-			if at >= 0 && runs[at].State != api.RunLive {
+			if at >= 0 && runs[at].State != model.RunLive {
 				final[id] = runs[at]
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -54,7 +55,7 @@ func TestWaitFinalKeepsTheOrderOfMoreRunsThanFitInOneRequest(t *testing.T) {
 	}
 	d.Send(batches...)
 	for i, run := range d.WaitFinal(ids...) {
-		if run.ID != ids[i] || run.State != api.RunEnded {
+		if run.ID != ids[i] || run.State != model.RunEnded {
 			t.Errorf("run %d is %s and %s, want %s", i, run.ID, run.State, ids[i])
 		}
 	}
@@ -63,7 +64,7 @@ func TestWaitFinalKeepsTheOrderOfMoreRunsThanFitInOneRequest(t *testing.T) {
 func TestWaitFinalWaitsThroughARestart(t *testing.T) {
 	ok := func(body string) http.HandlerFunc { return answer(http.StatusOK, body) }
 	c, _ := serve(t, ok("{}"), ok(`[{"id": "r", "state": "live"}]`), hangUp, hangUp, ok("[]"), ok(`[{"id": "r", "state": "lost"}]`))
-	if runs, err := c.WaitFinal(t.Context(), "r"); err != nil || runs[0].State != api.RunLost {
+	if runs, err := c.WaitFinal(t.Context(), "r"); err != nil || runs[0].State != model.RunLost {
 		t.Errorf("got %+v, %v", runs, err)
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"log/slog"
 	"testing"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -83,7 +83,7 @@ func (d *Daemon) Send(batches ...*telemetry.Batch) {
 }
 
 // WaitFinal waits until the runs are ended or lost, and returns them.
-func (d *Daemon) WaitFinal(ids ...string) []api.Run {
+func (d *Daemon) WaitFinal(ids ...string) []model.Run {
 	d.t.Helper()
 	ctx, cancel := context.WithTimeout(d.t.Context(), testenv.Patience)
 	defer cancel()
@@ -93,7 +93,7 @@ func (d *Daemon) WaitFinal(ids ...string) []api.Run {
 }
 
 // Findings lists the findings that match.
-func (d *Daemon) Findings(filter api.FindingFilter) []api.Finding {
+func (d *Daemon) Findings(filter model.FindingFilter) []model.Finding {
 	d.t.Helper()
 	findings, err := d.Client.Findings(d.t.Context(), filter)
 	d.check(err)

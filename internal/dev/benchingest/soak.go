@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -95,7 +95,7 @@ func (s *soak) lookForFindings(ctx context.Context, daemon *client.Client) {
 	if len(runs) == 0 {
 		return
 	}
-	findings, _ := daemon.Findings(ctx, api.FindingFilter{Run: runs, Rule: []string{"hitch"}})
+	findings, _ := daemon.Findings(ctx, model.FindingFilter{Run: runs, Rule: []string{"hitch"}})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range findings {

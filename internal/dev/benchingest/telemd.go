@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -58,7 +58,7 @@ func (b bench) throughTelemd(ctx context.Context, watcher *soak) (spent cost, er
 		return spent, err
 	}
 	err = waitFor(ctx, func() (bool, error) {
-		ended, err := queryNumber(ctx, dsn, "SELECT count() FROM runs WHERE state = '"+api.RunEnded+"'")
+		ended, err := queryNumber(ctx, dsn, "SELECT count() FROM runs WHERE state = '"+model.RunEnded+"'")
 		return int(ended) == b.games, err
 	})
 	if err != nil {

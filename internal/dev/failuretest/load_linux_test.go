@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -111,7 +111,7 @@ func (l *load) wantAllStoredOnce(d *daemon) {
 		l.t.Fatal(err)
 	}
 	for game, run := range runs {
-		if run.State != api.RunEnded || run.Frames != l.framesOfEachRun[game] || run.MissingFrames != 0 || len(run.Warnings) > 0 {
+		if run.State != model.RunEnded || run.Frames != l.framesOfEachRun[game] || run.MissingFrames != 0 || len(run.Warnings) > 0 {
 			l.t.Errorf("%d frames were acknowledged, and the run is %+v", l.framesOfEachRun[game], run)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type experiment struct {
@@ -126,7 +127,7 @@ func (s shift) firstNight(l *lab) []score {
 	return []score{fails, right, one}
 }
 
-func (s shift) explains(found api.Shift) bool {
+func (s shift) explains(found model.Shift) bool {
 	return len(found.Causes) > 0 && strings.HasPrefix(found.Causes[0].Name, s.cause) && found.Causes[0].Kind == s.kind && (s.zone == "" || found.Zone == s.zone)
 }
 
@@ -186,7 +187,7 @@ func tours(l *lab) []score {
 		nights := append(l.past(random, low, onset, 1, -1), l.past(random, slower, month-onset, 1, -1)...)
 		runs := append(label(low, "low", nights), label(high, "high", l.past(random, high, month, 1, -1))...)
 		found := judge.Gate(runs, buildName(month-1)).Regressions
-		right := slices.ContainsFunc(found, func(s api.Shift) bool { return s.Zone == "crypt" && s.Config == "low" })
+		right := slices.ContainsFunc(found, func(s model.Shift) bool { return s.Zone == "crypt" && s.Config == "low" })
 		named.add(right)
 		alone.add(right && len(found) == 1)
 	}

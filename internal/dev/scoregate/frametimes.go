@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -150,7 +151,7 @@ func frameNights(stretch []float64, runs int, factor float64) (nights []night) {
 
 // blamesLast reports whether the last of some nights fails as the first bad build.
 func blamesLast(nights []night) bool {
-	return slices.ContainsFunc(verdictOn(game{device: "pc"}, nights).Regressions, func(s api.Shift) bool {
+	return slices.ContainsFunc(verdictOn(game{device: "pc"}, nights).Regressions, func(s model.Shift) bool {
 		return s.FirstBad != nil && s.FirstBad.Build == buildName(len(nights)-1)
 	})
 }

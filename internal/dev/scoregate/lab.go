@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/experiment/bench"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -117,7 +118,7 @@ func label(g game, config string, nights []night) []judge.Run {
 	var runs []judge.Run
 	for n, summaries := range nights {
 		for i, summary := range summaries {
-			runs = append(runs, judge.Run{Summary: summary, Record: api.Run{State: api.RunEnded, Run: telemetry.Run{
+			runs = append(runs, judge.Run{Summary: summary, Record: model.Run{State: model.RunEnded, Run: telemetry.Run{
 				ID: fmt.Sprintf("%s-%d-%d", config, n, i), Game: "sim", Kind: telemetry.KindNightly, Device: g.device, Config: config,
 				Build: buildName(n), BuildTime: time.Unix(1.8e9, 0).AddDate(0, 0, n),
 			}}})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -31,8 +32,8 @@ func Measure(ctx context.Context, game sim.Options) (api.RunSummary, error) {
 	summary := r.Summarize(analysis.SummaryOptions{TargetFPS: func(string) float64 { return r.Run.TargetFPS }})
 	whole, _ := summary.Zone("")
 	last := len(r.Frame) - 1
-	return api.RunSummary{Summary: summary, Run: api.Run{
-		Run: r.Run, State: api.RunEnded, Frames: uint64(len(r.Frame)), DurationS: (r.TimeMS[last] + float64(r.FrameMS[last])) / 1000,
+	return api.RunSummary{Summary: summary, Run: model.Run{
+		Run: r.Run, State: model.RunEnded, Frames: uint64(len(r.Frame)), DurationS: (r.TimeMS[last] + float64(r.FrameMS[last])) / 1000,
 		FrameMS: whole.FrameMS, BudgetMS: 1000 / r.Run.TargetFPS, Warnings: []string{},
 	}}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present"
 )
 
@@ -66,7 +67,7 @@ func (c *chart) write(class string, x, y float64, text string) {
 }
 
 // trendChart shows a shift's figure over its builds, with each run, the level and the noise band.
-func trendChart(s api.Shift) *chart {
+func trendChart(s model.Shift) *chart {
 	points := s.History
 	if len(points) < 2 {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 //go:embed report.html
@@ -15,7 +16,7 @@ var pageSource string
 func HTML(w io.Writer, v api.Verdict, opts Options) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"details": detailsOf, "trend": trendChart, "causes": causeChart, "histogram": histogramChart, "accept": acceptCommand,
-		"link": func(s api.Shift) string { return findingURL(opts, s) },
+		"link": func(s model.Shift) string { return findingURL(opts, s) },
 	}).Parse(pageSource)
 	if err != nil {
 		return err

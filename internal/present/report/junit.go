@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type junitSuite struct {
@@ -39,14 +40,14 @@ type junitProblem struct {
 // keeps the build from passing is an error, since a skipped test shows green.
 func JUnit(w io.Writer, v api.Verdict, _ Options) error {
 	suite := junitSuite{Name: plaintext.Line(strings.TrimSpace("telemd " + v.Game))}
-	add := func(name string, shifts []api.Shift, gaps []api.Gap) {
+	add := func(name string, shifts []model.Shift, gaps []api.Gap) {
 		c := junitCase{Class: "telemd." + cmp.Or(plaintext.Line(v.Game), "compare"), Name: plaintext.Line(name)}
 		var text strings.Builder
 		for _, s := range shifts {
 			text.WriteString(shiftText(s, false))
 		}
 		text.WriteString(strings.Join(lists.Map(gapMessages(gaps), plaintext.Line), "\n"))
-		if i := slices.IndexFunc(shifts, func(s api.Shift) bool { return !s.Unconfirmed }); i >= 0 {
+		if i := slices.IndexFunc(shifts, func(s model.Shift) bool { return !s.Unconfirmed }); i >= 0 {
 			c.Failure = &junitProblem{api.VerdictRegressed, plaintext.Line(shifts[i].Title), text.String()}
 			suite.Failures++
 		} else if len(gaps) > 0 {
@@ -59,7 +60,7 @@ func JUnit(w io.Writer, v api.Verdict, _ Options) error {
 	for _, s := range v.Series {
 		id := s.Series.ID
 		add(s.Series.Name,
-			slices.DeleteFunc(slices.Concat(v.Regressions, v.Unconfirmed), func(s api.Shift) bool { return s.Series != id }),
+			slices.DeleteFunc(slices.Concat(v.Regressions, v.Unconfirmed), func(s model.Shift) bool { return s.Series != id }),
 			slices.DeleteFunc(slices.Clone(v.Gaps), func(g api.Gap) bool { return g.Series != id }))
 		rest = slices.DeleteFunc(rest, func(g api.Gap) bool { return g.Series == id })
 	}

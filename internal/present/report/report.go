@@ -10,6 +10,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // mostListed bounds the lists within one shift; JSON has them whole.
@@ -26,7 +27,7 @@ type Options struct {
 // section is some shifts under a heading.
 type section struct {
 	Heading string
-	Shifts  []api.Shift
+	Shifts  []model.Shift
 	// Fails and Improved are set for regressions and for improvements.
 	Fails, Improved bool
 }
@@ -51,7 +52,7 @@ func heading(v api.Verdict) string {
 type detail struct{ Label, Text string }
 
 // detailsOf is what every format says of a shift, under its title.
-func detailsOf(s api.Shift, improved bool) []detail {
+func detailsOf(s model.Shift, improved bool) []detail {
 	var details []detail
 	add := func(label string, items ...string) {
 		if extra := len(items) - mostListed; extra > 0 {
@@ -109,7 +110,7 @@ func detailsOf(s api.Shift, improved bool) []detail {
 	return details
 }
 
-func unitOf(f api.Figure) string { return strings.TrimSpace(strings.TrimPrefix(f.Amount(0), "0")) }
+func unitOf(f model.Figure) string { return strings.TrimSpace(strings.TrimPrefix(f.Amount(0), "0")) }
 
 func signed(value float64) string {
 	if value > 0 {
@@ -118,7 +119,7 @@ func signed(value float64) string {
 	return plaintext.Precise(value)
 }
 
-func findingURL(opts Options, s api.Shift) string {
+func findingURL(opts Options, s model.Shift) string {
 	if opts.Server == "" || s.Finding == "" {
 		return ""
 	}

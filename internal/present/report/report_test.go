@@ -10,22 +10,23 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present/report"
 )
 
 // verdict has a regression in one series, a crash in another, and a third missing.
 func verdict(zone string) api.Verdict {
-	figure := api.Figure{Metric: "frame_ms", Unit: "ms", Before: 20, After: 21.5}
+	figure := model.Figure{Metric: "frame_ms", Unit: "ms", Before: 20, After: 21.5}
 	causes := []analysis.Cause{{Name: "tier_ms/enemy/full", MS: 1, Kind: "count"}, {Name: "tier_ms/enemy/full", MS: 0.4, Kind: "cost"}}
 	side := api.Side{Runs: []string{"a", "b"}, Histogram: []analysis.Bin{{FromMS: 20, ToMS: 21, Count: 90}, {FromMS: 21, ToMS: 22, Count: 10}}}
-	good, bad := api.BuildRef{Build: "n1", Commit: "aaa"}, api.BuildRef{Build: "n2", Commit: "bbb"}
-	setting := []api.Difference{{Kind: "setting", Name: "density", Before: "1", After: zone}}
+	good, bad := model.BuildRef{Build: "n1", Commit: "aaa"}, model.BuildRef{Build: "n2", Commit: "bbb"}
+	setting := []model.Difference{{Kind: "setting", Name: "density", Before: "1", After: zone}}
 	return api.Verdict{
 		Verdict: api.VerdictRegressed, Game: "keep", Before: "its history", After: "n2",
-		Regressions: []api.Shift{{
+		Regressions: []model.Shift{{
 			Series: "s-1", Title: "deck: frame_ms rose in " + zone, Figure: figure, Low: 1.2, High: 1.8, MeasuredIn: zone, Finding: "f-1",
 			LastGood: &good, FirstBad: &bad, Causes: causes, UnexplainedMS: 0.1, Differences: setting,
-			History: []api.TrendPoint{
+			History: []model.TrendPoint{
 				{BuildRef: good, Value: 20, Level: 20, Low: 19.7, High: 20.3, Values: []float64{20, 26}},
 				{BuildRef: bad, Value: 21.5, Level: 21.5, Low: 21.2, High: 21.8},
 			},
@@ -33,10 +34,10 @@ func verdict(zone string) api.Verdict {
 		Gaps: []api.Gap{{Kind: api.GapCrashed, Series: "s-2", Message: "pc: run r crashed"}, {Kind: api.GapMissing, Series: "s-3", Message: zone + ": no runs"}},
 		Series: []api.SeriesVerdict{
 			{
-				Series: api.Series{ID: "s-1", Name: "deck"}, Verdict: api.VerdictRegressed, Deck: "pass", DetectablePct: 3.9, Before: side, After: side, Differences: setting,
-				Zones: []api.ZoneComparison{{AddedMS: 1.5, Causes: causes, Figures: []api.Figure{figure}}, {Zone: zone, Figures: []api.Figure{figure}}},
+				Series: model.Series{ID: "s-1", Name: "deck"}, Verdict: api.VerdictRegressed, Deck: "pass", DetectablePct: 3.9, Before: side, After: side, Differences: setting,
+				Zones: []api.ZoneComparison{{AddedMS: 1.5, Causes: causes, Figures: []model.Figure{figure}}, {Zone: zone, Figures: []model.Figure{figure}}},
 			},
-			{Series: api.Series{ID: "s-2", Name: "pc"}, Verdict: api.VerdictInconclusive},
+			{Series: model.Series{ID: "s-2", Name: "pc"}, Verdict: api.VerdictInconclusive},
 		},
 	}
 }
@@ -70,7 +71,7 @@ func TestEveryFormatSaysWhyABuildIsInconclusive(t *testing.T) {
 	const why, help = "pc: the machine was busy", "Rerun it on a quiet one."
 	v := api.Verdict{
 		Verdict: api.VerdictInconclusive, Gaps: []api.Gap{{Kind: api.GapBlind, Series: "s-1", Summary: why, Message: why + ". " + help + " Or accept it."}},
-		Series: []api.SeriesVerdict{{Series: api.Series{ID: "s-1", Name: "pc"}, Blind: true, DetectablePct: 3662, SystemPct: 9.7}},
+		Series: []api.SeriesVerdict{{Series: model.Series{ID: "s-1", Name: "pc"}, Blind: true, DetectablePct: 3662, SystemPct: 9.7}},
 	}
 	for name, format := range map[string]writer{"text": report.Text, "markdown": report.Markdown, "junit": report.JUnit, "html": report.HTML} {
 		got := write(t, format, v)

@@ -9,6 +9,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // table is a heading row and rows, which each format lays out its own way.
@@ -57,7 +58,7 @@ func tablesOf(v api.Verdict, opts Options) []table {
 func figureTable(s api.SeriesVerdict) table {
 	const most = 25
 	t := table{Title: s.Series.Name + ": figures", Head: []string{"metric", "before", "after", "change"}}
-	moved := slices.DeleteFunc(slices.Clone(s.Zones[0].Figures), func(f api.Figure) bool {
+	moved := slices.DeleteFunc(slices.Clone(s.Zones[0].Figures), func(f model.Figure) bool {
 		return plaintext.Precise(f.Before) == plaintext.Precise(f.After) && !strings.HasPrefix(f.Metric, "frame_ms")
 	})
 	for _, f := range moved[:min(len(moved), most)] {

@@ -10,6 +10,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Text writes a verdict for a terminal or a build log.
@@ -47,9 +48,9 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 	return err
 }
 
-func acceptCommand(s api.Shift) string { return "telemd triage " + s.Finding + " --status expected" }
+func acceptCommand(s model.Shift) string { return "telemd triage " + s.Finding + " --status expected" }
 
-func shiftText(s api.Shift, improved bool) string {
+func shiftText(s model.Shift, improved bool) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "  %s\n", plaintext.Line(s.Title))
 	for _, d := range detailsOf(s, improved) {

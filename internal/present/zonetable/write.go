@@ -86,7 +86,7 @@ func (r Report) heading() string {
 		}
 	}
 	heading := cmp.Or(strings.Join(shared, ", "), "Several games")
-	if slices.ContainsFunc(r.Runs, func(run api.Run) bool { return run.Source == "sim" }) {
+	if slices.ContainsFunc(r.Runs, func(run model.Run) bool { return run.Source == "sim" }) {
 		heading += " (simulated)"
 	}
 	return heading

@@ -38,7 +38,7 @@ type builder struct {
 // Build returns the table. Rows are in the order that their first runs started.
 func Build(runs []api.RunSummary) api.ZoneTable {
 	b := builder{
-		table:    api.ZoneTable{Zones: []string{}, Passes: []string{}, Rows: []api.ZoneRow{}, Runs: []api.Run{}, Notes: []string{}},
+		table:    api.ZoneTable{Zones: []string{}, Passes: []string{}, Rows: []api.ZoneRow{}, Runs: []model.Run{}, Notes: []string{}},
 		spelling: map[string]string{}, passMS: map[string]float64{},
 	}
 	var order []rowKey
@@ -72,13 +72,13 @@ func byStart(a, b api.RunSummary) int {
 func (b *builder) admit(run api.RunSummary) bool {
 	t := &b.table
 	switch whole, _ := run.Summary.Zone(""); {
-	case run.Run.State == api.RunLive:
+	case run.Run.State == model.RunLive:
 		t.Notes = append(t.Notes, fmt.Sprintf("Run %s is left out, as it is still live.", run.Run.ID))
 		return false
 	case whole.FrameMS.Count == 0:
 		t.Notes = append(t.Notes, fmt.Sprintf("Run %s is left out, as it has no play frames.", run.Run.ID))
 		return false
-	case run.Run.State == api.RunLost:
+	case run.Run.State == model.RunLost:
 		t.Notes = append(t.Notes, fmt.Sprintf("Run %s was lost before it ended, so its figures cover only part of it.", run.Run.ID))
 	}
 	t.Runs = append(t.Runs, run.Run)

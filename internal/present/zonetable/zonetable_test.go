@@ -13,6 +13,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present/zonetable"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -33,7 +34,7 @@ func run(id, config string, visits ...visit) api.RunSummary {
 		r.Append(b)
 	}
 	described := telemetry.Run{ID: id, Game: "keep", Build: "b1", Device: "pc", Config: config, Started: time.Unix(int64(id[0]), 0)}
-	return api.RunSummary{Run: api.Run{Run: described, State: api.RunEnded}, Summary: r.Summarize(analysis.SummaryOptions{})}
+	return api.RunSummary{Run: model.Run{Run: described, State: model.RunEnded}, Summary: r.Summarize(analysis.SummaryOptions{})}
 }
 
 func sample() api.ZoneTable {
@@ -102,7 +103,7 @@ func TestUnlikeRunsNeverShareARow(t *testing.T) {
 
 func TestWhatIsLeftOutIsNoted(t *testing.T) {
 	live, empty, lost := run("a", "", visit{ms: 8}), run("b", ""), run("c", "", visit{ms: 8})
-	live.Run.State, lost.Run.State = api.RunLive, api.RunLost
+	live.Run.State, lost.Run.State = model.RunLive, model.RunLost
 	table := zonetable.Build([]api.RunSummary{live, empty, lost})
 	if len(table.Notes) != 3 || len(table.Runs) != 1 || table.Runs[0].ID != "c" {
 		t.Fatalf("runs %v, with the notes %q", table.Runs, table.Notes)

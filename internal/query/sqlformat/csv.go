@@ -5,8 +5,8 @@ import (
 	"io"
 	"reflect"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 type csvWriter struct {
@@ -16,7 +16,7 @@ type csvWriter struct {
 
 func newCSVWriter(out io.Writer) *csvWriter { return &csvWriter{out: csv.NewWriter(out)} }
 
-func (w *csvWriter) Begin(columns []api.SQLColumn, _ []reflect.Type) error {
+func (w *csvWriter) Begin(columns []model.SQLColumn, _ []reflect.Type) error {
 	for _, column := range columns {
 		w.cells = append(w.cells, plaintext.CSVCell(column.Name))
 	}

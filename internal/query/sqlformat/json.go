@@ -6,7 +6,7 @@ import (
 	"io"
 	"reflect"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // jsonWriter streams an api.SQLResult.
@@ -15,7 +15,7 @@ type jsonWriter struct {
 	separator string
 }
 
-func (w *jsonWriter) Begin(columns []api.SQLColumn, _ []reflect.Type) error {
+func (w *jsonWriter) Begin(columns []model.SQLColumn, _ []reflect.Type) error {
 	return writeJSON(w.out, `{"columns":`, columns, `,"rows":[`)
 }
 
@@ -36,11 +36,11 @@ func (w *jsonWriter) Close() error {
 // objectsWriter streams an array with an object for each row, its keys in the query's order.
 type objectsWriter struct {
 	out       io.Writer
-	columns   []api.SQLColumn
+	columns   []model.SQLColumn
 	separator string
 }
 
-func (w *objectsWriter) Begin(columns []api.SQLColumn, _ []reflect.Type) error {
+func (w *objectsWriter) Begin(columns []model.SQLColumn, _ []reflect.Type) error {
 	w.columns, w.separator = columns, "\n{"
 	_, err := io.WriteString(w.out, "[")
 	return err

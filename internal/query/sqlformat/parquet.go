@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // parquetWriter keeps numbers, booleans and times as such, and writes the rest as text.
@@ -27,7 +27,7 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func (w *parquetWriter) Begin(columns []api.SQLColumn, types []reflect.Type) error {
+func (w *parquetWriter) Begin(columns []model.SQLColumn, types []reflect.Type) error {
 	root := orderedGroup{Group: parquet.Group{}}
 	for i, column := range columns {
 		name := column.Name

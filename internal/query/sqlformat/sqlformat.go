@@ -9,12 +9,12 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Writer takes a result's columns, then each row, and is then closed.
 type Writer interface {
-	Begin(columns []api.SQLColumn, types []reflect.Type) error
+	Begin(columns []model.SQLColumn, types []reflect.Type) error
 	Row(values []any) error
 	io.Closer
 }
@@ -31,7 +31,7 @@ func New(format string, out io.Writer) (Writer, string, error) {
 	case "parquet":
 		return &parquetWriter{out: out}, "application/vnd.apache.parquet", nil
 	}
-	return nil, "", api.Invalid("unknown format %.40q; use json, objects, csv or parquet", format)
+	return nil, "", model.Invalid("unknown format %.40q; use json, objects, csv or parquet", format)
 }
 
 // plain turns a value from the driver into one that JSON can hold.

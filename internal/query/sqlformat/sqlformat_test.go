@@ -14,8 +14,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query/sqlformat"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/store/storetest"
@@ -144,7 +144,7 @@ func TestAFailedWriteIsReported(t *testing.T) {
 	_ = gone.Close()
 	for _, format := range []string{"json", "objects", "csv", "parquet"} {
 		w, _, _ := sqlformat.New(format, out)
-		err := errors.Join(w.Begin([]api.SQLColumn{{Name: "n"}}, []reflect.Type{reflect.TypeFor[int64]()}), w.Row([]any{int64(1)}), w.Close())
+		err := errors.Join(w.Begin([]model.SQLColumn{{Name: "n"}}, []reflect.Type{reflect.TypeFor[int64]()}), w.Row([]any{int64(1)}), w.Close())
 		if !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("%s: error = %v", format, err)
 		}

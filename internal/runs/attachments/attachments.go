@@ -15,6 +15,7 @@ import (
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -34,21 +35,21 @@ type Service struct {
 }
 
 // Add stores an attachment. Its type is told from its content, never by its sender.
-func (s *Service) Add(ctx context.Context, run string, request api.AttachRequest, content []byte) (api.Attachment, error) {
+func (s *Service) Add(ctx context.Context, run string, request api.AttachRequest, content []byte) (model.Attachment, error) {
 	for _, text := range []string{request.Name, request.Zone} {
 		if request.Name == "" || len(text) > telemetry.MaxNameBytes || !utf8.ValidString(text) {
-			return api.Attachment{}, api.Invalid("give a name, and perhaps a zone, each of up to %d bytes of UTF-8", telemetry.MaxNameBytes)
+			return model.Attachment{}, model.Invalid("give a name, and perhaps a zone, each of up to %d bytes of UTF-8", telemetry.MaxNameBytes)
 		}
 	}
 	id := sha256.Sum256(fmt.Appendf(nil, "%q%q", request.Zone, request.Name))
-	a := api.Attachment{
+	a := model.Attachment{
 		ID: "a-" + hex.EncodeToString(id[:8]), Run: run, Zone: request.Zone, Name: request.Name,
 		Kind: api.AttachmentScreenshot, MediaType: http.DetectContentType(content), Added: s.Now().UTC().Truncate(time.Millisecond),
 	}
 	if !slices.Contains(imageTypes, a.MediaType) {
 		var err error
 		if content, err = capture.KeepDumps(ctx, content, api.MaxAttachmentBytes); err != nil {
-			return api.Attachment{}, api.Errorf(http.StatusUnsupportedMediaType, "%.80q: %v", request.Name, err)
+			return model.Attachment{}, api.Errorf(http.StatusUnsupportedMediaType, "%.80q: %v", request.Name, err)
 		}
 		a.Kind, a.MediaType = api.AttachmentProfileGPU, "text/plain; charset=utf-8"
 	}
@@ -59,16 +60,16 @@ func (s *Service) Add(ctx context.Context, run string, request api.AttachRequest
 		held, err = s.List(ctx, run)
 	}
 	if err != nil {
-		return api.Attachment{}, err
+		return model.Attachment{}, err
 	}
-	if len(held) >= maxPerRun && !slices.ContainsFunc(held, func(other api.Attachment) bool { return other.ID == a.ID }) {
-		return api.Attachment{}, api.Errorf(http.StatusConflict, "run %s has %d attachments, the most that one can have", run, maxPerRun)
+	if len(held) >= maxPerRun && !slices.ContainsFunc(held, func(other model.Attachment) bool { return other.ID == a.ID }) {
+		return model.Attachment{}, api.Errorf(http.StatusConflict, "run %s has %d attachments, the most that one can have", run, maxPerRun)
 	}
 	return a, s.Store.PutAttachment(ctx, a, content)
 }
 
 // List returns a run's attachments by zone and name.
-func (s *Service) List(ctx context.Context, run string) ([]api.Attachment, error) {
+func (s *Service) List(ctx context.Context, run string) ([]model.Attachment, error) {
 	if _, err := s.Store.RunRecord(ctx, run); err != nil {
 		return nil, err
 	}
@@ -76,12 +77,12 @@ func (s *Service) List(ctx context.Context, run string) ([]api.Attachment, error
 }
 
 // Content returns an attachment with its bytes.
-func (s *Service) Content(ctx context.Context, run, id string) (api.Attachment, []byte, error) {
+func (s *Service) Content(ctx context.Context, run, id string) (model.Attachment, []byte, error) {
 	return s.Store.Attachment(ctx, run, id)
 }
 
 // FileName is a name to save an attachment under, whose extension is true to its content.
-func FileName(a api.Attachment) string {
+func FileName(a model.Attachment) string {
 	extension, isImage := strings.CutPrefix(a.MediaType, "image/")
 	if !isImage {
 		extension = "txt"

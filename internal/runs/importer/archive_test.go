@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -42,7 +43,7 @@ func TestArchivesAndOtherCSVs(t *testing.T) {
 		wantEqual(t, "runs", []any{got.Run, got.File, runs[0].Config, runs[0].Frames, runs[1].Config}, []any{runs[0].ID, "high/crypt.csv", "high", uint64(600), "low"})
 		wantEqual(t, "failed", got.Failed, []string{"tour.zip/bad/crypt.csv: it has a header but no frames"})
 		wantMention(t, got.Skipped, "[tour.zip/notes.md: not a capture")
-		attached, err := client.Get[[]api.Attachment](t.Context(), d.Client, "/runs/"+got.Run+"/attachments", nil)
+		attached, err := client.Get[[]model.Attachment](t.Context(), d.Client, "/runs/"+got.Run+"/attachments", nil)
 		wantEqual(t, "attachments", []any{len(attached), err}, []any{1, nil})
 	})
 
@@ -73,16 +74,16 @@ func TestArchivesAndOtherCSVs(t *testing.T) {
 		archive := zipOf("one/a.csv", room, "two/a.csv", room)
 		appendTo(t, dir, "night.zip", archive[:100])
 		appendTo(t, dir, "night.zip", archive[100:])
-		waitForRun(t, d, "one", api.RunEnded, 300)
-		waitForRun(t, d, "two", api.RunEnded, 300)
+		waitForRun(t, d, "one", model.RunEnded, 300)
+		waitForRun(t, d, "two", model.RunEnded, 300)
 	})
 
 	t.Run("a game's own log is followed", func(t *testing.T) {
 		dir := t.TempDir()
 		watch(t, d, dir, time.Hour, capture.Options{Run: telemetry.Run{Game: "own"}, FrameColumn: "dt", Unit: "us"})
 		appendTo(t, dir, "a.csv", "dt\n"+strings.Repeat("16000\n", 300)+"17")
-		waitForRun(t, d, "own", api.RunLive, 300)
+		waitForRun(t, d, "own", model.RunLive, 300)
 		appendTo(t, dir, "a.csv", "000\n")
-		waitForRun(t, d, "own", api.RunLive, 301)
+		waitForRun(t, d, "own", model.RunLive, 301)
 	})
 }

@@ -12,13 +12,14 @@ import (
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // Daemon is where captures go.
 type Daemon interface {
 	// Run returns a stored run, or nil.
-	Run(ctx context.Context, id string) (*api.Run, error)
+	Run(ctx context.Context, id string) (*model.Run, error)
 	Send(ctx context.Context, b *telemetry.Batch) error
 	Relabel(ctx context.Context, id string, fields telemetry.Run) error
 	Attach(ctx context.Context, run string, request api.AttachRequest, content []byte) error
@@ -53,7 +54,7 @@ type Importer struct {
 type placed struct {
 	*capture.Capture
 	// stored is nil for a new run.
-	stored *api.Run
+	stored *model.Run
 	match  capture.Match
 	notes  []string
 }
@@ -69,7 +70,7 @@ func (i *Importer) Import(ctx context.Context, source capture.Source) (api.Impor
 	}
 	// A zone and a warm-up are part of the frames, so only sending those again changes them.
 	reframed := i.Options.Zone != "" || i.Options.Skip > 0 || source.Files[0].Skip > 0
-	known := p.stored != nil && p.match == capture.Equals && p.stored.State == api.RunEnded && p.stored.MissingFrames == 0
+	known := p.stored != nil && p.match == capture.Equals && p.stored.State == model.RunEnded && p.stored.MissingFrames == 0
 	quiet := known && (!reframed || p.stored.Expired)
 
 	var last *telemetry.Batch
@@ -128,7 +129,7 @@ func (i *Importer) place(ctx context.Context, source capture.Source, open opener
 			return nil, daemonError(err)
 		}
 		other, taken := i.sent[p.Run.ID]
-		if p.stored != nil && p.stored.State == api.RunLive {
+		if p.stored != nil && p.stored.State == model.RunLive {
 			// A watcher may have sent rows that were written since the file was opened.
 			if fresh, err := open(ctx, source, i.Options); err == nil {
 				fresh.Run, p.Capture = p.Run, fresh

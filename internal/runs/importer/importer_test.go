@@ -17,6 +17,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs/importer"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -54,7 +55,7 @@ func appendTo(t *testing.T, dir, name, content string) string {
 }
 
 // importAll does what the command does, and returns once the runs are final.
-func importAll(t *testing.T, d *daemontest.Daemon, path string, opts capture.Options) (results []api.Imported, runs []api.Run) {
+func importAll(t *testing.T, d *daemontest.Daemon, path string, opts capture.Options) (results []api.Imported, runs []model.Run) {
 	t.Helper()
 	found, err := capture.Find(t.Context(), []string{path}, opts)
 	if err != nil {
@@ -142,7 +143,7 @@ func TestImport(t *testing.T) {
 		_, runs := importAll(t, d, dir, opts)
 		wantSQL(t, d, "SELECT config, zone, count() FROM frames JOIN runs USING run_id WHERE game = 'tour' GROUP BY ALL ORDER BY ALL",
 			"[[high crypt 30] [high hall 30] [low crypt 30] [low hall 30]]")
-		attached, err := client.Get[[]api.Attachment](t.Context(), d.Client, "/runs/"+runs[0].ID+"/attachments", nil)
+		attached, err := client.Get[[]model.Attachment](t.Context(), d.Client, "/runs/"+runs[0].ID+"/attachments", nil)
 		var got []string
 		for _, a := range attached {
 			got = append(got, a.Zone+" "+a.Name+" "+a.Kind)
@@ -155,7 +156,7 @@ func TestImport(t *testing.T) {
 		into, _ := importer.Remote(t.Context(), d.Client, capture.Options{Run: telemetry.Run{ID: "halfway"}})
 		_, err := into.Import(t.Context(), capture.Source{Files: []capture.File{{Path: path}}})
 		wantMention(t, err, "its first 1024 frames are run halfway")
-		wantEqual(t, "state", d.WaitFinal("halfway")[0].State, api.RunEnded)
+		wantEqual(t, "state", d.WaitFinal("halfway")[0].State, model.RunEnded)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -34,8 +35,8 @@ type remote struct {
 	sink   *client.Sink
 }
 
-func (r remote) Run(ctx context.Context, id string) (*api.Run, error) {
-	runs, err := r.client.Runs(ctx, api.RunFilter{ID: []string{id}})
+func (r remote) Run(ctx context.Context, id string) (*model.Run, error) {
+	runs, err := r.client.Runs(ctx, model.RunFilter{ID: []string{id}})
 	switch {
 	case client.IsStatus(err, http.StatusForbidden):
 		// A token that may only send sends everything: a batch counts once anyway.
@@ -54,7 +55,7 @@ func (r remote) Relabel(ctx context.Context, id string, fields telemetry.Run) er
 }
 
 func (r remote) Attach(ctx context.Context, run string, request api.AttachRequest, content []byte) error {
-	_, err := client.Call[api.Attachment](ctx, r.client, client.Request{
+	_, err := client.Call[model.Attachment](ctx, r.client, client.Request{
 		Method: http.MethodPost, Path: "/runs/" + run + "/attachments", Query: request,
 		Body: bytes.NewReader(content), ContentType: "application/octet-stream",
 	})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/runs/attachments"
@@ -47,7 +48,7 @@ type Uploads struct {
 // For a caller that may only send, stored runs are not looked at.
 func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io.Reader, onlySends bool) (api.Uploaded, error) {
 	if request.SkipS < 0 || request.SkipS > maxSkipS {
-		return api.Uploaded{}, api.Invalid("skip_s is %v; give seconds, from 0 to a day", request.SkipS)
+		return api.Uploaded{}, model.Invalid("skip_s is %v; give seconds, from 0 to a day", request.SkipS)
 	}
 	defer u.running.Add(-1)
 	if u.running.Add(1) > maxUploads {
@@ -70,7 +71,7 @@ func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io
 		return uploaded, api.Errorf(http.StatusRequestEntityTooLarge,
 			"unpacked, the file is over the limit of %d MB, or holds too many files; use `telemd import`, or raise limits.upload_mb", u.MaxBytes>>20)
 	case err != nil && !errors.As(err, new(DaemonError)):
-		return uploaded, api.Invalid("%s", withoutFolder(path, err.Error()))
+		return uploaded, model.Invalid("%s", withoutFolder(path, err.Error()))
 	}
 	return uploaded, err
 }
@@ -162,7 +163,7 @@ type local struct {
 	onlySends bool
 }
 
-func (l local) Run(ctx context.Context, id string) (*api.Run, error) {
+func (l local) Run(ctx context.Context, id string) (*model.Run, error) {
 	if l.onlySends {
 		return nil, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func zipped(content string) string {
@@ -51,7 +52,7 @@ func TestUploadsAndAttachments(t *testing.T) {
 			png + "<script>":  {"image/png", "inline; filename=x.png", png + "<script>"},
 			dump + "<script>": {"text/plain; charset=utf-8", "inline; filename=x.txt", "LogRHI: Perf marker hierarchy\nLogRHI: 100.0% 9.00ms   Frame\n"},
 		} {
-			a, err := post[api.Attachment](t, d, attachments, api.AttachRequest{Name: "x.html", Zone: want[0]}, content)
+			a, err := post[model.Attachment](t, d, attachments, api.AttachRequest{Name: "x.html", Zone: want[0]}, content)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -65,11 +66,11 @@ func TestUploadsAndAttachments(t *testing.T) {
 			wantEqual(t, "response", []string{h("Content-Type"), h("Content-Disposition"), string(body), h("X-Content-Type-Options")}, append(want, "nosniff"))
 			wantMention(t, h("Content-Security-Policy"), "sandbox")
 		}
-		_, err := post[api.Attachment](t, d, attachments, api.AttachRequest{Name: "x.png"}, `<svg onload="alert(1)"/>`)
+		_, err := post[model.Attachment](t, d, attachments, api.AttachRequest{Name: "x.png"}, `<svg onload="alert(1)"/>`)
 		wantRefusal(t, err, http.StatusUnsupportedMediaType, "neither")
-		_, err = post[api.Attachment](t, d, attachments, api.AttachRequest{}, png)
+		_, err = post[model.Attachment](t, d, attachments, api.AttachRequest{}, png)
 		wantRefusal(t, err, http.StatusBadRequest, "give a name")
-		_, err = post[api.Attachment](t, d, "/runs/none/attachments", api.AttachRequest{Name: "x.png"}, png)
+		_, err = post[model.Attachment](t, d, "/runs/none/attachments", api.AttachRequest{Name: "x.png"}, png)
 		wantRefusal(t, err, http.StatusNotFound, "no run")
 	})
 
@@ -109,7 +110,7 @@ func TestUploadsAndAttachments(t *testing.T) {
 	})
 
 	t.Run("attachments go with their run", func(t *testing.T) {
-		listed, _ := client.Get[[]api.Attachment](t.Context(), d.Client, attachments, nil)
+		listed, _ := client.Get[[]model.Attachment](t.Context(), d.Client, attachments, nil)
 		if _, err := d.Client.DeleteRun(t.Context(), imported.Run); err != nil || len(listed) != 2 {
 			t.Fatal(listed, err)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs/importer"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -39,10 +40,10 @@ func watch(t *testing.T, d *daemontest.Daemon, dir string, idle time.Duration, o
 }
 
 // waitForRun waits until a game has just one run, in the state and with the frames given; 0 frames is any number.
-func waitForRun(t *testing.T, d *daemontest.Daemon, game, state string, frames uint64) (run api.Run) {
+func waitForRun(t *testing.T, d *daemontest.Daemon, game, state string, frames uint64) (run model.Run) {
 	t.Helper()
 	testenv.Eventually(t, fmt.Sprintf("one %s run of %s with %d frames", state, game, frames), func() bool {
-		runs, _ := d.Client.Runs(t.Context(), api.RunFilter{Game: []string{game}})
+		runs, _ := d.Client.Runs(t.Context(), model.RunFilter{Game: []string{game}})
 		if len(runs) == 1 {
 			run = runs[0]
 		}
@@ -68,17 +69,17 @@ func TestWatch(t *testing.T) {
 		dir := t.TempDir()
 		stop := watch(t, d, dir, time.Hour, capture.Options{})
 		appendTo(t, dir, "a.csv", unrealHeader+unrealRows(0, 300)+",1")
-		waitForRun(t, d, capture.UnknownGame, api.RunLive, 300)
+		waitForRun(t, d, capture.UnknownGame, model.RunLive, 300)
 		d.Restart()
 		appendTo(t, dir, "a.csv", "5,2,7\n")
-		waitForRun(t, d, capture.UnknownGame, api.RunLive, 301)
+		waitForRun(t, d, capture.UnknownGame, model.RunLive, 301)
 
 		stop()
 		appendTo(t, dir, "a.csv", strings.ReplaceAll(unrealRows(301, 1500), "\n", ",7\n"))
 		watch(t, d, dir, time.Hour, capture.Options{})
-		waitForRun(t, d, capture.UnknownGame, api.RunLive, 1500)
+		waitForRun(t, d, capture.UnknownGame, model.RunLive, 1500)
 		path := appendTo(t, dir, "a.csv", "EVENTS,FrameTime,AI/Full,GPU/Fog\n"+`[HasHeaderRowAtEnd],1,[config],Test,[commandline]," Keep.uproject"`)
-		run := waitForRun(t, d, capture.UnknownGame, api.RunEnded, 1500)
+		run := waitForRun(t, d, capture.UnknownGame, model.RunEnded, 1500)
 		wantEqual(t, "metadata and warnings", []any{run.BuildConfig, len(run.Warnings)}, []any{"Test", 0})
 		wantSQL(t, d, "SELECT name, count() FROM stats WHERE run_id = '"+run.ID+"' GROUP BY ALL ORDER BY ALL", "[[AI/Full 1500] [gpu/Fog 1200]]")
 
@@ -90,18 +91,18 @@ func TestWatch(t *testing.T) {
 		dir := t.TempDir()
 		watch(t, d, dir, time.Hour, capture.Options{})
 		appendTo(t, dir, "keep_2026-03-02_04-05-06.csv", mangoHeader+mangoRows(0, 200))
-		wantEqual(t, "device", waitForRun(t, d, "keep", api.RunLive, 200).Device, "deck")
+		wantEqual(t, "device", waitForRun(t, d, "keep", model.RunLive, 200).Device, "deck")
 		appendTo(t, dir, "keep_2026-03-02_04-05-06_summary.csv", "0.1% Min FPS,Average FPS\n1,2\n")
-		waitForRun(t, d, "keep", api.RunEnded, 200)
+		waitForRun(t, d, "keep", model.RunEnded, 200)
 	})
 
 	t.Run("a log that falls silent ends, and goes on if it wakes", func(t *testing.T) {
 		dir := t.TempDir()
 		watch(t, d, dir, 200*time.Millisecond, capture.Options{Run: telemetry.Run{Game: "sleepy"}})
 		appendTo(t, dir, "a.csv", mangoHeader+mangoRows(0, 200))
-		waitForRun(t, d, "sleepy", api.RunEnded, 200)
+		waitForRun(t, d, "sleepy", model.RunEnded, 200)
 		appendTo(t, dir, "a.csv", mangoRows(200, 1100))
-		run := waitForRun(t, d, "sleepy", api.RunEnded, 1100)
+		run := waitForRun(t, d, "sleepy", model.RunEnded, 1100)
 		wantEqual(t, "missing frames, warnings, findings", []int{int(run.MissingFrames), len(run.Warnings), run.Findings}, []int{0, 0, 0})
 	})
 
@@ -120,7 +121,7 @@ func TestWatch(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer func() { cancel(); _ = game.Wait() }()
-		run := waitForRun(t, d, "vkcube", api.RunEnded, 0)
+		run := waitForRun(t, d, "vkcube", model.RunEnded, 0)
 		if run.Source != "mangohud:frametime" || run.Sampled || run.Frames == 0 {
 			t.Errorf("the run is %+v, want MangoHud's frames", run)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/bus"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -33,12 +34,12 @@ type Intake struct {
 // httpSubject stands for the subject of a batch that could not be read.
 const httpSubject = "(HTTP)"
 
-// Submit queues a body in either encoding. A refusal is an *api.Error.
+// Submit queues a body in either encoding. api.AsError gives a refusal its status.
 func (in *Intake) Submit(ctx context.Context, body []byte) (api.Accepted, error) {
 	b, err := telemetry.Decode(body)
 	if err != nil {
 		in.Refuse(err)
-		return api.Accepted{}, api.Invalid("%v", err)
+		return api.Accepted{}, model.Invalid("%v", err)
 	}
 	return api.Accepted{Run: b.Run.ID, FirstFrame: b.FirstFrame, Frames: len(b.FrameMS)}, in.publish(ctx, b, body)
 }
@@ -46,11 +47,11 @@ func (in *Intake) Submit(ctx context.Context, body []byte) (api.Accepted, error)
 // Send queues a batch that was made in this process.
 func (in *Intake) Send(ctx context.Context, b *telemetry.Batch) error {
 	if err := b.Validate(); err != nil {
-		return api.Invalid("%v", err)
+		return model.Invalid("%v", err)
 	}
 	body, err := b.Marshal()
 	if err != nil {
-		return api.Invalid("%v", err)
+		return model.Invalid("%v", err)
 	}
 	return in.publish(ctx, b, body)
 }
@@ -94,7 +95,7 @@ func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
 			if err != nil {
 				return api.Errorf(http.StatusTooManyRequests, "%v", err)
 			}
-			if err := runs.Check(api.Run{Run: telemetry.Run{ID: b.Run.ID, Game: game}}, b.Run); err != nil {
+			if err := runs.Check(model.Run{Run: telemetry.Run{ID: b.Run.ID, Game: game}}, b.Run); err != nil {
 				return api.Errorf(http.StatusConflict, "%v", err)
 			}
 		}

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/text"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
 
@@ -58,9 +58,9 @@ func (r *Refusals) Save(ctx context.Context, now time.Time) error {
 	r.pending = nil
 	r.mu.Unlock()
 
-	var rows []api.Refusal
+	var rows []model.Refusal
 	for key, count := range pending {
-		rows = append(rows, api.Refusal{Time: now, Subject: key.subject, Reason: key.reason, Count: count})
+		rows = append(rows, model.Refusal{Time: now, Subject: key.subject, Reason: key.reason, Count: count})
 	}
 	if err := r.Store.PutRefusals(ctx, rows); err != nil {
 		for key, count := range pending {

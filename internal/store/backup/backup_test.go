@@ -9,10 +9,10 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store/backup"
 	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/telemetry"
@@ -33,7 +33,7 @@ func play(d *daemontest.Daemon, id string) {
 }
 
 func everything(d *daemontest.Daemon) []any {
-	return []any{d.SQL("SELECT * FROM runs"), d.SQL("SELECT * FROM stats ORDER BY frame"), d.SQL("SELECT * FROM summaries ORDER BY ALL"), d.Findings(api.FindingFilter{})}
+	return []any{d.SQL("SELECT * FROM runs"), d.SQL("SELECT * FROM stats ORDER BY frame"), d.SQL("SELECT * FROM summaries ORDER BY ALL"), d.Findings(model.FindingFilter{})}
 }
 
 func wantNoRestore(t *testing.T, content []byte, want string) {

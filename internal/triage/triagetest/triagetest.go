@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/store/storetest"
 	"github.com/telemd/telemd/internal/triage"
@@ -56,14 +57,14 @@ func (s *Fixture) Play(run telemetry.Run) telemetry.Run {
 	run.Kind, run.Role, run.Started = cmp.Or(run.Kind, telemetry.KindPlaytest), cmp.Or(run.Role, telemetry.RoleClient), cmp.Or(run.Started, s.Now)
 	arrived := slices.MinFunc([]time.Time{run.Started, s.Now}, time.Time.Compare)
 	s.Must(s.Store.PutRuns(s.t.Context(), []store.RunRecord{{
-		Run:   api.Run{Run: run, State: api.RunEnded, Arrived: arrived, Updated: s.Now},
+		Run:   model.Run{Run: run, State: model.RunEnded, Arrived: arrived, Updated: s.Now},
 		Ended: run.Started.Add(time.Minute), LastArrived: arrived,
 	}}))
 	return run
 }
 
 // Find stores a finding of a run. By default it is a warning of a hitch in the crypt, and closed.
-func (s *Fixture) Find(run telemetry.Run, f analysis.Finding) api.Finding {
+func (s *Fixture) Find(run telemetry.Run, f analysis.Finding) model.Finding {
 	s.t.Helper()
 	f.Run, f.Game, f.Build, f.Device = run.ID, run.Game, run.Build, run.Device
 	f.Rule, f.Zone = cmp.Or(f.Rule, "hitch"), cmp.Or(f.Zone, "crypt")
@@ -71,25 +72,25 @@ func (s *Fixture) Find(run telemetry.Run, f analysis.Finding) api.Finding {
 	f.Title = cmp.Or(f.Title, f.Rule+" in "+f.Zone)
 	f.Identify()
 	at := func(ms float64) time.Time { return run.Started.Add(time.Duration(ms) * time.Millisecond) }
-	stored := api.Finding{Finding: f, Time: at(f.StartMS), EndTime: at(f.EndMS)}
+	stored := model.Finding{Finding: f, Time: at(f.StartMS), EndTime: at(f.EndMS)}
 	s.Become(stored, f.State)
 	return stored
 }
 
 // Hitch plays a run of a build, with the default finding.
-func (s *Fixture) Hitch(build string) api.Finding {
+func (s *Fixture) Hitch(build string) model.Finding {
 	s.t.Helper()
 	return s.Find(s.Play(telemetry.Run{Build: build}), analysis.Finding{})
 }
 
 // Burst plays a run of a build, with a burst of spawns in one zone.
-func (s *Fixture) Burst(build, zone string) api.Finding {
+func (s *Fixture) Burst(build, zone string) model.Finding {
 	s.t.Helper()
 	return s.Find(s.Play(telemetry.Run{Build: build}), analysis.Finding{Rule: "spawn-burst", Subject: "spawn", Zone: zone})
 }
 
 // Stall plays a run of a build in which agents stay awake, which causes a critical overrun in each zone.
-func (s *Fixture) Stall(build string, zones ...string) (cause api.Finding, overruns []api.Finding) {
+func (s *Fixture) Stall(build string, zones ...string) (cause model.Finding, overruns []model.Finding) {
 	s.t.Helper()
 	run := s.Play(telemetry.Run{Build: build})
 	cause = s.Find(run, analysis.Finding{Rule: "hibernation-stalled", Subject: "enemy"})
@@ -100,17 +101,17 @@ func (s *Fixture) Stall(build string, zones ...string) (cause api.Finding, overr
 }
 
 // Regress plays a nightly run of a build, with a regression that stands.
-func (s *Fixture) Regress(build string) api.Finding {
+func (s *Fixture) Regress(build string) model.Finding {
 	s.t.Helper()
 	run := s.Play(telemetry.Run{Build: build, Kind: telemetry.KindNightly})
 	return s.Find(run, analysis.Finding{Rule: "regression", Subject: "gpu/Water", State: analysis.StateOpen})
 }
 
 // Become stores a finding again, in another state.
-func (s *Fixture) Become(f api.Finding, state string) {
+func (s *Fixture) Become(f model.Finding, state string) {
 	s.t.Helper()
 	f.State, f.Updated = state, s.Now
-	s.Must(s.Store.PutFindings(s.t.Context(), []api.Finding{f}))
+	s.Must(s.Store.PutFindings(s.t.Context(), []model.Finding{f}))
 }
 
 // Mark gives problems or findings a status.

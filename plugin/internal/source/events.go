@@ -55,7 +55,7 @@ func (s *Source) events(ctx context.Context, r request) (data.Frames, error) {
 func (s *Source) eventRows(ctx context.Context, r request) (rows []eventRow, err error) {
 	filter := r.runFilter()
 	filter.Limit = eventRuns
-	runs, err := get[[]api.Run](ctx, s, "/runs", filter)
+	runs, err := get[[]model.Run](ctx, s, "/runs", filter)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (s *Source) eventRows(ctx context.Context, r request) (rows []eventRow, err
 		if err != nil {
 			return nil, err
 		}
-		events, err := get[[]api.Event](ctx, s, "/runs/"+run.ID+"/events", api.EventFilter{
+		events, err := get[[]api.Event](ctx, s, "/runs/"+run.ID+"/events", model.EventFilter{
 			Kind: r.Filter["event"], FromFrame: first, Limit: r.Limit - len(rows),
 		})
 		if err != nil {
@@ -83,7 +83,7 @@ func (s *Source) eventRows(ctx context.Context, r request) (rows []eventRow, err
 }
 
 // frameAt finds the frame under way at a moment, as events are selected by frame.
-func (s *Source) frameAt(ctx context.Context, run api.Run, at time.Time) (uint64, error) {
+func (s *Source) frameAt(ctx context.Context, run model.Run, at time.Time) (uint64, error) {
 	if !at.After(run.Started) {
 		return 0, nil
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func (s *Source) findings(ctx context.Context, r request) (data.Frames, error) {
 	f := r.Filter
-	found, err := get[[]api.Finding](ctx, s, "/findings", api.FindingFilter{
+	found, err := get[[]model.Finding](ctx, s, "/findings", model.FindingFilter{
 		Run: f["run"], Game: f["game"], Build: f["build"], Device: f["device"], Zone: f["zone"], Rule: f["rule"],
 		Severity: f["severity"], State: f["finding_state"], From: r.from, To: r.to, Limit: r.Limit,
 	})
@@ -25,7 +25,7 @@ func (s *Source) findings(ctx context.Context, r request) (data.Frames, error) {
 	}
 	switch r.Format {
 	case panelquery.FormatAnnotations:
-		return annotations(s, found, func(f api.Finding) annotation {
+		return annotations(s, found, func(f model.Finding) annotation {
 			return annotation{
 				from: f.Time, to: f.EndTime, title: f.Title, text: f.Detail,
 				path: "/findings/" + f.ID, tags: []string{f.Severity, f.Rule, f.Device},
@@ -35,23 +35,23 @@ func (s *Source) findings(ctx context.Context, r request) (data.Frames, error) {
 		return r.countFindings(found), nil
 	}
 	return r.table([]*data.Field{
-		column("time", found, func(f api.Finding) time.Time { return f.Time }),
-		column("severity", found, func(f api.Finding) string { return f.Severity }),
-		column("rule", found, func(f api.Finding) string { return f.Rule }),
-		s.linked(column("title", found, func(f api.Finding) string { return f.Title }),
+		column("time", found, func(f model.Finding) time.Time { return f.Time }),
+		column("severity", found, func(f model.Finding) string { return f.Severity }),
+		column("rule", found, func(f model.Finding) string { return f.Rule }),
+		s.linked(column("title", found, func(f model.Finding) string { return f.Title }),
 			"Open the evidence in telemd", "/findings/${__data.fields.finding}"),
-		column("causes", found, func(f api.Finding) string { return causes(f.Causes) }),
-		column("zone", found, func(f api.Finding) string { return f.Zone }),
-		column("state", found, func(f api.Finding) string { return f.State }),
-		s.runLinked(column("run", found, func(f api.Finding) string { return f.Run })),
-		column("build", found, func(f api.Finding) string { return f.Build }),
-		column("device", found, func(f api.Finding) string { return f.Device }),
-		column("finding", found, func(f api.Finding) string { return f.ID }),
+		column("causes", found, func(f model.Finding) string { return causes(f.Causes) }),
+		column("zone", found, func(f model.Finding) string { return f.Zone }),
+		column("state", found, func(f model.Finding) string { return f.State }),
+		s.runLinked(column("run", found, func(f model.Finding) string { return f.Run })),
+		column("build", found, func(f model.Finding) string { return f.Build }),
+		column("device", found, func(f model.Finding) string { return f.Device }),
+		column("finding", found, func(f model.Finding) string { return f.ID }),
 	}), nil
 }
 
 // countFindings groups them, so that forty testers who hit one bug fire one alert.
-func (r request) countFindings(found []api.Finding) data.Frames {
+func (r request) countFindings(found []model.Finding) data.Frames {
 	type group struct{ game, device, rule, severity string }
 	var groups []group
 	counts := map[group]float64{}

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // parallelReads bounds the calls that one request has open against telemd.
@@ -71,7 +71,7 @@ func guard(query func() (data.Frames, error)) (response backend.DataResponse) {
 }
 
 func statusOf(err error) int {
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
+	if refusal, ok := api.AsError(err); ok {
 		return refusal.Status
 	}
 	return http.StatusBadGateway
@@ -80,7 +80,7 @@ func statusOf(err error) int {
 func (s *Source) query(ctx context.Context, query backend.DataQuery, forAlert bool) (data.Frames, error) {
 	parsed, err := panelquery.Parse(query.JSON)
 	if err != nil {
-		return nil, api.Invalid("%v", err)
+		return nil, model.Invalid("%v", err)
 	}
 	r := request{Query: parsed, points: int(query.MaxDataPoints), interval: query.Interval}
 	if !r.AnyTime {
@@ -104,9 +104,9 @@ func (s *Source) answerers() map[string]func(context.Context, request) (data.Fra
 	}
 }
 
-func (r request) runFilter() api.RunFilter {
+func (r request) runFilter() model.RunFilter {
 	f := r.Filter
-	return api.RunFilter{
+	return model.RunFilter{
 		ID: f["run"], Game: f["game"], Build: f["build"], Branch: f["branch"], BuildConfig: f["build_config"],
 		Kind: f["kind"], Role: f["role"], Source: f["source"], Device: f["device"], Machine: f["machine"],
 		Scenario: f["scenario"], Config: f["config"], Match: f["match"], State: f["state"],
@@ -122,5 +122,5 @@ func only(what string, values []string) (string, error) {
 	case 1:
 		return values[0], nil
 	}
-	return "", api.Invalid("this query takes one %s, and has %d; choose one, or repeat the panel over the variable", what, len(values))
+	return "", model.Invalid("this query takes one %s, and has %d; choose one, or repeat the panel over the variable", what, len(values))
 }

@@ -15,35 +15,35 @@ import (
 )
 
 func (s *Source) runs(ctx context.Context, r request) (data.Frames, error) {
-	runs, err := get[[]api.Run](ctx, s, "/runs", r.runFilter())
+	runs, err := get[[]model.Run](ctx, s, "/runs", r.runFilter())
 	if err != nil {
 		return nil, err
 	}
-	self := func(run api.Run) api.Run { return run }
+	self := func(run model.Run) model.Run { return run }
 	return r.table(slices.Concat(
 		runColumns(s, runs, self),
 		[]*data.Field{
-			column("state", runs, func(run api.Run) string { return run.State }),
-			column("started", runs, func(run api.Run) time.Time { return run.Started }),
+			column("state", runs, func(run model.Run) string { return run.State }),
+			column("started", runs, func(run model.Run) time.Time { return run.Started }),
 			column("ended", runs, reached),
 		},
 		r.figures(slices.Concat(
 			[]*data.Field{
-				number("frames", unitCount, runs, func(run api.Run) float64 { return float64(run.Frames) }),
-				limited(number("missing_frames", unitCount, runs, func(run api.Run) float64 { return float64(run.MissingFrames) }), 0),
+				number("frames", unitCount, runs, func(run model.Run) float64 { return float64(run.Frames) }),
+				limited(number("missing_frames", unitCount, runs, func(run model.Run) float64 { return float64(run.MissingFrames) }), 0),
 			},
-			distributionColumns(unitMS, runs, func(run api.Run) analysis.Distribution { return run.FrameMS }),
+			distributionColumns(unitMS, runs, func(run model.Run) analysis.Distribution { return run.FrameMS }),
 			[]*data.Field{
-				number("budget", unitMS, runs, func(run api.Run) float64 { return run.BudgetMS }),
-				shareOfBudget(runs, func(run api.Run) (float64, float64) { return reduce(run.FrameMS, "p95"), run.BudgetMS }),
-				limited(number("findings", unitCount, runs, func(run api.Run) float64 { return float64(run.Findings) }), 0),
+				number("budget", unitMS, runs, func(run model.Run) float64 { return run.BudgetMS }),
+				shareOfBudget(runs, func(run model.Run) (float64, float64) { return reduce(run.FrameMS, "p95"), run.BudgetMS }),
+				limited(number("findings", unitCount, runs, func(run model.Run) float64 { return float64(run.Findings) }), 0),
 			},
 		)...),
 	), runKeys()...), nil
 }
 
 // reached is the wall-clock time of a run's end, or of as far as it has come.
-func reached(run api.Run) time.Time { return model.WallTime(run.Started, 1000*run.DurationS) }
+func reached(run model.Run) time.Time { return model.WallTime(run.Started, 1000*run.DurationS) }
 
 func (s *Source) live(ctx context.Context, r request) (data.Frames, error) {
 	f := r.Filter
@@ -62,7 +62,7 @@ func (s *Source) live(ctx context.Context, r request) (data.Frames, error) {
 		return value
 	}
 	return r.table(slices.Concat(
-		runColumns(s, games, func(g api.LiveGame) api.Run { return g.Run }),
+		runColumns(s, games, func(g api.LiveGame) model.Run { return g.Run }),
 		[]*data.Field{
 			column("machine", games, func(g api.LiveGame) string { return g.Run.Machine }),
 			column("zone", games, func(g api.LiveGame) string { return g.Zone }),
@@ -78,7 +78,7 @@ func (s *Source) live(ctx context.Context, r request) (data.Frames, error) {
 }
 
 // runColumns says which run each row belongs to.
-func runColumns[Row any](s *Source, rows []Row, run func(Row) api.Run) []*data.Field {
+func runColumns[Row any](s *Source, rows []Row, run func(Row) model.Run) []*data.Field {
 	return []*data.Field{
 		s.runLinked(column("run", rows, func(row Row) string { return run(row).ID })),
 		column("game", rows, func(row Row) string { return run(row).Game }),

@@ -68,7 +68,7 @@ func (s *Source) noteOutOfRange(ctx context.Context, r request, frame *data.Fram
 		return
 	}
 	r.from, r.to = time.Time{}, time.Time{}
-	if runs, err := get[[]api.Run](ctx, s, "/runs", r.runFilter()); err == nil && len(runs) == 1 {
+	if runs, err := get[[]model.Run](ctx, s, "/runs", r.runFilter()); err == nil && len(runs) == 1 {
 		frame.AppendNotices(data.Notice{
 			Severity: data.NoticeSeverityWarning,
 			Text:     fmt.Sprintf("Run %s started at %s, outside this time range.", runs[0].ID, runs[0].Started.UTC().Format("2006-01-02 15:04 MST")),
@@ -76,7 +76,7 @@ func (s *Source) noteOutOfRange(ctx context.Context, r request, frame *data.Fram
 	}
 }
 
-func (s *Source) seriesFields(run api.Run, timeline api.Timeline, v view) (times *data.Field, values []*data.Field) {
+func (s *Source) seriesFields(run model.Run, timeline api.Timeline, v view) (times *data.Field, values []*data.Field) {
 	points := plot(timeline)
 	times = column("time", points, func(p point) time.Time { return model.WallTime(timeline.Started, p.ms) })
 	for _, stat := range timeline.Series {
@@ -133,7 +133,7 @@ func (v view) samples(stat api.StatSeries) api.Samples {
 	return stat.Max
 }
 
-func (v view) legend(run api.Run, stat string) string {
+func (v view) legend(run model.Run, stat string) string {
 	switch {
 	case !v.Several:
 		return stat
@@ -143,7 +143,7 @@ func (v view) legend(run api.Run, stat string) string {
 	return runName(run) + " " + stat
 }
 
-func runName(run api.Run) string { return join(" ", cmp.Or(run.Machine, run.Device), run.ID) }
+func runName(run model.Run) string { return join(" ", cmp.Or(run.Machine, run.Device), run.ID) }
 
 // hasFrameBudget reports whether a stat alone can use up the frame: the frame's own time, or a thread's.
 func hasFrameBudget(stat string) bool {

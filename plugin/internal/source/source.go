@@ -19,6 +19,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Source is one configured data source.
@@ -37,7 +38,7 @@ type Source struct {
 func New(ctx context.Context, settings backend.DataSourceInstanceSettings) (instancemgmt.Instance, error) {
 	s := &Source{uid: settings.UID, now: time.Now}
 	if err := s.configure(ctx, settings); err != nil {
-		s.unusable = api.Invalid("the data source's settings: %v", err)
+		s.unusable = model.Invalid("the data source's settings: %v", err)
 	}
 	return s, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func TestGuardKeepsFailuresToOneQuery(t *testing.T) {
@@ -23,7 +24,7 @@ func TestGuardKeepsFailuresToOneQuery(t *testing.T) {
 	}
 	f(func() (data.Frames, error) { panic("oops") }, 500, "oops")
 	f(func() (data.Frames, error) { return nil, errors.New("away") }, 502, "away")
-	f(func() (data.Frames, error) { return nil, api.NotFound("gone") }, 404, "gone")
+	f(func() (data.Frames, error) { return nil, model.NotFound("gone") }, 404, "gone")
 	f(func() (data.Frames, error) {
 		return data.Frames{data.NewFrame("", data.NewField("a", nil, []bool{true}), data.NewField("b", nil, []bool{}))}, nil
 	}, 500, "different field lengths")
@@ -33,7 +34,7 @@ func TestChannel(t *testing.T) {
 	now := time.Unix(1e9, 0)
 	s := Source{uid: "x", now: func() time.Time { return now }}
 	r := request{Query: panelquery.Query{Stream: true}, from: now.Add(-time.Minute), to: now, points: 600}
-	run := api.RunTimeline{Run: api.Run{State: api.RunLive}, Timeline: api.Timeline{Spans: []api.Span{{LastFrame: 41}}}}
+	run := api.RunTimeline{Run: model.Run{State: model.RunLive}, Timeline: api.Timeline{Spans: []api.Span{{LastFrame: 41}}}}
 	run.Run.ID = "r-1"
 	v := view{Stats: []string{"gpu/Base Pass", "é*"}, Reduce: "min", OfBudget: true}
 
@@ -58,11 +59,11 @@ func TestChannel(t *testing.T) {
 }
 
 func TestAnAlertOutlastsAnUndecidedBuild(t *testing.T) {
-	got := newestJudged([]api.Build{
+	got := newestJudged([]model.Build{
 		{Branch: "main"}, {Branch: "main", Verdict: api.VerdictInconclusive}, {Branch: "main", Verdict: api.VerdictRegressed},
 		{Branch: "next", Verdict: api.VerdictPass}, {Branch: "main", Verdict: api.VerdictPass},
 	})
-	if diff := cmp.Diff([]api.Build{{Branch: "main", Verdict: api.VerdictRegressed}, {Branch: "next", Verdict: api.VerdictPass}}, got); diff != "" {
+	if diff := cmp.Diff([]model.Build{{Branch: "main", Verdict: api.VerdictRegressed}, {Branch: "next", Verdict: api.VerdictPass}}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/plugin/internal/macro"
 )
 
@@ -27,7 +28,7 @@ var baseType = regexp.MustCompile(`^(?:Nullable\(|LowCardinality\(|SimpleAggrega
 func (s *Source) sql(ctx context.Context, r request) (data.Frames, error) {
 	query, err := macro.Scope{From: r.from, To: r.to, Interval: r.interval, Variables: r.Variables}.Expand(r.SQL)
 	if err != nil {
-		return nil, api.Invalid("%v", err)
+		return nil, model.Invalid("%v", err)
 	}
 	result, err := s.runSQL(ctx, query)
 	if err != nil {
@@ -55,7 +56,7 @@ func sqlTable(result api.SQLResult) *data.Frame {
 	return frame
 }
 
-func sqlField(c api.SQLColumn, cells []any) *data.Field {
+func sqlField(c model.SQLColumn, cells []any) *data.Field {
 	var name string
 	if match := baseType.FindStringSubmatch(c.Type); match != nil {
 		name = match[1]
@@ -111,11 +112,11 @@ func sqlSeries(table *data.Frame) (data.Frames, error) {
 	times := table.TypeIndices(data.FieldTypeNullableTime)
 	numbers := table.TypeIndices(data.FieldTypeNullableFloat64)
 	if len(times) == 0 || len(numbers) == 0 {
-		return nil, api.Invalid("series need a time column and a number column, as in SELECT $__timeGroup(time) AS at, max(frame_ms); or set the format to table")
+		return nil, model.Invalid("series need a time column and a number column, as in SELECT $__timeGroup(time) AS at, max(frame_ms); or set the format to table")
 	}
 	groups := groupRows(table, table.Fields[times[0]])
 	if len(groups)*len(numbers) > maxSQLSeries {
-		return nil, api.Invalid("the query gives %d series, and the most is %d; group by fewer text columns", len(groups)*len(numbers), maxSQLSeries)
+		return nil, model.Invalid("the query gives %d series, and the most is %d; group by fewer text columns", len(groups)*len(numbers), maxSQLSeries)
 	}
 	var frames data.Frames
 	for _, g := range groups {

@@ -8,6 +8,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func (s *Source) status(ctx context.Context, r request) (data.Frames, error) {
@@ -44,9 +45,9 @@ func (s *Source) refusals(ctx context.Context, r request) (data.Frames, error) {
 	}
 	rows := status.Refused
 	return r.table([]*data.Field{
-		column("time", rows, func(x api.Refusal) time.Time { return x.Time }),
-		column("subject", rows, func(x api.Refusal) string { return x.Subject }),
-		column("reason", rows, func(x api.Refusal) string { return x.Reason }),
-		number("batches", unitCount, rows, func(x api.Refusal) float64 { return float64(x.Count) }),
+		column("time", rows, func(x model.Refusal) time.Time { return x.Time }),
+		column("subject", rows, func(x model.Refusal) string { return x.Subject }),
+		column("reason", rows, func(x model.Refusal) string { return x.Reason }),
+		number("batches", unitCount, rows, func(x model.Refusal) float64 { return float64(x.Count) }),
 	}), nil
 }

@@ -58,7 +58,7 @@ func parseFeed(path string) (f feed, err error) {
 // ends in the past has none, nor has a path that is too long for Grafana.
 func (s *Source) channel(r request, run api.RunTimeline, v view) (string, bool) {
 	spans := run.Timeline.Spans
-	if !r.Stream || run.Run.State != api.RunLive || len(spans) == 0 || s.now().Sub(r.to) > time.Minute {
+	if !r.Stream || run.Run.State != model.RunLive || len(spans) == 0 || s.now().Sub(r.to) > time.Minute {
 		return "", false
 	}
 	step := max(r.to.Sub(r.from)/time.Duration(r.points), time.Millisecond)
@@ -119,7 +119,7 @@ func (s *Source) RunStream(ctx context.Context, req *backend.RunStreamRequest, s
 // advance returns the feed's new frames, or nil. It reads the run's state
 // first, so that the frames of an ended run are known to be its last.
 func (s *Source) advance(ctx context.Context, f *feed, points int) (frame *data.Frame, ended bool, err error) {
-	runs, err := get[[]api.Run](ctx, s, "/runs", api.RunFilter{ID: []string{f.run}})
+	runs, err := get[[]model.Run](ctx, s, "/runs", model.RunFilter{ID: []string{f.run}})
 	if err != nil || len(runs) == 0 {
 		return nil, true, err
 	}
@@ -130,5 +130,5 @@ func (s *Source) advance(ctx context.Context, f *feed, points int) (frame *data.
 		times, values := s.seriesFields(run, timeline, f.view)
 		frame = typed(data.FrameTypeTimeSeriesWide, append([]*data.Field{times}, values...)...)
 	}
-	return frame, run.State != api.RunLive, err
+	return frame, run.State != model.RunLive, err
 }

@@ -14,12 +14,13 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/pattern"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
 // zoneRow is the figures of one zone of one run, or of the whole of it.
 type zoneRow struct {
-	run api.Run
+	run model.Run
 	analysis.ZoneSummary
 }
 
@@ -44,7 +45,7 @@ func (s *Source) zoneRows(ctx context.Context, r request, whole bool) ([]zoneRow
 
 // summaries reads final runs' figures in one call. A live run's take a call each.
 func (s *Source) summaries(ctx context.Context, r request) ([]api.RunSummary, error) {
-	runs, err := get[[]api.Run](ctx, s, "/runs", r.runFilter())
+	runs, err := get[[]model.Run](ctx, s, "/runs", r.runFilter())
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func (s *Source) zones(ctx context.Context, r request) (data.Frames, error) {
 		return nil, err
 	}
 	return r.table(slices.Concat(
-		runColumns(s, rows, func(z zoneRow) api.Run { return z.run }),
+		runColumns(s, rows, func(z zoneRow) model.Run { return z.run }),
 		[]*data.Field{column("zone", rows, func(z zoneRow) string { return z.Zone })},
 		r.figures(slices.Concat(
 			[]*data.Field{

@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
 	"github.com/telemd/telemd/internal/lib/pattern"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // maxTrendReads bounds metrics times zones, as each pair takes a call.
@@ -27,7 +28,7 @@ func (s *Source) trends(ctx context.Context, r request) ([]api.Trend, error) {
 		zones = []string{""}
 	}
 	if len(metrics)*len(zones) > maxTrendReads {
-		return nil, api.Invalid("%d metrics in %d zones are too many for one trend; ask for at most %d", len(metrics), len(zones), maxTrendReads)
+		return nil, model.Invalid("%d metrics in %d zones are too many for one trend; ask for at most %d", len(metrics), len(zones), maxTrendReads)
 	}
 	var all []api.Trend
 	for _, metric := range metrics {
@@ -89,8 +90,8 @@ func (s *Source) trend(ctx context.Context, r request) (data.Frames, error) {
 }
 
 func (s *Source) trendLines(t api.Trend, name string, band bool) (frames data.Frames) {
-	times := column("time", t.Points, func(p api.TrendPoint) time.Time { return p.Time })
-	line := func(part string, value func(api.TrendPoint) float64) *data.Field {
+	times := column("time", t.Points, func(p model.TrendPoint) time.Time { return p.Time })
+	line := func(part string, value func(model.TrendPoint) float64) *data.Field {
 		field := number(part, grafanaUnit(t.Unit), t.Points, value)
 		field.Labels = data.Labels{
 			"game": t.Series.Game, "branch": t.Series.Branch, "device": t.Series.Device, "scenario": t.Series.Scenario,
@@ -100,16 +101,16 @@ func (s *Source) trendLines(t api.Trend, name string, band bool) (frames data.Fr
 		frames = append(frames, typed(data.FrameTypeTimeSeriesMulti, times, field))
 		return field
 	}
-	value := line("value", func(p api.TrendPoint) float64 { return p.Value })
+	value := line("value", func(p model.TrendPoint) float64 { return p.Value })
 	value.Config.DisplayNameFromDS = name
 	s.linked(value, "Open the builds in telemd", "/builds?"+url.Values{"game": {t.Series.Game}, "metric": {t.Metric}}.Encode())
 	if t.BudgetMS > 0 {
 		limited(value, t.BudgetMS)
 	}
 	if band {
-		line("level", func(p api.TrendPoint) float64 { return p.Level })
-		low := line("low", func(p api.TrendPoint) float64 { return p.Low })
-		high := line("high", func(p api.TrendPoint) float64 { return p.High })
+		line("level", func(p model.TrendPoint) float64 { return p.Level })
+		low := line("low", func(p model.TrendPoint) float64 { return p.Low })
+		high := line("high", func(p model.TrendPoint) float64 { return p.High })
 		high.Config.Custom = map[string]any{"fillBelowTo": low.Config.DisplayNameFromDS}
 	}
 	return frames

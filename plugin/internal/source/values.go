@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/grafana/panelquery"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -54,11 +55,11 @@ func (s *Source) CallResource(ctx context.Context, req *backend.CallResourceRequ
 
 func (s *Source) suggestions(ctx context.Context, req *backend.CallResourceRequest) ([]option, error) {
 	if req.Path != "suggestions" {
-		return nil, api.NotFound("there is no resource %q; the only one is suggestions", req.Path)
+		return nil, model.NotFound("there is no resource %q; the only one is suggestions", req.Path)
 	}
 	query, err := panelquery.Parse(req.Body)
 	if err != nil {
-		return nil, api.Invalid("%v", err)
+		return nil, model.Invalid("%v", err)
 	}
 	return s.options(ctx, request{Query: query})
 }
@@ -66,7 +67,7 @@ func (s *Source) suggestions(ctx context.Context, req *backend.CallResourceReque
 func (s *Source) options(ctx context.Context, r request) ([]option, error) {
 	options := []option{}
 	if r.Field == "run" {
-		runs, err := get[[]api.Run](ctx, s, "/runs", r.runFilter())
+		runs, err := get[[]model.Run](ctx, s, "/runs", r.runFilter())
 		for _, run := range runs {
 			options = append(options, option{join(" · ", run.Build, cmp.Or(run.Machine, run.Device), run.Scenario, run.ID), run.ID})
 		}
@@ -93,8 +94,8 @@ func (s *Source) distinct(ctx context.Context, r request) ([]string, error) {
 	case "metric":
 		return s.metrics(ctx, r)
 	case "rule":
-		found, err := get[[]api.Finding](ctx, s, "/findings", api.FindingFilter{Game: r.Filter["game"], From: r.from, To: r.to, Limit: r.Limit})
-		return unique(found, func(f api.Finding) string { return f.Rule }), err
+		found, err := get[[]model.Finding](ctx, s, "/findings", model.FindingFilter{Game: r.Filter["game"], From: r.from, To: r.to, Limit: r.Limit})
+		return unique(found, func(f model.Finding) string { return f.Rule }), err
 	case "system":
 		return s.members(ctx, r, "tier")
 	case "pool":

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -16,7 +17,7 @@ const mostStays = 1_000
 
 // agentData is the tier history of one agent of a run.
 type agentData struct {
-	MostChanged []api.Agent
+	MostChanged []model.Agent
 	Entity      string
 	Stays       []agentStay
 	Keys        []tierKey
@@ -55,7 +56,7 @@ func (a *agentData) read(ctx context.Context, service *query.Service, run, asked
 }
 
 // arrange gives each stay its bar, in the colour that its tier has on the timeline.
-func (a *agentData) arrange(run api.Run) {
+func (a *agentData) arrange(run model.Run) {
 	endMS := run.DurationS * 1000
 	for _, stay := range a.Stays {
 		endMS = max(endMS, stay.EndMS)

@@ -17,10 +17,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/lib/npmpkg"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -28,7 +28,7 @@ const timelineDrawn = `$("#timeline").ariaBusy === "false"`
 
 // sendNightlies stores a history in which the yard's water gets 3 ms dearer at
 // build n8, and returns the regression that the daemon finds in it.
-func sendNightlies(t *testing.T, d *daemontest.Daemon, game, zone string) api.Finding {
+func sendNightlies(t *testing.T, d *daemontest.Daemon, game, zone string) model.Finding {
 	t.Helper()
 	var ids []string
 	for night := range 11 {
@@ -45,10 +45,10 @@ func sendNightlies(t *testing.T, d *daemontest.Daemon, game, zone string) api.Fi
 		}
 	}
 	d.WaitFinal(ids...)
-	var found []api.Finding
+	var found []model.Finding
 	testenv.Eventually(t, "the regression", func() bool {
-		found = d.Findings(api.FindingFilter{Game: []string{game}, Rule: []string{"regression"}})
-		return len(found) > 0 && len(get[[]api.Build](t, d, "/builds", api.BuildFilter{Game: []string{game}})) == 11
+		found = d.Findings(model.FindingFilter{Game: []string{game}, Rule: []string{"regression"}})
+		return len(found) > 0 && len(get[[]model.Build](t, d, "/builds", model.BuildFilter{Game: []string{game}})) == 11
 	})
 	return found[0]
 }
@@ -127,7 +127,7 @@ func TestInABrowser(t *testing.T) {
 		b.awaitText("#selected", "2 selected")
 		b.typeIn("#bulk select", "ack\tana\t"+hostile+kb.Enter)
 		b.awaitText("#inbox tbody", "acknowledged")
-		problems := get[[]api.Problem](t, d, "/problems", api.ProblemFilter{Status: []string{"acknowledged"}, Owner: []string{"ana"}})
+		problems := get[[]model.Problem](t, d, "/problems", model.ProblemFilter{Status: []string{"acknowledged"}, Owner: []string{"ana"}})
 		if len(problems) != 2 || problems[0].Note != hostile {
 			t.Fatalf("acknowledged problems = %+v", problems)
 		}

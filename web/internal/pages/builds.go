@@ -8,6 +8,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -53,14 +54,14 @@ type buildsData struct {
 	Filters    []view.Filter
 	Trends     []*trendChart
 	MoreTrends int
-	Builds     []api.Build
+	Builds     []model.Build
 	Matrix     *matrix
 }
 
 func (s Site) builds(ctx context.Context, r Request, request api.TrendRequest) (view.Page, error) {
 	data := &buildsData{}
 	page := view.Page{Template: "builds", Title: "Builds", Section: "/builds", Script: "trends", HasCharts: true, Data: data}
-	games, err := s.Query.Values(ctx, api.ValuesRequest{Field: "game", RunFilter: api.RunFilter{Kind: lists.Optional(telemetry.KindNightly)}})
+	games, err := s.Query.Values(ctx, api.ValuesRequest{Field: "game", RunFilter: model.RunFilter{Kind: lists.Optional(telemetry.KindNightly)}})
 	if err != nil || len(games) == 0 {
 		return page, err
 	}
@@ -73,11 +74,11 @@ func (s Site) builds(ctx context.Context, r Request, request api.TrendRequest) (
 	read(all, &trends, s.History.Trends, request)
 	read(all, &series, s.History.Series, api.SeriesFilter{Game: request.Game})
 	all.group.Go(func() (err error) {
-		data.Builds, err = s.History.Builds(all.ctx, api.BuildFilter{Game: request.Game, Branch: request.Branch})
+		data.Builds, err = s.History.Builds(all.ctx, model.BuildFilter{Game: request.Game, Branch: request.Branch})
 		if err != nil || len(data.Builds) == 0 {
 			return err
 		}
-		data.Matrix, err = s.matrix(all.ctx, r, api.RunFilter{
+		data.Matrix, err = s.matrix(all.ctx, r, model.RunFilter{
 			Game: request.Game, Build: lists.Optional(data.Builds[0].Build), Kind: lists.Optional(telemetry.KindNightly), Device: request.Device, Scenario: request.Scenario,
 		})
 		return err
@@ -128,12 +129,12 @@ type buildData struct {
 
 func (s Site) build(ctx context.Context, r Request, request api.GateRequest) (view.Page, error) {
 	if request.Game == "" || request.Build == "" {
-		return view.Page{}, api.Invalid("this page needs a game and a build; choose one under Builds")
+		return view.Page{}, model.Invalid("this page needs a game and a build; choose one under Builds")
 	}
 	data := &buildData{Game: request.Game, Build: request.Build}
 	all := newReads(ctx)
 	all.group.Go(func() (err error) {
-		data.Matrix, err = s.matrix(all.ctx, r, api.RunFilter{Game: lists.Optional(request.Game), Build: lists.Optional(request.Build), Branch: lists.Optional(request.Branch)})
+		data.Matrix, err = s.matrix(all.ctx, r, model.RunFilter{Game: lists.Optional(request.Game), Build: lists.Optional(request.Build), Branch: lists.Optional(request.Branch)})
 		return err
 	})
 	all.group.Go(func() error {
@@ -156,7 +157,7 @@ func buildPage(request api.GateRequest, data *buildData) view.Page {
 func (s Site) regression(ctx context.Context, r Request, about *evidence) (view.Page, error) {
 	f := about.Finding
 	request := api.GateRequest{Game: f.Game, Build: f.Build}
-	runs, err := s.Query.Runs(ctx, api.RunFilter{ID: lists.Optional(f.Run)})
+	runs, err := s.Query.Runs(ctx, model.RunFilter{ID: lists.Optional(f.Run)})
 	if err != nil {
 		return view.Page{}, err
 	}

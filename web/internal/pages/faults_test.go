@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -45,11 +46,11 @@ func TestEachSimulatedFaultIsOneProblem(t *testing.T) {
 
 	var wantAlerts []string
 	for _, f := range faults {
-		problems := get[[]api.Problem](t, d, "/problems", api.ProblemFilter{Game: []string{f.Name}})
+		problems := get[[]model.Problem](t, d, "/problems", model.ProblemFilter{Game: []string{f.Name}})
 		b.visit("/findings?game=" + f.Name)
 		b.await(`document.querySelectorAll("#inbox tbody tr").length === %d`, len(problems))
 		// Advice, such as that a pool could be smaller, is no fault.
-		problems = slices.DeleteFunc(problems, func(p api.Problem) bool { return p.Severity == analysis.SeverityInfo })
+		problems = slices.DeleteFunc(problems, func(p model.Problem) bool { return p.Severity == analysis.SeverityInfo })
 		subjects := map[string]bool{}
 		for _, p := range problems {
 			// Each pool that leaks is a problem.
@@ -89,13 +90,13 @@ func TestEachSimulatedFaultIsOneProblem(t *testing.T) {
 	b.await(`document.documentElement.scrollWidth <= 390 && $("#inbox .fill").clientWidth > 300`)
 
 	// One zone can be triaged apart from the others.
-	hitches := api.ProblemFilter{Game: []string{"pool-disabled"}, Status: []string{api.TriageNew}, Rule: []string{"hitch"}}
-	before := get[[]api.Problem](t, d, "/problems", hitches)[0]
+	hitches := model.ProblemFilter{Game: []string{"pool-disabled"}, Status: []string{api.TriageNew}, Rule: []string{"hitch"}}
+	before := get[[]model.Problem](t, d, "/problems", hitches)[0]
 	b.visit("/findings/" + before.ID)
 	b.click("#triage [name=only]")
 	b.typeIn("#triage select", "exp\t"+kb.Enter)
 	b.awaitText("#standing", "expected")
-	if after := get[[]api.Problem](t, d, "/problems", hitches); len(after) != 1 || len(after[0].OtherZones) != len(before.OtherZones)-1 {
+	if after := get[[]model.Problem](t, d, "/problems", hitches); len(after) != 1 || len(after[0].OtherZones) != len(before.OtherZones)-1 {
 		t.Errorf("of %d other zones, these are left: %+v", len(before.OtherZones), after)
 	}
 }

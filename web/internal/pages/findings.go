@@ -18,16 +18,16 @@ const (
 	ungrouped = "none"
 )
 
-var groupings = map[string]func(api.Problem) string{
-	"rule":   func(p api.Problem) string { return p.Rule },
-	"device": func(p api.Problem) string { return p.Device },
-	"zone":   func(p api.Problem) string { return p.Zone },
-	"owner":  func(p api.Problem) string { return p.Owner },
+var groupings = map[string]func(model.Problem) string{
+	"rule":   func(p model.Problem) string { return p.Rule },
+	"device": func(p model.Problem) string { return p.Device },
+	"zone":   func(p model.Problem) string { return p.Zone },
+	"owner":  func(p model.Problem) string { return p.Owner },
 }
 
 type problemGroup struct {
 	Name     string
-	Problems []api.Problem
+	Problems []model.Problem
 }
 
 type inboxData struct {
@@ -35,16 +35,16 @@ type inboxData struct {
 	Narrowed, Grouped      bool
 	// The inbox lists either problems, in groups, or single findings.
 	Groups   []problemGroup
-	Findings []api.Finding
+	Findings []model.Finding
 	Pager    view.Pager
-	Silences []api.Silence
+	Silences []model.Silence
 	// Titles names the silenced problems.
 	Titles map[string]string
 }
 
 func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
-	var problemFilter api.ProblemFilter
-	var findingFilter api.FindingFilter
+	var problemFilter model.ProblemFilter
+	var findingFilter model.FindingFilter
 	if err := cmp.Or(r.decode(&problemFilter), r.decode(&findingFilter)); err != nil {
 		return view.Page{}, err
 	}
@@ -61,7 +61,7 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 	}
 
 	page := view.Page{Template: "findings", Title: "Findings", Section: "/findings", Script: "inbox", Data: &data}
-	var problems []api.Problem
+	var problems []model.Problem
 	var rules []string
 	all := newReads(ctx)
 	problemFilter.Limit, findingFilter.Limit = pageSize+1, pageSize+1
@@ -70,7 +70,7 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 	} else {
 		read(all, &problems, s.Triage.Problems, problemFilter)
 	}
-	among := api.RunFilter{Game: problemFilter.Game}
+	among := model.RunFilter{Game: problemFilter.Game}
 	read(all, &rules, s.Query.Values, api.ValuesRequest{Field: "rule", RunFilter: among})
 	all.group.Go(func() error { return s.readSilences(all.ctx, &data) })
 	fields := s.fieldFilters(all, r, among, "game", "device", "zone", "build")
@@ -122,7 +122,7 @@ func (s Site) readSilences(ctx context.Context, data *inboxData) (err error) {
 	if len(ids) == 0 {
 		return nil
 	}
-	silenced, err := s.Triage.Problems(ctx, api.ProblemFilter{ID: ids})
+	silenced, err := s.Triage.Problems(ctx, model.ProblemFilter{ID: ids})
 	data.Titles = map[string]string{}
 	for _, problem := range silenced {
 		data.Titles[problem.ID] = problem.Title
@@ -131,9 +131,9 @@ func (s Site) readSilences(ctx context.Context, data *inboxData) (err error) {
 }
 
 // groupProblems keeps the problems' order, within groups and among them.
-func groupProblems(problems []api.Problem, name func(api.Problem) string) (groups []problemGroup) {
+func groupProblems(problems []model.Problem, name func(model.Problem) string) (groups []problemGroup) {
 	if name == nil {
-		name = func(api.Problem) string { return "" }
+		name = func(model.Problem) string { return "" }
 	}
 	for _, problem := range problems {
 		i := slices.IndexFunc(groups, func(g problemGroup) bool { return g.Name == name(problem) })
@@ -147,10 +147,10 @@ func groupProblems(problems []api.Problem, name func(api.Problem) string) (group
 
 // evidence is a finding with what surrounds it.
 type evidence struct {
-	Finding api.Finding
+	Finding model.Finding
 	Problem api.ProblemDetail
 	// Cause is the finding that this one is a symptom of.
-	Cause   *api.Finding
+	Cause   *model.Finding
 	Clients []api.MatchClient
 }
 
@@ -170,12 +170,12 @@ func (s Site) finding(ctx context.Context, r Request) (page view.Page, err error
 		return page, err
 	}
 	f := about.Finding
-	var causes []api.Finding
+	var causes []model.Finding
 	all := newReads(ctx)
 	read(all, &about.Problem, s.Triage.Problem, f.Problem)
 	read(all, &about.Clients, s.Triage.Clients, f.ID)
 	if f.CausedBy != "" {
-		read(all, &causes, s.Query.Findings, api.FindingFilter{ID: lists.Optional(f.CausedBy)})
+		read(all, &causes, s.Query.Findings, model.FindingFilter{ID: lists.Optional(f.CausedBy)})
 	}
 	// A withdrawn finding may belong to no problem, and is shown all the same.
 	if _, err := userError(all.wait()); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/view"
 )
 
@@ -16,34 +17,34 @@ func (s Site) live(ctx context.Context, _ Request, request api.LiveRequest) (vie
 	data := struct {
 		Search, Stream string
 		Playing        []string
-		Runs           []api.Run
-		Problems       []api.Problem
+		Runs           []model.Run
+		Problems       []model.Problem
 	}{Search: request.Search, Stream: apiURL("/live/stream", request)}
 	all := newReads(ctx)
-	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: api.RunFilter{State: lists.Optional(api.RunLive), Limit: 1}})
+	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: model.RunFilter{State: lists.Optional(model.RunLive), Limit: 1}})
 	// The live runs are on cards already.
-	read(all, &data.Runs, s.Query.Runs, api.RunFilter{Game: request.Game, State: []string{api.RunEnded, api.RunLost}, Limit: recent})
-	read(all, &data.Problems, s.Triage.Problems, api.ProblemFilter{Game: request.Game, Status: needAttention, Limit: recent})
+	read(all, &data.Runs, s.Query.Runs, model.RunFilter{Game: request.Game, State: []string{model.RunEnded, model.RunLost}, Limit: recent})
+	read(all, &data.Problems, s.Triage.Problems, model.ProblemFilter{Game: request.Game, Status: needAttention, Limit: recent})
 	err := all.wait()
 	return view.Page{Template: "live", Title: "Live", Section: "/", Script: "live", HasCharts: true, JSONURL: apiURL("/live", request), Data: data}, err
 }
 
-func (s Site) runs(ctx context.Context, r Request, filter api.RunFilter) (view.Page, error) {
+func (s Site) runs(ctx context.Context, r Request, filter model.RunFilter) (view.Page, error) {
 	data := struct {
 		Filters  []view.Filter
 		Narrowed bool
-		Runs     []api.Run
+		Runs     []model.Run
 		Pager    view.Pager
 	}{Narrowed: len(api.EncodeQuery(filter)) > 0}
 	all := newReads(ctx)
 	filter.Limit = pageSize + 1
 	read(all, &data.Runs, s.Query.Runs, filter)
-	data.Filters = s.fieldFilters(all, r, api.RunFilter{Game: filter.Game}, "game", "build", "device", "scenario", "config", "kind")
+	data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: filter.Game}, "game", "build", "device", "scenario", "config", "kind")
 	if err := all.wait(); err != nil {
 		return view.Page{}, err
 	}
 	data.Filters = append(data.Filters, view.Filter{
-		Label: "State", Name: "state", Any: "any", Values: []string{api.RunLive, api.RunEnded, api.RunLost}, Chosen: lists.First(filter.State),
+		Label: "State", Name: "state", Any: "any", Values: []string{model.RunLive, model.RunEnded, model.RunLost}, Chosen: lists.First(filter.State),
 	})
 	if match := lists.First(filter.Match); match != "" {
 		data.Filters = append(data.Filters, view.Filter{Label: "Match", Name: "match", Any: "any", Chosen: match})
@@ -55,7 +56,7 @@ func (s Site) runs(ctx context.Context, r Request, filter api.RunFilter) (view.P
 
 func (s Site) importFiles(ctx context.Context, r Request) (view.Page, error) {
 	all := newReads(ctx)
-	labels := s.fieldFilters(all, r, api.RunFilter{}, "game", "build", "branch", "device", "scenario", "config", "zone")
+	labels := s.fieldFilters(all, r, model.RunFilter{}, "game", "build", "branch", "device", "scenario", "config", "zone")
 	err := all.wait()
 	for i := range labels {
 		labels[i].Any = "the file's"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -29,11 +30,11 @@ func (s Site) heatMap(ctx context.Context, r Request, request api.HeatMapRequest
 	var stats, builds []string
 	all := newReads(ctx)
 	read(all, &data.Map, s.Query.HeatMap, request)
-	among := api.RunFilter{Game: request.Game, Scenario: request.Scenario, Device: request.Device}
+	among := model.RunFilter{Game: request.Game, Scenario: request.Scenario, Device: request.Device}
 	read(all, &stats, s.Query.Values, api.ValuesRequest{Field: "stat", RunFilter: among})
 	read(all, &builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: among})
 	if data.Run == "" {
-		data.Filters = s.fieldFilters(all, r, api.RunFilter{Game: request.Game}, "game", "scenario", "device", "config")
+		data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: request.Game}, "game", "scenario", "device", "config")
 	}
 	if err := all.wait(); err != nil {
 		return page, err

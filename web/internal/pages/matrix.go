@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // matrix is the config by zone table, for one figure.
@@ -30,7 +30,7 @@ type matrixRow struct {
 type matrixCell struct{ MS, BudgetMS float64 }
 
 // matrix returns nil if no final run matches.
-func (s Site) matrix(ctx context.Context, r Request, filter api.RunFilter) (*matrix, error) {
+func (s Site) matrix(ctx context.Context, r Request, filter model.RunFilter) (*matrix, error) {
 	const mostPasses = 6
 	table, err := s.Query.ZoneTable(ctx, filter)
 	if _, other := userError(err); err != nil || len(table.Rows) == 0 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/services"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/view"
 )
 
@@ -124,7 +125,7 @@ func (r reads) wait() error { return r.group.Wait() }
 
 // fieldFilters returns a drop-down list for each field, and starts to read
 // the values that it has among some runs.
-func (s Site) fieldFilters(all reads, r Request, among api.RunFilter, fields ...string) []view.Filter {
+func (s Site) fieldFilters(all reads, r Request, among model.RunFilter, fields ...string) []view.Filter {
 	const mostChoices = 500
 	among.Limit = mostChoices
 	filters := make([]view.Filter, len(fields))

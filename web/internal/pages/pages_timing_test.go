@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -89,7 +90,7 @@ func startWithNightlies(b *testing.B, nights int) *daemontest.Daemon {
 		}
 	}
 	testenv.Eventually(b, "the history to be judged", func() bool {
-		builds := get[[]api.Build](b, d, "/builds", api.BuildFilter{Limit: 1})
+		builds := get[[]model.Build](b, d, "/builds", model.BuildFilter{Limit: 1})
 		return len(builds) == 1 && builds[0].Runs == 4 && builds[0].Build == fmt.Sprint("n", nights-1) && builds[0].Verdict != ""
 	})
 	return d

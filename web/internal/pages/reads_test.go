@@ -16,6 +16,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -57,7 +58,7 @@ func TestReads(t *testing.T) {
 	})
 	t.Run("timelines are cut by the wall clock", func(t *testing.T) {
 		from := after.run.Started.Add(time.Second)
-		got := get[[]api.RunTimeline](t, d, "/timelines", api.TimelinesRequest{RunFilter: api.RunFilter{From: from, To: from.Add(50 * time.Millisecond)}})
+		got := get[[]api.RunTimeline](t, d, "/timelines", api.TimelinesRequest{RunFilter: model.RunFilter{From: from, To: from.Add(50 * time.Millisecond)}})
 		if len(got) != 1 || got[0].Run.ID != "after" {
 			t.Fatalf("timelines = %+v", got)
 		}
@@ -78,12 +79,12 @@ func TestReads(t *testing.T) {
 		same(t, "causes", got.Causes, []analysis.Cause{{Name: "gpu/Water", MS: 20, Kind: "cost"}})
 	})
 	t.Run("events and agents", func(t *testing.T) {
-		events := get[[]api.Event](t, d, "/runs/before/events", api.EventFilter{Kind: []string{"marker"}})
+		events := get[[]api.Event](t, d, "/runs/before/events", model.EventFilter{Kind: []string{"marker"}})
 		if len(events) != 1 || events[0].TimeMS != 20*spikeFrame {
 			t.Errorf("markers = %+v", events)
 		}
 		const entity = "9223372036854775809"
-		same(t, "agents", get[[]api.Agent](t, d, "/runs/before/agents", nil), []api.Agent{{Entity: entity, System: "enemy", Changes: 1}})
+		same(t, "agents", get[[]model.Agent](t, d, "/runs/before/agents", nil), []model.Agent{{Entity: entity, System: "enemy", Changes: 1}})
 		same(t, "stays", get[[]api.TierStay](t, d, "/runs/before/agents/"+entity, nil), []api.TierStay{
 			{System: "enemy", Tier: "full", EndMS: 10_200},
 			{System: "enemy", Tier: "low", Reason: "yard", FirstFrame: 510, StartMS: 10_200, EndMS: 40_100},
@@ -108,16 +109,16 @@ func TestReads(t *testing.T) {
 		f(api.HeatMapRequest{Stat: "absent"}, "b1")
 	})
 	t.Run("values", func(t *testing.T) {
-		f := func(field string, filter api.RunFilter, want ...string) {
+		f := func(field string, filter model.RunFilter, want ...string) {
 			t.Helper()
 			same(t, field, get[[]string](t, d, "/values", api.ValuesRequest{Field: field, RunFilter: filter}), append([]string{}, want...))
 		}
-		f("build", api.RunFilter{}, "b2", "b1")
-		f("run", api.RunFilter{Build: []string{"b1"}}, "before")
-		f("zone", api.RunFilter{}, "gate", "yard")
-		f("stat", api.RunFilter{Limit: 3}, "cpu/enemy", "cpu/spawn", "frame_ms")
-		f("rule", api.RunFilter{Build: []string{"b2"}}, "frame-overrun")
-		f("config", api.RunFilter{})
+		f("build", model.RunFilter{}, "b2", "b1")
+		f("run", model.RunFilter{Build: []string{"b1"}}, "before")
+		f("zone", model.RunFilter{}, "gate", "yard")
+		f("stat", model.RunFilter{Limit: 3}, "cpu/enemy", "cpu/spawn", "frame_ms")
+		f("rule", model.RunFilter{Build: []string{"b2"}}, "frame-overrun")
+		f("config", model.RunFilter{})
 	})
 	t.Run("bad requests name the way out", func(t *testing.T) {
 		f := func(path string, status int, text string) {

@@ -30,12 +30,12 @@ type runRequest struct {
 
 // timelineData is what run.js starts from.
 type timelineData struct {
-	Run      api.Run       `json:"run"`
-	Lanes    []view.Lane   `json:"lanes"`
-	Zones    []string      `json:"zones"`
-	Findings []api.Finding `json:"findings"`
-	FromMS   float64       `json:"from_ms"`
-	ToMS     float64       `json:"to_ms"`
+	Run      model.Run       `json:"run"`
+	Lanes    []view.Lane     `json:"lanes"`
+	Zones    []string        `json:"zones"`
+	Findings []model.Finding `json:"findings"`
+	FromMS   float64         `json:"from_ms"`
+	ToMS     float64         `json:"to_ms"`
 }
 
 type runData struct {
@@ -43,8 +43,8 @@ type runData struct {
 	Whole       analysis.ZoneSummary
 	Deck        *analysis.DeckVerdict
 	Evidence    *evidence
-	Findings    []api.Finding
-	Attachments []api.Attachment
+	Findings    []model.Finding
+	Attachments []model.Attachment
 	Agents      agentData
 	Inspector   *view.Inspector
 	Timeline    timelineData
@@ -70,7 +70,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	read(all, &data.RunDetail, s.Query.Run, id)
 	all.group.Go(func() error { return s.inspect(all.ctx, id, request, data) })
 	all.group.Go(func() error { return data.Agents.read(all.ctx, s.Query, id, request.Agent, about) })
-	read(all, &data.Findings, s.Query.Findings, api.FindingFilter{Run: lists.Optional(id), Limit: mostFindings})
+	read(all, &data.Findings, s.Query.Findings, model.FindingFilter{Run: lists.Optional(id), Limit: mostFindings})
 	read(all, &data.Attachments, s.Query.Store.Attachments, id)
 	if err := all.wait(); err != nil {
 		return view.Page{}, err
@@ -124,7 +124,7 @@ func (d *runData) arrangeTimeline(request runRequest) {
 	t := timelineData{Run: d.Run, Zones: []string{}}
 	t.Run.Settings = nil
 	// A regression is about the whole run, and has no place on it.
-	t.Findings = slices.DeleteFunc(slices.Clone(d.Findings), func(f api.Finding) bool { return f.Rule == model.RuleRegression })
+	t.Findings = slices.DeleteFunc(slices.Clone(d.Findings), func(f model.Finding) bool { return f.Rule == model.RuleRegression })
 	if d.Evidence != nil {
 		const leastMarginMS = 4_000
 		f := d.Evidence.Finding
@@ -169,7 +169,7 @@ func (d *runData) Facts() []fact {
 func (s Site) frame(ctx context.Context, r Request) (view.Page, error) {
 	number, err := strconv.ParseUint(r.Params["frame"], 10, 64)
 	if err != nil {
-		return view.Page{}, api.Invalid("the frame is %.40q; give its number", r.Params["frame"])
+		return view.Page{}, model.Invalid("the frame is %.40q; give its number", r.Params["frame"])
 	}
 	frame, err := s.Query.Frame(ctx, r.Params["id"], number)
 	return view.Page{

@@ -3,7 +3,7 @@ package pages
 import (
 	"context"
 
-	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/view"
 )
 
@@ -12,7 +12,7 @@ func (s Site) sql(ctx context.Context, r Request) (view.Page, error) {
 	data := struct {
 		Query    string
 		Examples []example
-		Views    []api.SQLView
+		Views    []model.SQLView
 	}{r.Query.Get("q"), examples, views}
 	return view.Page{Template: "sql", Title: "SQL", Section: "/sql", Script: "sql", JSONURL: apiURL("/schema", nil), Data: data}, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 	"github.com/telemd/telemd/web/internal/view"
 )
@@ -20,7 +21,7 @@ type verdictData struct {
 }
 
 type shiftData struct {
-	api.Shift
+	model.Shift
 	Standing, Tone, MapLink string
 	Chart                   *trendChart
 }
@@ -35,7 +36,7 @@ type seriesData struct {
 type zoneRow struct {
 	Zone, Link, Cause string
 	Chosen            bool
-	Figure            api.Figure
+	Figure            model.Figure
 }
 
 // arrangeVerdict keeps one series alone, if it is named and there.
@@ -46,7 +47,7 @@ func arrangeVerdict(r Request, verdict api.Verdict, series string) verdictData {
 	if data.Narrowed {
 		data.Gaps = slices.DeleteFunc(slices.Clone(data.Gaps), func(gap api.Gap) bool { return gap.Series != "" && gap.Series != series })
 	}
-	shown := map[string]api.Series{}
+	shown := map[string]model.Series{}
 	for _, part := range verdict.Series {
 		if !data.Narrowed || part.Series.ID == series {
 			shown[part.Series.ID] = part.Series
@@ -56,7 +57,7 @@ func arrangeVerdict(r Request, verdict api.Verdict, series string) verdictData {
 	for i, part := range data.Parts {
 		data.Parts[i].Open = len(data.Parts) <= openUpTo || i == 0 || part.Verdict == api.VerdictRegressed || part.Series.ID == r.Query.Get("open")
 	}
-	add := func(shifts []api.Shift, standing, tone string) {
+	add := func(shifts []model.Shift, standing, tone string) {
 		for _, shift := range shifts {
 			if of, isShown := shown[shift.Series]; isShown || !data.Narrowed {
 				data.Shifts = append(data.Shifts, arrangeShift(shift, of, standing, tone))
@@ -69,7 +70,7 @@ func arrangeVerdict(r Request, verdict api.Verdict, series string) verdictData {
 	return data
 }
 
-func arrangeShift(shift api.Shift, series api.Series, standing, tone string) shiftData {
+func arrangeShift(shift model.Shift, series model.Series, standing, tone string) shiftData {
 	if shift.Unconfirmed && tone != "tone-good" {
 		standing, tone = "unconfirmed", "tone-warn"
 	}
@@ -94,7 +95,7 @@ func arrangeSeries(r Request, part api.SeriesVerdict) seriesData {
 	for i, zone := range part.Zones {
 		link := r.with("zone", zone.Zone, "open", part.Series.ID) + "#series-" + part.Series.ID
 		row := zoneRow{Zone: zone.Zone, Link: link, Chosen: i == chosen}
-		if at := slices.IndexFunc(zone.Figures, func(f api.Figure) bool { return f.Metric == telemetry.FrameStat }); at >= 0 {
+		if at := slices.IndexFunc(zone.Figures, func(f model.Figure) bool { return f.Metric == telemetry.FrameStat }); at >= 0 {
 			row.Figure = zone.Figures[at]
 		}
 		if len(zone.Causes) > 0 {
@@ -132,8 +133,8 @@ func (s Site) compare(ctx context.Context, r Request) (view.Page, error) {
 	}
 
 	all := newReads(ctx)
-	data.Filters = s.fieldFilters(all, r, api.RunFilter{}, "game")
-	read(all, &data.Builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: api.RunFilter{Game: lists.Optional(data.Game), Limit: 200}})
+	data.Filters = s.fieldFilters(all, r, model.RunFilter{}, "game")
+	read(all, &data.Builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: model.RunFilter{Game: lists.Optional(data.Game), Limit: 200}})
 	if data.A != "" && data.B != "" {
 		page.Title, page.JSONURL = data.A+" against "+data.B, apiURL("/compare", data.CompareRequest)
 		all.group.Go(func() error {

@@ -13,6 +13,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -96,17 +97,17 @@ func tone(word string) string {
 		return "tone-good"
 	case analysis.SeverityWarning, api.VerdictInconclusive:
 		return "tone-warn"
-	case analysis.SeverityCritical, api.VerdictRegressed, api.RunLost, analysis.DeckFail:
+	case analysis.SeverityCritical, api.VerdictRegressed, model.RunLost, analysis.DeckFail:
 		return "tone-bad"
-	case api.RunLive, api.TriageNew, analysis.StateOpen:
+	case model.RunLive, api.TriageNew, analysis.StateOpen:
 		return "tone-live"
 	}
 	return "tone-none"
 }
 
 // triagedApart reports whether something beneath a problem has another status or silence, which its row alone would hide.
-func triagedApart(p api.Problem) bool {
-	return slices.ContainsFunc(p.Beneath(), func(other api.Problem) bool {
+func triagedApart(p model.Problem) bool {
+	return slices.ContainsFunc(p.Beneath(), func(other model.Problem) bool {
 		return other.Status != p.Status || other.SilencedUntil.IsZero() != p.SilencedUntil.IsZero()
 	})
 }
@@ -120,7 +121,7 @@ func overBudget(ms, budgetMS float64) string {
 }
 
 // worse is the class of a figure that moved by enough to draw the eye.
-func worse(f api.Figure) string {
+func worse(f model.Figure) string {
 	const leastShare, leastChange = 0.03, 0.05
 	name, _, _ := strings.Cut(f.Metric, ".p")
 	added := f.After - f.Before

@@ -10,6 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -32,10 +33,10 @@ func TestFormats(t *testing.T) {
 	f(Link("/build", "game", "keep", "build", "a/b&c", "zone", ""), "/build?build=a%2Fb%26c&game=keep")
 	f(overBudget(34.9, 33.3), "")
 	f(overBudget(35.1, 33.3), "over")
-	f(worse(api.Figure{Metric: "frame_ms.p95", Before: 20, After: 22}), "over")
-	f(worse(api.Figure{Metric: "gpu/Water", Before: 2, After: 1}), "under")
-	f(worse(api.Figure{Metric: "wait/game", Before: 2, After: 4}), "")
-	f(worse(api.Figure{Metric: "gpu_ms", Before: 20, After: 20.1}), "muted")
+	f(worse(model.Figure{Metric: "frame_ms.p95", Before: 20, After: 22}), "over")
+	f(worse(model.Figure{Metric: "gpu/Water", Before: 2, After: 1}), "under")
+	f(worse(model.Figure{Metric: "wait/game", Before: 2, After: 4}), "")
+	f(worse(model.Figure{Metric: "gpu_ms", Before: 20, After: 20.1}), "muted")
 }
 
 func TestWaterfallBarsFollowOneAnother(t *testing.T) {
