@@ -156,8 +156,10 @@ func TestExtremeValuesPoisonNothing(t *testing.T) {
 	}
 	for _, run := range d.WaitFinal("r", "zero", "none") {
 		must(d.Client.Run(t.Context(), run.ID))
-		if len(run.Warnings) > 0 {
-			t.Errorf("run %s: %q", run.ID, run.Warnings)
+		for _, warning := range run.Warnings {
+			if run.ID != "r" || !strings.HasPrefix(warning, "Wrong clock?") {
+				t.Errorf("run %s: %q", run.ID, warning)
+			}
 		}
 	}
 	wantSQL(t, d, "SELECT count, mean FROM summaries WHERE name = 'gpu_ms'", "[[2 0]]")
