@@ -14,21 +14,25 @@ var companionPrograms = []string{
 	"chrome", "msedge", "msedgewebview2", "firefox", "opera", "brave", "discord", "slack", "teams", "ms-teams", "spotify", "code",
 	"obs", "obs32", "obs64", "steam", "epicgameslauncher", "epicwebhelper", "gamebar", "nvidia share", "nvidia app", "radeonsoftware",
 	"applicationframehost", "windowsterminal", "presentmon", "presentmonui", "capframex", "frameview_x64", "ocat", "wallpaper32", "wallpaper64",
+	"medal", "xsplit.core", "streamlabs obs", "overwolf", "rtss", "msiafterburner", "vlc", "zoom", "telegram", "vivaldi",
 }
 
 // isHeavy reports whether the presents keep the GPU busier than an overlay or a video does.
 func (a activity) isHeavy() bool { return a.gpuMS > 0.3*a.ms }
 
+// outworks reports whether the presents use the GPU in earnest, and far more than others do.
+func (a activity) outworks(b activity) bool { return a.gpuMS > max(0.1*a.ms, 3*b.gpuMS) }
+
 func (a activity) isDirect() bool { return 2*a.direct > a.rows }
 
 // compareWeight puts the likelier game first, by the signs that rarely mislead.
 func compareWeight(a, b activity) int {
-	return cmp.Or(trueFirst(a.rows >= fewestGameRows, b.rows >= fewestGameRows), trueFirst(a.isHeavy(), b.isHeavy()))
+	return cmp.Or(trueFirst(a.rows >= fewestGameRows, b.rows >= fewestGameRows), trueFirst(a.outworks(b), b.outworks(a)))
 }
 
 // compareDetail does so by the weaker signs.
 func compareDetail(a, b activity) int {
-	return cmp.Or(trueFirst(a.isDirect(), b.isDirect()), cmp.Compare(b.gpuMS, a.gpuMS), b.rows-a.rows)
+	return cmp.Or(trueFirst(a.isDirect(), b.isDirect()), cmp.Compare(b.gpuMS, a.gpuMS), cmp.Compare(b.renderMS, a.renderMS), b.rows-a.rows)
 }
 
 func trueFirst(a, b bool) int {
@@ -97,7 +101,7 @@ func likeliestGame(streams []*stream) *stream {
 		}
 	}
 	return slices.MinFunc(programs, func(a, b *stream) int {
-		return cmp.Or(trueFirst(!a.isDesktop(), !b.isDesktop()), compareWeight(a.activity, b.activity),
+		return cmp.Or(trueFirst(!a.isDesktop(), !b.isDesktop()), trueFirst(a.mayBeGame(), b.mayBeGame()), compareWeight(a.activity, b.activity),
 			trueFirst(!a.isCompanion(), !b.isCompanion()), compareDetail(a.activity, b.activity), a.pid-b.pid)
 	})
 }
@@ -109,6 +113,10 @@ func compareSize(a, b *stream) int {
 func (s *stream) program() string { return programName(strings.ToLower(s.application)) }
 
 func (s *stream) isDesktop() bool { return slices.Contains(desktopPrograms, s.program()) }
+
+func (s *stream) mayBeGame() bool {
+	return s.rows >= fewestGameRows && (!s.isCompanion() || s.isHeavy())
+}
 
 func (s *stream) isCompanion() bool {
 	return slices.Contains(companionPrograms, s.program()) || strings.Contains(s.program(), "overlay")

@@ -92,7 +92,7 @@ func (r *presentReader) row(c *chain) error {
 	generator := r.generator()
 	// Only the game's own row has the game's timers; the others have 0 or nothing.
 	// A run's id hashes the rows as they are written.
-	extra := !r.out.forID && (generator != "" || r.frameType < 0 && t.number(r.appStart) == 0)
+	extra := !r.out.forID && (generator != "" || t.number(r.appStart) == 0)
 	if extra && !(ms > 0) {
 		ms = 0
 	}
@@ -110,6 +110,8 @@ func (r *presentReader) row(c *chain) error {
 		r.held.generated++
 		r.out.note(0, "%s made by frame generation; a present counts once however many it shows, and smoothness is judged by display times",
 			"frame", generator)
+	} else if r.held.rows > r.held.generated+1 {
+		r.out.note(t.lines.Number, "%s merged for repeating a present, as with frame generation; smoothness is judged by display times", "row", "")
 	}
 	return nil
 }

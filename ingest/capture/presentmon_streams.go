@@ -21,6 +21,8 @@ type activity struct {
 	// direct counts the rows that went to the screen without being composed.
 	rows, direct int
 	ms, gpuMS    float64
+	// renderMS is the time from Present until the GPU is done, a hint of its work where that is not recorded.
+	renderMS float64
 }
 
 // chain is the presents of one swap chain of one process.
@@ -46,7 +48,7 @@ type stream struct {
 }
 
 func (s *stream) add(c *chain) {
-	s.activity = activity{s.rows + c.rows, s.direct + c.direct, s.ms + c.ms, s.gpuMS + c.gpuMS}
+	s.activity = activity{s.rows + c.rows, s.direct + c.direct, s.ms + c.ms, s.gpuMS + c.gpuMS, s.renderMS + c.renderMS}
 	s.chains = append(s.chains, c)
 	slices.SortFunc(s.chains, func(a, b *chain) int { return cmp.Compare(a.from, b.from) })
 }
@@ -96,6 +98,7 @@ func (p *presentMon) findStreams(t *table) (streams []*stream, first []string, e
 	var key []byte
 	byKey, latest := map[string]*chain{}, map[int]*chain{}
 	clock, mode, gpu := presentClock(t.header), t.find("presentmode"), t.find("msgpubusy", "gpubusy", "msgpuactive")
+	render := t.find("msuntilrendercomplete", "msrenderpresentlatency")
 	for t.next() {
 		if !p.key.isPresent(t) {
 			continue
@@ -122,7 +125,7 @@ func (p *presentMon) findStreams(t *table) (streams []*stream, first []string, e
 		if at > c.to {
 			c.to = at
 		}
-		c.count(p.frameMS(t), t.number(gpu), t.cell(mode))
+		c.count(p.frameMS(t), t.number(gpu), t.number(render), t.cell(mode))
 	}
 	if len(chains) > 0 {
 		first = chains[0].first
@@ -130,19 +133,20 @@ func (p *presentMon) findStreams(t *table) (streams []*stream, first []string, e
 	return joinChains(chains), first, unlessCutShort(t.lines.Err())
 }
 
-func (a *activity) count(ms, gpuMS float64, mode []byte) {
+func (a *activity) count(ms, gpuMS, renderMS float64, mode []byte) {
 	const direct = "hardware"
 	a.rows++
 	mode = bytes.TrimSpace(mode)
 	if len(mode) >= len(direct) && bytes.EqualFold(mode[:len(direct)], []byte(direct)) {
 		a.direct++
 	}
-	if ms > 0 && ms <= maxFrameMS {
-		a.ms += ms
+	valid := func(ms float64) float64 {
+		if ms > 0 && ms <= maxFrameMS {
+			return ms
+		}
+		return 0
 	}
-	if gpuMS > 0 && gpuMS <= maxFrameMS {
-		a.gpuMS += gpuMS
-	}
+	a.ms, a.gpuMS, a.renderMS = a.ms+valid(ms), a.gpuMS+valid(gpuMS), a.renderMS+valid(renderMS)
 }
 
 // isNamed reports whether --process names the stream by its program or its id.

@@ -48,6 +48,8 @@ func TestTheGameIsNotTheStreamWithMostRows(t *testing.T) {
 		"a light game in a window":    {"keep.exe,7,0x1," + composed + ",25,3", "hud.exe,3,0x2," + composed + ",7,0.1"},
 		"a window, and no GPU times":  {"keep.exe,7,0x1," + composed + ",25,NA", "Discord.exe,3,0x2," + composed + ",7,NA"},
 		"a video on an overlay plane": {"keep.exe,7,0x1," + composed + ",25,20", "player.exe,3,0x2," + direct + ",16,1"},
+		"an overlay on its own plane": {"keep.exe,7,0x1," + composed + ",25,5", "hud.exe,3,0x2," + direct + ",7,0.1"},
+		"a light game beside a video": {"keep.exe,7,0x1," + composed + ",25,1", "vlc.exe,3,0x2," + direct + ",16,3"},
 		"a game in a browser":         {"chrome.exe,7,0x1," + composed + ",25,20", "hud.exe,3,0x2," + composed + ",7,0.1"},
 		"the game's second window":    {"keep.exe,7,0x1," + direct + ",25,22", "keep.exe,7,0x2," + composed + ",7,0.1"},
 		"the game's helper process":   {"keep.exe,7,0x1," + direct + ",25,22", "keep.exe,3,0x2," + composed + ",7,0.1"},
@@ -56,6 +58,10 @@ func TestTheGameIsNotTheStreamWithMostRows(t *testing.T) {
 		wantEqual(t, name, got.Frames, 40)
 		wantMention(t, got.Warnings, "(pid 7, 40 rows)")
 	}
+	windows := interleave(1, "keep.exe,7,0x1,"+composed+",25,12", "hud.exe,3,0x2,"+composed+",7,0.4")
+	wantEqual(t, "by the time to render", load(t, strings.Replace(windows, "MsGPUBusy", "MsUntilRenderComplete", 1)).Frames, 40)
+	launcher := strings.Repeat("start.exe,3,0x2,"+direct+",4,3.6\n", 100)
+	wantEqual(t, "beside a short, heavy launcher", load(t, interleave(10, "keep.exe,7,0x1,"+direct+",25,5")+launcher).Frames, 400)
 }
 
 func TestSwapChainsUsedInTurnAreJoined(t *testing.T) {
@@ -106,6 +112,10 @@ func TestAPresentCountsOnceHoweverManyPicturesItShows(t *testing.T) {
 	wantValues(t, ownPresents, "frame_ms", 10, 10, 10)
 	untyped := load(t, presents+"TimeInMs,MsBetweenPresents,MsBetweenAppStart\n"+rows("20,20,0", "20,20,20", "40,20,0", "40,20,20"))
 	wantValues(t, untyped, "frame_ms", 20, 20)
+	wantMention(t, untyped.Warnings, "2 rows merged for repeating a present")
+	unnamed := load(t, presents+"FrameType,TimeInMs,MsBetweenPresents,MsBetweenAppStart\n"+
+		rows("Unknown,20,20,0", "Application,20,20,20", "Application,40,20,20", "Repeated,40,20,0"))
+	wantValues(t, unnamed, "frame_ms", 20, 20)
 }
 
 func TestPresentMonVersions(t *testing.T) {
