@@ -148,7 +148,7 @@ func (c clues) bound() bound {
 		return c.gpu
 	case c.shownLate():
 		return c.display
-	case !c.byLoad && c.missesRefresh(c.busiest.ms):
+	case (!c.byLoad || busy >= gpuFull) && c.missesRefresh(c.busiest.ms):
 		return c.busiest
 	case gpuCleared && c.missesRefresh(c.cpuBusy.ms):
 		return c.cpuBusy
@@ -201,17 +201,12 @@ func (c clues) limited() bool {
 		return true
 	}
 	// A still scene is steady too, so without clear headroom the rate must look chosen.
-	return isCommonCap(1000/c.steadyMS) || busy < gpuFull && isWholeRate(c.steadyMS)
+	return steady.IsCommonCap(c.steadyMS) || busy < gpuFull && isWholeRate(c.steadyMS)
 }
 
 // isWholeRate reports whether a frame time is a whole number of fps or of ms.
 func isWholeRate(ms float64) bool {
 	return math.Abs(math.Remainder(1000/ms, 1)) <= 0.06 || math.Abs(math.Remainder(ms, 1)) <= 0.02
-}
-
-func isCommonCap(fps float64) bool {
-	common := []float64{24, 30, 40, 45, 48, 50, 60, 72, 75, 90, 100, 120, 144, 165, 240}
-	return slices.ContainsFunc(common, func(rate float64) bool { return math.Abs(fps-rate) <= 0.0015*rate })
 }
 
 // storedAsGameThread reports whether game_ms is PresentMon's CPUBusy, as in

@@ -39,6 +39,7 @@ func TestWhatBoundsTheFrame(t *testing.T) {
 		{"vsync", steady, ms{"frame_ms": 16.7, "MsCPUBusy": 5, "wait/game": 11.7, "gpu_ms": 12, "SyncInterval": 1}, BoundVsync},
 		{"vsync with uneven presents", uneven, ms{"frame_ms": 16.8, "wait/present": 5, "gpu_load": 93, "SyncInterval": 1}, BoundVsync},
 		{"the GPU misses the refresh", uneven, ms{"frame_ms": 33.3, "MsCPUBusy": 5, "wait/game": 28, "gpu_ms": 19, "SyncInterval": 1}, "gpu_ms"},
+		{"a loaded GPU misses the refresh", uneven, ms{"frame_ms": 23, "wait/present": 12, "gpu_load": 92, "SyncInterval": 1}, "gpu_ms"},
 		{"the CPU misses the refresh", uneven, ms{"frame_ms": 33.3, "MsCPUBusy": 19, "wait/game": 14, "gpu_ms": 8, "SyncInterval": 1}, BoundCPU},
 		{"the screen falls behind", uneven, ms{"frame_ms": 11, "MsBetweenDisplayChange": 33, "gpu_ms": 10}, BoundDisplay},
 	} {
@@ -96,7 +97,9 @@ func TestSteadyMS(t *testing.T) {
 	near(t, "a cap with a freeze", SteadyMS(slices.Concat(varied(0.3), times(1, 900), varied(0.3))), 25, 0.05)
 	near(t, "presents in pairs", SteadyMS(slices.Repeat([]float32{2, 20}, 100)), 11, 1e-6)
 	near(t, "no cap", SteadyMS(varied(1.2)), 0, 0)
-	near(t, "too few frames", SteadyMS(times(40, 25)), 0, 0)
+	near(t, "too few frames", SteadyMS(times(40, 26)), 0, 0)
+	near(t, "enough at a common cap", SteadyMS(times(18, 25)), 25, 0)
+	near(t, "too few at any rate", SteadyMS(times(17, 25)), 0, 0)
 }
 
 func TestASummaryJudgesSmoothnessByDisplayTimes(t *testing.T) {

@@ -38,6 +38,7 @@ func TestAnOverrunNamesItsBound(t *testing.T) {
 	}{
 		"CPUBusy waits for the GPU": {0.1, stats{"MsCPUBusy": 0.995, "gpu_ms": 0.98}, "GPU-bound", "gpu_ms"},
 		"the same, as game_ms":      {0.1, stats{"game_ms": 0.995, "gpu_ms": 0.98, "SyncInterval": 0}, "GPU-bound", "gpu_ms"},
+		"a GPU with no passes":      {0.1, stats{"gpu_ms": 0.98}, "Lower the resolution scale", "gpu_ms"},
 		"the GPU idles":             {0.1, stats{"MsCPUBusy": 0.99, "gpu_ms": 0.3}, "CPU-bound", "MsCPUBusy"},
 		"a full load":               {0.1, stats{"GPU0Util(%)": 3, "GPU1Util(%)": 98}, "GPU-bound. The GPU is 98% loaded", ""},
 		"a still scene":             {0.002, stats{"gpu_load": 99}, "GPU-bound", ""},
@@ -77,6 +78,8 @@ func TestASteadyCapIsAChoiceUnlessATargetIsNamed(t *testing.T) {
 	capped := around(1000.0/30, 0.005, idleGPU)
 	says(t, unnamedTarget().vary(3, capped).want(t, "frame-overrun @crypt")[0], "Frames capped at 30 fps in crypt for 3 s", "--target-fps 30")
 	equal(t, "frame times alone", severity(unnamedTarget(), around(1000.0/30, 0.005, nil)), "info")
+	equal(t, "a rough limiter", severity(unnamedTarget(), around(1000.0/30, 0.03, idleGPU)), "info")
+	says(t, unnamedTarget().vary(1, capped).want(t, "frame-overrun @crypt")[0], "capped at 30 fps")
 
 	onPC := unnamedTarget()
 	onPC.run.Device = "pc"

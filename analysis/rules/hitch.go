@@ -80,6 +80,10 @@ func (r *hitches) onFrame(e *Evaluator) {
 	if max(e.this.ms, e.this.shownMS) < *e.settings.Hitch.MinMS || e.run.Sampled || e.settings.Hitch.isOff() {
 		return
 	}
+	if e.now.startMS == e.firstMS && e.this.ms >= hitch.FreezeMS {
+		reportFirstFrame(e)
+		return
+	}
 	seen := r.playerSees(e)
 	if !seen && (!e.standsOut(e.this.ms) || r.gap == nil && e.this.shownMS >= e.this.ms) {
 		return
@@ -106,13 +110,24 @@ func (r *hitches) onFrame(e *Evaluator) {
 	}
 }
 
+// reportFirstFrame gives a freeze that may be start-up a finding of its own, so that it hides no later one.
+func reportFirstFrame(e *Evaluator) {
+	ms := e.this.ms
+	if ep, worse := e.raise(&detection{rule: ruleHitch, subject: "(first frame)", recurs: true, excess: once(e.now, ms)}); worse {
+		ep.describe = func(f *analysis.Finding) {
+			f.Title, f.Severity = fmt.Sprintf("The first frame took %.0f ms%s", ms, in(f)), analysis.SeverityInfo
+			f.Detail, f.Evidence = "With no frame before it, the run cannot tell a freeze from start-up.", []string{telemetry.FrameStat}
+			f.Advice = "If it is start-up, give it the phase loading, or leave it out with --skip. Otherwise start recording sooner."
+		}
+	}
+}
+
 // playerSees reports whether the frame in hand is a hitch, a freeze, or worse
 // than the hitch just before it, which must not hide it.
 func (r *hitches) playerSees(e *Evaluator) bool {
 	ms := e.this.shownMS
 	inWake := e.now.startMS <= r.wakeEndMS && r.worstMS > 0
-	isFreeze := ms >= hitch.FreezeMS && e.now.startMS > e.firstMS
-	if !e.this.hitch && (!e.this.slow || !e.standsOut(ms) || !isFreeze && (!inWake || ms <= r.worstMS)) {
+	if !e.this.hitch && (!e.this.slow || !e.standsOut(ms) || ms < hitch.FreezeMS && (!inWake || ms <= r.worstMS)) {
 		return false
 	}
 	r.wakeEndMS, r.worstMS = max(e.now.startMS+*e.settings.Hitch.QuietMS, e.now.endMS), ms

@@ -61,6 +61,13 @@ func TestNoHitchWithoutAFrameBefore(t *testing.T) {
 	newScript().frame(collected).play(1, idle).lose(1).frame(collected).want(t)
 }
 
+func TestAFreezeWithoutAFrameBefore(t *testing.T) {
+	freeze := func(ms float64) stats { return stats{"frame_ms": ms} }
+	found := newScript().frame(freeze(900)).play(2, nil).lose(1).frame(freeze(600)).want(t, "hitch (first frame)@crypt", "hitch @crypt")
+	equal(t, "the run's first", found[0].Severity+" "+found[0].Title, "info The first frame took 900 ms in crypt")
+	equal(t, "after a gap", found[1].Severity+" "+found[1].Title, "critical Hitch of 600 ms in crypt")
+}
+
 func TestRunLost(t *testing.T) {
 	e := newScript().play(3, idle).during("loading").frame(idle).feed(func(*Evaluator) {})
 	for range 2 {

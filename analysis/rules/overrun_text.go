@@ -117,7 +117,7 @@ func (s *stretch) explain(e *Evaluator, f *analysis.Finding, slow analysis.Means
 		f.UnexplainedMS -= x.Causes[i].MS
 	}
 	f.Causes = x.Causes
-	if x.BoundBasis != "" {
+	if x.BoundBasis != "" || len(x.Causes) == 1 && strings.EqualFold(x.Causes[0].Name, x.Bound) {
 		return x, x.BoundText()
 	}
 	return x, fmt.Sprintf("%s The run has too few frames within budget to compare with, so the %s over budget are shared among the largest costs: %s.",
@@ -126,10 +126,13 @@ func (s *stretch) explain(e *Evaluator, f *analysis.Finding, slow analysis.Means
 
 func overrunAdvice(x analysis.Explanation) string {
 	top := topCause(x)
+	unsplit := top.Name == "" || strings.EqualFold(top.Name, x.Bound)
 	switch {
 	case x.BoundAdvice != "":
 		return x.BoundAdvice
-	case top.Name == "" || strings.EqualFold(top.Name, x.Bound):
+	case unsplit && x.Bound == "gpu_ms":
+		return "Lower the resolution scale or the graphics settings, and record the GPU's passes to see which costs most."
+	case unsplit:
 		return "Record the stats within " + x.Bound + " to see what takes the time."
 	case top.Kind == analysis.CauseCount:
 		return "Keep fewer agents in " + top.Name + ": tighten its distances or cap its size."

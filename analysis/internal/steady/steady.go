@@ -2,6 +2,7 @@
 package steady
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -13,11 +14,9 @@ const EvenRatio = 1.15
 const (
 	// Frames are averaged in groups: a limiter makes up for a late frame in
 	// the next, and frame generation presents in bursts of two or three.
-	groupFrames  = 6
-	fewestGroups = 8
-	// This share of the groups must lie this near their median.
+	groupFrames = 6
+	// This share of the groups must lie near their median.
 	leastShare = 2.0 / 3
-	tolerance  = 0.01
 	// binsPerDoubling makes a bin 0.14% wide.
 	binsPerDoubling = 512
 )
@@ -49,6 +48,22 @@ func (m *Meter) Add(ms float64) {
 
 // MS returns the time that the frames keep to, or 0 if they keep to none.
 func (m *Meter) MS() float64 {
+	// Landing on a common cap is evidence too, so fewer and rougher frames will do.
+	rough := m.within(0.015, 3)
+	if !IsCommonCap(rough) {
+		rough = 0
+	}
+	return cmp.Or(m.within(0.01, 8), rough)
+}
+
+// IsCommonCap reports whether a frame time is that of a rate which games are often held to.
+func IsCommonCap(ms float64) bool {
+	common := []float64{24, 30, 40, 45, 48, 50, 60, 72, 75, 90, 100, 120, 144, 165, 240}
+	return slices.ContainsFunc(common, func(fps float64) bool { return math.Abs(ms*fps/1000-1) <= 0.0015 })
+}
+
+// within returns the mean of the groups within a tolerance of their median, or 0 if they are too few.
+func (m *Meter) within(tolerance, fewestGroups float64) float64 {
 	groups := float64(m.frames / groupFrames)
 	if groups < fewestGroups {
 		return 0
