@@ -86,7 +86,8 @@ type RunTimeline struct {
 
 // Frame is what one frame spent, against a normal one: each stat's median
 // over the nearest stretch of play that kept to the budget or, if there is
-// none, over the play around it.
+// none, over the play around it. A frame that stands out from those just before
+// it is measured against their mean instead, as in a finding.
 type Frame struct {
 	Run      string  `json:"run"`
 	Frame    uint64  `json:"frame"`
@@ -96,7 +97,7 @@ type Frame struct {
 	FrameMS  float64 `json:"frame_ms"`
 	NormalMS float64 `json:"normal_ms"`
 	BudgetMS float64 `json:"budget_ms"`
-	// NormalFrames is how many frames the medians cover, and NormalZone where they are.
+	// NormalFrames is how many frames stand for a normal one, and NormalZone where they are.
 	NormalFrames int    `json:"normal_frames"`
 	NormalZone   string `json:"normal_zone"`
 	// Bound is what bounds the frame, as in analysis.Explanation, and BoundText says so in words.

@@ -14,9 +14,6 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// normalStretch is how many frames a normal frame is drawn from.
-const normalStretch = 300
-
 // Frame returns what one frame spent, against a normal frame, and its events.
 func (s *Service) Frame(ctx context.Context, run string, number uint64) (api.Frame, error) {
 	record, frames, err := s.someFrames(ctx, run)
@@ -75,10 +72,10 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 	t, run, number := &frames.Timeline, record.Run.ID, frames.Frame[index]
 	frame := placeFrame(t, index)
 	frame.Run, frame.BudgetMS = run, record.Run.BudgetMS
-	normal := normalFrames(t, index, frame.BudgetMS*(1+analysis.BudgetMargin))
-	frame.NormalFrames, frame.NormalMS = len(normal), frame.FrameMS
-	if len(normal) > 0 {
-		frame.NormalMS, frame.NormalZone = pickAt(t.FrameMS, normal, 0).P50, t.SpanAt(normal[len(normal)/2]).Zone
+	normal := baselineOf(t, index, frame.BudgetMS*(1+analysis.BudgetMargin), record.Run.Sampled)
+	frame.NormalFrames, frame.NormalMS = len(normal.frames), frame.FrameMS
+	if ms, known := normal.of(t.FrameMS, 0); known {
+		frame.NormalMS, frame.NormalZone = ms, t.SpanAt(normal.frames[len(normal.frames)/2]).Zone
 	}
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() error { return explainFrame(ctx, &frame, record, frames, index, normal) })
@@ -106,50 +103,9 @@ func placeFrame(t *analysis.Timeline, index int) api.Frame {
 	return frame
 }
 
-// normalFrames returns the indexes of the play frames in the nearest stretch
-// that mostly kept within limitMS. In a long overrun the neighbours are as slow
-// as the frame itself, and would explain nothing; they serve only if the whole
-// run is slow.
-func normalFrames(t *analysis.Timeline, index int, limitMS float64) []int {
-	var fallback []int
-	for distance := 0; distance < len(t.Frame)+normalStretch; distance += normalStretch / 2 {
-		for _, centre := range []int{index - distance, index + distance} {
-			var play []int
-			within := 0
-			for i := max(centre-normalStretch/2, 0); i < min(centre+normalStretch/2, len(t.Frame)); i++ {
-				if i != index && t.SpanAt(i).Phase == telemetry.PhasePlay {
-					play = append(play, i)
-					if float64(t.FrameMS[i]) <= limitMS {
-						within++
-					}
-				}
-			}
-			if within*10 >= max(len(play), normalStretch/10)*9 {
-				return play
-			}
-			if fallback == nil {
-				fallback = play
-			}
-		}
-	}
-	return fallback
-}
-
-func pickAt(values []float32, indexes []int, offset int) analysis.Distribution {
-	return analysis.Distribute(pick(values, indexes, offset))
-}
-
-// pick returns the values at some indexes; values[0] is at the index offset.
-func pick(values []float32, indexes []int, offset int) []float32 {
-	picked := make([]float32, len(indexes))
-	for i, index := range indexes {
-		picked[i] = values[index-offset]
-	}
-	return picked
-}
-
 // explainFrame gives the frame its stats and its causes.
-func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord, frames *store.Frames, index int, normal []int) error {
+func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord, frames *store.Frames, index int, base baseline) error {
+	normal := base.frames
 	usual := analysis.Means{FrameMS: frame.NormalMS, BudgetMS: frame.BudgetMS, SteadyMS: analysis.SteadyMS(pick(frames.FrameMS, normal, 0))}
 	this := analysis.Means{FrameMS: frame.FrameMS, BudgetMS: frame.BudgetMS}
 	var earlier analysis.Means
@@ -172,9 +128,9 @@ func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord,
 			}
 			return finite
 		}
-		if d := pickAt(stat.Values, normal, from); d.Count > 0 {
-			shown.Normal = &d.P50
-			add(&usual, d.P50)
+		if value, known := base.of(stat.Values, from); known {
+			shown.Normal = &value
+			add(&usual, value)
 		}
 		if followsPlay {
 			add(&earlier, float64(stat.Values[index-1-from]))
