@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -73,15 +74,15 @@ type FrameGap struct {
 // TimelinesRequest asks for the timelines of the newest runs that match, each cut
 // to the filter's From and To. Limit 0 means 20 runs, and the most is 200.
 type TimelinesRequest struct {
-	RunFilter
+	model.RunFilter
 	Stat   []string `json:"stat,omitempty"`
 	Points int      `json:"points,omitempty"`
 }
 
 // RunTimeline is a run and a stretch of it.
 type RunTimeline struct {
-	Run      Run      `json:"run"`
-	Timeline Timeline `json:"timeline"`
+	Run      model.Run `json:"run"`
+	Timeline Timeline  `json:"timeline"`
 }
 
 // Frame is what one frame spent, against a normal one: each stat's median

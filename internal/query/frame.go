@@ -10,6 +10,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -22,7 +23,7 @@ func (s *Service) Frame(ctx context.Context, run string, number uint64) (api.Fra
 	}
 	index, held := frames.Index(number)
 	if !held {
-		return api.Frame{}, api.NotFound("run %s has no frame %d; the nearest is %d", run, number, frames.Frame[min(index, len(frames.Frame)-1)])
+		return api.Frame{}, model.NotFound("run %s has no frame %d; the nearest is %d", run, number, frames.Frame[min(index, len(frames.Frame)-1)])
 	}
 	return s.frameAt(ctx, record, frames, index)
 }
@@ -63,7 +64,7 @@ func (s *Service) someFrames(ctx context.Context, run string) (store.RunRecord, 
 	}
 	frames, err := s.Store.Frames(ctx, record)
 	if err == nil && len(frames.Frame) == 0 {
-		err = api.NotFound("run %s has no frames: they have expired, or are yet to arrive", run)
+		err = model.NotFound("run %s has no frames: they have expired, or are yet to arrive", run)
 	}
 	return record, frames, err
 }
@@ -81,7 +82,7 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 	reads.Go(func() error { return explainFrame(ctx, &frame, record, frames, index, normal) })
 	reads.Go(func() error {
 		// A ToFrame of 0 means no end, so one frame more is asked for, and dropped.
-		events, err := s.Store.Events(ctx, run, api.EventFilter{FromFrame: number, ToFrame: number + 1})
+		events, err := s.Store.Events(ctx, run, model.EventFilter{FromFrame: number, ToFrame: number + 1})
 		frame.Events = slices.DeleteFunc(events, func(e telemetry.Event) bool { return e.Frame != number })
 		return err
 	})
