@@ -64,12 +64,12 @@ linters:
             - github.com/telemd/telemd/internal/daemon/config$
             - github.com/telemd/telemd/internal/runs/importer$
             - github.com/telemd/telemd/internal/store/backup$
-            - github.com/telemd/telemd/internal/history$
             - github.com/telemd/telemd/internal/store/engine$
             - github.com/telemd/telemd/internal/demo$
             - github.com/telemd/telemd/internal/experiment
             - github.com/telemd/telemd/internal/grafana/provision$
             - github.com/telemd/telemd/internal/api/client$
+            - github.com/telemd/telemd/internal/judge$
             - github.com/telemd/telemd/internal/judge/buildcsv$
             - github.com/telemd/telemd/internal/judge/inspect$
             - github.com/telemd/telemd/internal/present/report$
@@ -79,6 +79,7 @@ linters:
             - github.com/telemd/telemd/internal/api$
             - github.com/telemd/telemd/internal/runs/alias$
             - github.com/telemd/telemd/sim
+            - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/sdk
             - github.com/telemd/telemd/telemetry
@@ -138,6 +139,7 @@ linters:
             - github.com/telemd/telemd/internal/api$
             - github.com/telemd/telemd/internal/present$
             - github.com/telemd/telemd/internal/runs/alias$
+            - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/daemon/access$
@@ -173,8 +175,10 @@ linters:
             - github.com/telemd/telemd/ingest/capture
             - github.com/telemd/telemd/internal/api$
             - github.com/telemd/telemd/internal/runs/alias$
+            - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib
         upper-services:
           files:
             - "${base-path}/internal/alert/*.go"
@@ -225,6 +229,7 @@ linters:
           list-mode: lax
           deny: *the-rest
           allow:
+            - github.com/telemd/telemd/internal/runs/alias$
             - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry
@@ -244,6 +249,7 @@ linters:
             - github.com/telemd/telemd/internal/api/client$
             - github.com/telemd/telemd/internal/api$
             - github.com/telemd/telemd/sim
+            - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/sdk
             - github.com/telemd/telemd/telemetry
@@ -282,7 +288,6 @@ linters:
           list-mode: lax
           deny: *the-rest
           allow:
-            - github.com/telemd/telemd/ingest/capture/internal
             - github.com/telemd/telemd/sim/internal
             - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
@@ -304,6 +309,9 @@ linters:
           allow:
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib/digest$
+            - github.com/telemd/telemd/internal/lib/pattern$
+            - github.com/telemd/telemd/internal/lib/plaintext$
         sdk:
           files: ["${base-path}/sdk/**", "!$test"]
           list-mode: lax
@@ -327,6 +335,8 @@ linters:
           files: ["${base-path}/internal/lib/**", "!$test"]
           list-mode: lax
           deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/lib
         # A new package imports nothing of ours until it has a layer. Tests and their tools may import anything.
         unplaced:
           files:
@@ -342,7 +352,7 @@ linters:
             - "!${base-path}/internal/present/{report,zonetable}/*.go"
             - "!${base-path}/internal/query/sqlformat/*.go"
             - "!${base-path}/internal/runs/{alias,attachments,importer,intake}/*.go"
-            - "!${base-path}/internal/store/{backup,engine}/*.go"
+            - "!${base-path}/internal/store/{backup,engine,storetest}/*.go"
             - "!${base-path}/internal/triage/triagetest/*.go"
           deny: *the-rest
   exclusions:
