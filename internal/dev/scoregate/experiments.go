@@ -78,7 +78,7 @@ func experiments(noise realNoise) []experiment {
 		{"5% from more enemies (PC)", enemies(settings{"scale.enemy_count": "1.16"}, analysis.CauseCount)},
 		{"5% of GPU time, under a frame cap", shadows(capped, shadows5, historyNights, runsPerNight, false)},
 		{"10%, two runs a night", shadows(deck, shadows10, historyNights, 2, false)},
-		{"5% on every cost", shift{from: deck, set: settings{"scale.all": "1.05"}, nights: historyNights, runs: runsPerNight, informs: true}},
+		{"5% on every cost", shift{from: deck, set: settings{"scale.all": "1.05"}, nights: historyNights, runs: runsPerNight}},
 	} {
 		e.noise = noise
 		all = append(all, experiment{"With real noise: " + e.name, e.firstNight})
