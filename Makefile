@@ -1,14 +1,19 @@
 GOLANGCI_LINT ?= bin/golangci-lint
 NPM_FOLDERS := web plugin/ui
+CONCURRENT := ./ingest ./sdk ./sdk/internal/... $(addprefix ./internal/,alert api/client bus daemon history lib/npmpkg query \
+	runs runs/importer runs/intake store/engine)
 SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')
 
-.PHONY: build test bench-ingest lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
+.PHONY: build test race bench-ingest lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
 
 build:
 	go build -o bin/telemd ./cmd/telemd
 
 test:
 	go test ./...
+
+race:
+	go test -race $(CONCURRENT)
 
 # Takes about 20 minutes, and needs Debian's victoria-metrics. BENCH='-stats 350 -games 200' changes the load.
 bench-ingest: build
