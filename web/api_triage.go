@@ -11,7 +11,7 @@ import (
 
 func (s *server) triageRoutes() []route {
 	return []route{
-		get("/problems", "List problems, last seen first, each with its other zones and symptoms beneath it; 1000 unless limit says otherwise", func(ctx context.Context, filter model.ProblemFilter) ([]model.Problem, error) {
+		get("/problems", "List problems, last seen first; 1000 unless limit says otherwise", func(ctx context.Context, filter model.ProblemFilter) ([]model.Problem, error) {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)
 			return s.Triage.Problems(ctx, filter)
 		}),

@@ -27,7 +27,7 @@ type problemsCmd struct {
 	Zone     []string `group:"Selection" sep:"none" help:"Only this zone's."`
 	Rule     []string `group:"Selection" help:"Only this rule's."`
 	Severity []string `group:"Selection" enum:"info,warning,critical" help:"Only info, warning or critical ones."`
-	Flat     bool     `help:"List every zone and symptom by itself, not beneath its cause."`
+	Grouped  bool     `help:"Nest zones and symptoms beneath their cause in JSON, as the table does."`
 }
 
 func (c *problemsCmd) Run(e *env, daemon *client.Client) (err error) {
@@ -36,7 +36,8 @@ func (c *problemsCmd) Run(e *env, daemon *client.Client) (err error) {
 	}
 	filter := model.ProblemFilter{
 		Status: c.Status, Owner: c.Owner, Game: c.Game, Build: c.Build, Run: c.Runs, Device: c.Device, Zone: c.Zone, Rule: c.Rule, Severity: c.Severity,
-		Flat: c.Flat,
+		// Scripts expect every problem at the top of the list.
+		Grouped: c.Grouped || !c.JSON,
 	}
 	if filter.Limit, err = c.limit(c.JSON); err != nil {
 		return err

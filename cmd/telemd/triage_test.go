@@ -79,8 +79,8 @@ func TestAFaultFromTheCommandLine(t *testing.T) {
 	}
 	do("sim", "--fault", "deck-profile-lost")
 	var faults, flat []model.Problem
-	do("problems", "--json").decode(&faults)
-	do("problems", "--flat", "--json").decode(&flat)
+	do("problems", "--grouped", "--json").decode(&faults)
+	do("problems", "--json").decode(&flat)
 	if len(faults) != 1 || len(faults[0].Symptoms) < 2 || len(flat) != 1+len(faults[0].Symptoms) {
 		t.Fatalf("%d problems are listed as %+v", len(flat), faults)
 	}

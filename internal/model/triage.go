@@ -102,10 +102,10 @@ type ProblemFilter struct {
 	// Build and Run keep the problems that have a finding there. Counts still cover every run.
 	Build []string `json:"build,omitempty"`
 	Run   []string `json:"run,omitempty"`
-	// Flat lists every problem by itself, with none beneath another.
-	Flat   bool `json:"flat,omitempty"`
-	Limit  int  `json:"limit,omitempty"`
-	Offset int  `json:"offset,omitempty"`
+	// Grouped lists each fault once, with its other zones and symptoms beneath it.
+	Grouped bool `json:"grouped,omitempty"`
+	Limit   int  `json:"limit,omitempty"`
+	Offset  int  `json:"offset,omitempty"`
 }
 
 // TriageEntry is one line of the append-only log.

@@ -49,7 +49,7 @@ func wantRows(t *testing.T, s *triagetest.Fixture, filter model.ProblemFilter, w
 	return problems
 }
 
-var all = model.ProblemFilter{}
+var all = model.ProblemFilter{Grouped: true}
 
 func TestSymptomsFollowTheirCause(t *testing.T) {
 	s := triagetest.New(t)
@@ -59,18 +59,18 @@ func TestSymptomsFollowTheirCause(t *testing.T) {
 	if row.ID != cause.Problem || row.Severity != "critical" || row.Runs != 2 || row.Symptoms[0].CausedBy != row.ID {
 		t.Errorf("the row is %+v", row)
 	}
-	wantRows(t, s, model.ProblemFilter{Flat: true}, "hibernation-stalled@crypt new", "frame-overrun@arena new", "frame-overrun@crypt new")
-	wantRows(t, s, model.ProblemFilter{Rule: []string{"frame-overrun"}}, "frame-overrun@arena new", "frame-overrun@crypt new")
-	wantRows(t, s, model.ProblemFilter{Zone: []string{"arena"}}, "frame-overrun@arena new")
+	wantRows(t, s, model.ProblemFilter{}, "hibernation-stalled@crypt new", "frame-overrun@arena new", "frame-overrun@crypt new")
+	wantRows(t, s, model.ProblemFilter{Grouped: true, Rule: []string{"frame-overrun"}}, "frame-overrun@arena new", "frame-overrun@crypt new")
+	wantRows(t, s, model.ProblemFilter{Grouped: true, Zone: []string{"arena"}}, "frame-overrun@arena new")
 
 	_, err := s.Triage(t.Context(), api.Triage{IDs: []string{cause.ID}, Status: api.TriageExpected, Owner: new("ai")})
 	s.Must(err)
-	wantRows(t, s, model.ProblemFilter{Owner: []string{"ai"}}, "hibernation-stalled@crypt expected [frame-overrun@arena expected, frame-overrun@crypt expected]")
+	wantRows(t, s, model.ProblemFilter{Grouped: true, Owner: []string{"ai"}}, "hibernation-stalled@crypt expected [frame-overrun@arena expected, frame-overrun@crypt expected]")
 	wantStatus(t, s, overruns[1], "expected")
 
 	// The same overrun with no such cause is nobody's yet.
 	alone := s.Find(s.Play(telemetry.Run{Build: "b2"}), analysis.Finding{Rule: "frame-overrun"})
-	row = wantRows(t, s, model.ProblemFilter{Status: []string{"new"}}, "frame-overrun@crypt new")[0]
+	row = wantRows(t, s, model.ProblemFilter{Grouped: true, Status: []string{"new"}}, "frame-overrun@crypt new")[0]
 	if row.ID != overruns[0].Problem || row.Finding != alone.ID || row.Runs != 1 || row.Severity != "warning" || row.Owner != "" {
 		t.Errorf("the overrun's own row is %+v", row)
 	}
@@ -92,7 +92,7 @@ func TestASymptomKeepsItsOwnDecision(t *testing.T) {
 	s.Mark(api.TriageExpected, overruns[1].ID)
 	s.Mark(api.TriageFixed, cause.ID)
 	wantRows(t, s, all, "hibernation-stalled@crypt fixed [frame-overrun@arena expected, frame-overrun@crypt acknowledged]")
-	if row := wantRows(t, s, model.ProblemFilter{Status: []string{"new", "acknowledged"}}, "frame-overrun@crypt acknowledged")[0]; !row.OwnStatus {
+	if row := wantRows(t, s, model.ProblemFilter{Grouped: true, Status: []string{"new", "acknowledged"}}, "frame-overrun@crypt acknowledged")[0]; !row.OwnStatus {
 		t.Errorf("the symptom is %+v", row)
 	}
 
@@ -179,7 +179,7 @@ func TestZonesAreTriagedTogetherOrApart(t *testing.T) {
 	// A cost that is accepted in some zones is still reported in the next.
 	s.Mark(api.TriageExpected, beach.ID, cove.ID)
 	s.Burst("b4", "wreck")
-	wantRows(t, s, model.ProblemFilter{Status: []string{"new"}}, "spawn-burst@wreck new")
+	wantRows(t, s, model.ProblemFilter{Grouped: true, Status: []string{"new"}}, "spawn-burst@wreck new")
 }
 
 func TestSilencesOnAFault(t *testing.T) {
@@ -191,7 +191,7 @@ func TestSilencesOnAFault(t *testing.T) {
 		_, err := s.Silence(t.Context(), r)
 		s.Must(err)
 	}
-	bursts, stalls := model.ProblemFilter{Rule: []string{"spawn-burst"}}, model.ProblemFilter{Rule: []string{"hibernation-stalled"}}
+	bursts, stalls := model.ProblemFilter{Grouped: true, Rule: []string{"spawn-burst"}}, model.ProblemFilter{Grouped: true, Rule: []string{"hibernation-stalled"}}
 	reef := s.Burst("b1", "reef")
 	s.Burst("b1", "beach")
 	silence(api.SilenceRequest{SilenceMatch: model.SilenceMatch{Problem: reef.ID}, Only: true})

@@ -89,7 +89,7 @@ func (x *Index) list(f model.ProblemFilter) []model.Problem {
 				add(x.problem(id))
 			}
 		}
-	case f.Flat:
+	case !f.Grouped:
 		for _, parts := range x.parts {
 			add(combine(parts))
 		}

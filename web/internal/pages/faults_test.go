@@ -46,7 +46,7 @@ func TestEachSimulatedFaultIsOneProblem(t *testing.T) {
 
 	var wantAlerts []string
 	for _, f := range faults {
-		problems := get[[]model.Problem](t, d, "/problems", model.ProblemFilter{Game: []string{f.Name}})
+		problems := get[[]model.Problem](t, d, "/problems", model.ProblemFilter{Grouped: true, Game: []string{f.Name}})
 		b.visit("/findings?game=" + f.Name)
 		b.await(`document.querySelectorAll("#inbox tbody tr").length === %d`, len(problems))
 		// Advice, such as that a pool could be smaller, is no fault.
@@ -90,7 +90,7 @@ func TestEachSimulatedFaultIsOneProblem(t *testing.T) {
 	b.await(`document.documentElement.scrollWidth <= 390 && $("#inbox .fill").clientWidth > 300`)
 
 	// One zone can be triaged apart from the others.
-	hitches := model.ProblemFilter{Game: []string{"pool-disabled"}, Status: []string{api.TriageNew}, Rule: []string{"hitch"}}
+	hitches := model.ProblemFilter{Grouped: true, Game: []string{"pool-disabled"}, Status: []string{api.TriageNew}, Rule: []string{"hitch"}}
 	before := get[[]model.Problem](t, d, "/problems", hitches)[0]
 	b.visit("/findings/" + before.ID)
 	b.click("#triage [name=only]")

@@ -53,6 +53,7 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 		group = ungrouped
 	}
 	data := inboxData{Narrowed: len(api.EncodeQuery(problemFilter))+len(findingFilter.Problem) > 0, Grouped: groupings[group] != nil}
+	problemFilter.Grouped = true
 	switch lists.First(problemFilter.Status) {
 	case "":
 		problemFilter.Status = needAttention

@@ -24,7 +24,7 @@ func (s Site) live(ctx context.Context, _ Request, request api.LiveRequest) (vie
 	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: model.RunFilter{State: lists.Optional(model.RunLive), Limit: 1}})
 	// The live runs are on cards already.
 	read(all, &data.Runs, s.Query.Runs, model.RunFilter{Game: request.Game, State: []string{model.RunEnded, model.RunLost}, Limit: recent})
-	read(all, &data.Problems, s.Triage.Problems, model.ProblemFilter{Game: request.Game, Status: needAttention, Limit: recent})
+	read(all, &data.Problems, s.Triage.Problems, model.ProblemFilter{Grouped: true, Game: request.Game, Status: needAttention, Limit: recent})
 	err := all.wait()
 	return view.Page{Template: "live", Title: "Live", Section: "/", Script: "live", HasCharts: true, JSONURL: apiURL("/live", request), Data: data}, err
 }
