@@ -43,7 +43,7 @@ func Read(r io.Reader, column string) (Series, error) {
 	if err != nil {
 		return Series{}, err
 	}
-	rows, err := split(content)
+	rows, separator, err := split(content)
 	if err != nil {
 		return Series{}, err
 	}
@@ -51,7 +51,7 @@ func Read(r io.Reader, column string) (Series, error) {
 	if err != nil {
 		return Series{}, err
 	}
-	return gather(rows, at)
+	return gather(rows, at, separator)
 }
 
 func readText(r io.Reader) (string, error) {
@@ -71,7 +71,7 @@ func readText(r io.Reader) (string, error) {
 
 // split cuts rows at the separator that most of them have. A comma is the
 // last choice, since it may be a decimal one.
-func split(content string) ([]row, error) {
+func split(content string) ([]row, rune, error) {
 	lines := slices.DeleteFunc(strings.Split(content, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	reader := csv.NewReader(strings.NewReader(content))
 	for _, separator := range "\t;|" {
@@ -91,9 +91,9 @@ func split(content string) ([]row, error) {
 	for {
 		fields, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return rows, nil
+			return rows, reader.Comma, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%w; %s", err, form)
+			return nil, 0, fmt.Errorf("%w; %s", err, form)
 		}
 		for i := range fields {
 			fields[i] = text.String([]byte(fields[i]))
@@ -139,7 +139,7 @@ func findColumns(rows []row, column string) (columns, error) {
 	return columns{0, 1, first}, nil
 }
 
-func gather(rows []row, at columns) (Series, error) {
+func gather(rows []row, at columns, separator rune) (Series, error) {
 	var header []string
 	if at.from > 0 && len(rows[at.from-1].fields) > max(at.build, at.value) {
 		header = rows[at.from-1].fields
@@ -160,7 +160,7 @@ func gather(rows []row, at columns) (Series, error) {
 			data, texts = append(data, r), append(texts, r.fields[at.value])
 		}
 	}
-	values, bad, err := parseNumbers(texts)
+	values, bad, err := parseNumbers(texts, separator == ';')
 	if err != nil {
 		return Series{}, fmt.Errorf("line %d: %w", data[bad].line, err)
 	}

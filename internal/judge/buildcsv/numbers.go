@@ -29,8 +29,9 @@ func looksNumeric(cell string) bool {
 }
 
 // parseNumbers reads a column with one decimal mark throughout. On an error,
-// bad is the index of the cell to blame.
-func parseNumbers(cells []string) (values []float64, bad int, err error) {
+// bad is the index of the cell to blame. Semicolons between cells settle a doubt:
+// spreadsheets use them where the comma marks decimals.
+func parseNumbers(cells []string, semicolons bool) (values []float64, bad int, err error) {
 	var withPoint, withComma []float64
 	onlyPoint, onlyComma, doubtful := -1, -1, -1
 	for i, cell := range cells {
@@ -52,7 +53,7 @@ func parseNumbers(cells []string) (values []float64, bad int, err error) {
 	switch {
 	case onlyPoint >= 0 && onlyComma >= 0:
 		return nil, onlyComma, fmt.Errorf("%q has a decimal comma, but %q has a point; use one of them throughout", cells[onlyComma], cells[onlyPoint])
-	case onlyComma >= 0:
+	case onlyComma >= 0, semicolons && onlyPoint < 0 && doubtful >= 0:
 		return withComma, 0, nil
 	case onlyPoint < 0 && doubtful >= 0:
 		return nil, doubtful, fmt.Errorf("the comma in %q may mark decimals or thousands; write numbers with a decimal point and no grouping", cells[doubtful])
