@@ -94,17 +94,17 @@ func TestNoise(t *testing.T) {
 			Set: set("noise.frame=0 noise.stall_rate=0 level.test_room=1 " + settings)}).mean("gpu/PostProcess")
 	}
 	quiet := gpuMS(0, "a", "noise.run=0")
-	var squares, wild float64
+	var squares, outliers float64
 	const runs = 200
 	for seed := range uint64(runs) {
-		slowness := gpuMS(seed, "a", "noise.run=0.01 noise.wild_chance=0.1") / quiet
+		slowness := gpuMS(seed, "a", "noise.run=0.01 noise.outliers_chance=0.1") / quiet
 		if slowness > 1.1 {
-			wild, slowness = wild+1, slowness/1.2
+			outliers, slowness = outliers+1, slowness/1.2
 		}
 		squares += (slowness - 1) * (slowness - 1)
 	}
 	within(t, "spread between runs", math.Sqrt(squares/runs), 0.0085, 0.0115)
-	within(t, "share of wild runs", wild/runs, 0.05, 0.15)
+	within(t, "share of outliers", outliers/runs, 0.05, 0.15)
 	if math.Abs(gpuMS(5, "a", "noise.run=0")/quiet-1) > 1e-6 || math.Abs(gpuMS(0, "b", "noise.run=0")/quiet-1) < 1e-4 {
 		t.Error("a machine's speed should follow from its name alone")
 	}

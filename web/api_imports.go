@@ -69,7 +69,8 @@ func (b *wholeBody) Read(p []byte) (n int, err error) {
 		return 0, b.ended
 	}
 	n, b.ended = b.from.Read(p)
-	if b.left -= int64(n); errors.Is(b.ended, io.EOF) && b.left > 0 {
+	b.left -= int64(n)
+	if errors.Is(b.ended, io.EOF) && b.left > 0 {
 		b.ended = io.ErrUnexpectedEOF
 	}
 	return n, b.ended

@@ -51,7 +51,8 @@ func (c *analyzeCmd) Run(e *env, daemon *client.Client) error {
 		if err != nil {
 			return err
 		}
-		if analysed = append(analysed, final...); len(ids) > len(some) {
+		analysed = append(analysed, final...)
+		if len(ids) > len(some) {
 			e.warn("analysed %d of %d runs", len(analysed), len(ids))
 		}
 	}

@@ -41,7 +41,8 @@ func (c *benchCmd) Run(e *env, parsed *kong.Context) error {
 	if !c.Local {
 		runs, err = c.store(e, games)
 		// Trying a policy needs no daemon, but one that was named must answer.
-		if c.Local = errors.Is(err, client.ErrUnreachable) && isDefault(parsed, "server", c.Server); c.Local {
+		c.Local = errors.Is(err, client.ErrUnreachable) && isDefault(parsed, "server", c.Server)
+		if c.Local {
 			e.warn("no daemon answers at %s, so the runs are not stored; --local says so outright", c.Server)
 		} else if err != nil {
 			return err

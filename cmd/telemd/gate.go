@@ -79,7 +79,8 @@ func (c *gateCmd) ask(ctx context.Context, daemon *client.Client) (api.Verdict, 
 	})
 	if err == nil && behind != nil {
 		gap := api.Gap{Kind: api.GapWaiting, Message: "the daemon is behind with its queue, which may hold more runs of this build"}
-		if v.Gaps = append(v.Gaps, gap); v.Verdict == api.VerdictPass {
+		v.Gaps = append(v.Gaps, gap)
+		if v.Verdict == api.VerdictPass {
 			v.Verdict, v.Headline = api.VerdictInconclusive, gap.Message
 		}
 	}

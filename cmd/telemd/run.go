@@ -68,7 +68,8 @@ func (c *runRelabelCmd) Run(e *env, daemon *client.Client) error {
 	if relabel.ID != "" || relabel.Game != "" {
 		return errors.New("a run's id and game cannot change; delete it, and send it again")
 	}
-	if relabel.Settings = c.Set; reflect.ValueOf(relabel).IsZero() {
+	relabel.Settings = c.Set
+	if reflect.ValueOf(relabel).IsZero() {
 		return errors.New("say what to change, as in --build cl-4182")
 	}
 	return c.edit(e, daemon, api.RunEdit{Relabel: &relabel})

@@ -70,7 +70,8 @@ func (c *simCmd) games() (games []sim.Options, err error) {
 	// The simulator spells these two itself.
 	base.Run.Scenario, base.Run.Device = "", ""
 	if c.Seconds != nil {
-		if base.Seconds = *c.Seconds; base.Seconds == 0 {
+		base.Seconds = *c.Seconds
+		if base.Seconds == 0 {
 			return nil, errors.New("--seconds is 0; give at least 1")
 		}
 	}

@@ -126,7 +126,8 @@ func (c *cutter) enter(events []telemetry.Event) (changes []telemetry.Event) {
 // meaning reads an event by the aliases, or else as zone/NAME or phase/NAME.
 func (c *cutter) meaning(event string) (zone, phase string) {
 	if c.aliases != nil {
-		if zone, phase = c.aliases.Event(c.run.Game, event); zone+phase != "" {
+		zone, phase = c.aliases.Event(c.run.Game, event)
+		if zone+phase != "" {
 			return zone, phase
 		}
 	}

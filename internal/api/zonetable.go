@@ -32,7 +32,7 @@ type ZoneRow struct {
 }
 
 // ZoneCell is a row's figures in one zone. Over several runs, each figure is
-// the median of theirs, so that one wild run does not move it.
+// the median of theirs, so that one outlier does not move it.
 type ZoneCell struct {
 	Zone string `json:"zone"`
 	Runs int    `json:"runs"`

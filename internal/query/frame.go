@@ -42,7 +42,10 @@ func (s *Service) TellingFrame(ctx context.Context, run string, unixMS float64) 
 		from, to := window(&frames.Timeline, api.TimelineRequest{FromMS: at - aboutMS, ToMS: max(at, 0) + aboutMS})
 		from = min(from, len(frames.Frame)-1)
 		spans = []analysis.Span{{From: from, To: max(to, from+1)}}
-	} else if spans = slices.DeleteFunc(slices.Clone(frames.Spans), func(s analysis.Span) bool { return s.Phase != telemetry.PhasePlay }); len(spans) == 0 {
+	} else {
+		spans = slices.DeleteFunc(slices.Clone(frames.Spans), func(s analysis.Span) bool { return s.Phase != telemetry.PhasePlay })
+	}
+	if len(spans) == 0 {
 		spans = frames.Spans
 	}
 	slowest := spans[0].From

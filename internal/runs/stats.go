@@ -63,7 +63,8 @@ func (r *run) knowsAll(stats []telemetry.Stat) bool {
 		stat, at := &stats[i], i
 		if at >= len(r.record.Stats) || r.record.Stats[at].Name != stat.Name {
 			var known bool
-			if at, known = r.statIndex[strings.ToLower(stat.Name)]; !known {
+			at, known = r.statIndex[strings.ToLower(stat.Name)]
+			if !known {
 				return false
 			}
 		}

@@ -54,7 +54,7 @@ func nightly() *dashboard.DashboardBuilder {
 		WithPanel(worded(rows("The newest build", "Why it does not pass the gate, largest reason first, and what it improved.",
 			query{Kind: "verdict", Filter: filter("game", "branch")}, "game"), "verdict").
 			NoValue("-").OverrideByName("title", wide(520)).OverrideByName("causes", wide(300)).Height(6)).
-		WithPanel(trend("$metric", "The mean of each build's runs, wild ones left out. 19 unchanged builds in 20 lie in the grey band.", "short",
+		WithPanel(trend("$metric", "The mean of each build's runs, outliers left out. 19 unchanged builds in 20 lie in the grey band.", "short",
 			query{Filter: zoned, Stats: []string{"$metric"}, Band: true}).Span(24).Height(10)).
 		WithPanel(trend("Game thread", "Mean busy time of each build.", "ms", of("game_ms")).Span(8)).
 		WithPanel(trend("GPU", "Mean busy time of each build. It shows what a frame cap hides from the frame time.", "ms", of("gpu_ms")).Span(8)).

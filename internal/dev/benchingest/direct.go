@@ -126,7 +126,8 @@ func waitForMerges(ctx context.Context, dsn string) error {
 	quiet := 0
 	return waitFor(ctx, func() (bool, error) {
 		merges, err := queryNumber(ctx, dsn, "SELECT count() FROM system.merges")
-		if quiet++; merges > 0 {
+		quiet++
+		if merges > 0 {
 			quiet = 0
 		}
 		return quiet >= 2, err

@@ -76,7 +76,8 @@ func (g Game) means(zone string, speed float64, random *rand.Rand) map[string]fl
 	}
 	for i := range g.Erratic {
 		name := fmt.Sprintf("worker/job%d", i)
-		if means[name] = 0.5 * math.Exp(0.1*random.NormFloat64()); random.Float64() < 0.1 {
+		means[name] = 0.5 * math.Exp(0.1*random.NormFloat64())
+		if random.Float64() < 0.1 {
 			means[name] += 1 + random.ExpFloat64()
 		}
 	}

@@ -103,7 +103,8 @@ func (r realNoise) onto(nights []night, trial int) []night {
 }
 
 func (s *score) add(held bool) {
-	if s.of++; held {
+	s.of++
+	if held {
 		s.count++
 	}
 }

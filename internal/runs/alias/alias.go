@@ -108,7 +108,8 @@ func firstMatch[Rule any](rules []compiled[Rule], game, text string) (rule Rule,
 		if c.game != "" && c.game != game {
 			continue
 		}
-		if fields, found = c.from.Match(text); found {
+		fields, found = c.from.Match(text)
+		if found {
 			return c.rule, fields, true
 		}
 	}

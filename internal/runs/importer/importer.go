@@ -75,7 +75,8 @@ func (i *Importer) Import(ctx context.Context, source capture.Source) (api.Impor
 
 	var last *telemetry.Batch
 	report, err := p.Stream(ctx, func(b *telemetry.Batch) error {
-		if last = b; quiet {
+		last = b
+		if quiet {
 			return nil
 		}
 		return daemonError(i.Daemon.Send(ctx, b))
@@ -173,7 +174,8 @@ func (i *Importer) attach(ctx context.Context, run string, source capture.Source
 			content, err := source.ReadAttachment(ctx, path, api.MaxAttachmentBytes)
 			if err == nil {
 				request := api.AttachRequest{Name: filepath.Base(path), Zone: cmp.Or(i.Options.Zone, file.Zone)}
-				if err = i.Daemon.Attach(ctx, run, request, content); isPassing(err) {
+				err = i.Daemon.Attach(ctx, run, request, content)
+				if isPassing(err) {
 					return notes, daemonError(err)
 				}
 			}

@@ -62,7 +62,7 @@ func (r remote) Attach(ctx context.Context, run string, request api.AttachReques
 	return err
 }
 
-// isPassing reports whether the daemon failed in a way that waiting may mend.
+// isPassing reports whether the daemon failed in a way that waiting may fix.
 func isPassing(err error) bool {
 	var refusal *api.Error
 	return errors.Is(err, client.ErrUnreachable) ||
