@@ -125,7 +125,7 @@ func TestTheFirstFewBuildsAreNoLastingBaseline(t *testing.T) {
 	n := newNightly(t).frames(3, 14).frames(16, 15.5)
 	n.want(api.VerdictRegressed, "at n3")
 	n.frames(1, 15.5).want(api.VerdictPass, "No longer held against builds", "at n3")
-	newNightly(t).frames(3, 14).frames(17, 28).want(api.VerdictInconclusive, "too few builds came before it")
+	newNightly(t).frames(3, 14).frames(17, 16.5).want(api.VerdictInconclusive, "too few builds came before it")
 	newNightly(t).frames(5, 14).frames(25, 15.5).want(api.VerdictRegressed, "at n5")
 	// A system that grew against the others is not the machine.
 	dearer := madeup.Crawler{Dearer: map[string]float64{"cpu/audio": 0.6}}

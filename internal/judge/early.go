@@ -17,8 +17,8 @@ const (
 	// earlyRampBuilds is where a drift must have ended to count as such a rise.
 	earlyRampBuilds = 8
 	matureBuilds    = 20
-	// A rise above mostLapsedPercent is never waved through: it stays in doubt.
-	mostLapsedPercent = 25
+	// A rise above mostLapsedPercent is more than a machine's two levels differ by, so it stays in doubt.
+	mostLapsedPercent = 12
 )
 
 // lapse closes such a rise, or puts a large one in doubt.
