@@ -43,16 +43,33 @@ func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Ga
 			continue
 		}
 		reported[fired.Rule] = true
-		summary := fmt.Sprintf("%s: the rule %s fires in every run from %s on, and in none before", h.series.Name, name, since)
+		except := ""
+		if missed := runsWithout(RunsOf(nights[first:]), matches); missed > 0 {
+			except = fmt.Sprint(" but ", missed)
+		}
+		summary := fmt.Sprintf("%s: the rule %s fires in every run%s from %s on, and in none before", h.series.Name, name, except, since)
 		gaps = append(gaps, api.Gap{Kind: api.GapNewRule, Series: h.series.ID, Run: latest.Runs[0].Record.ID, Summary: summary, Message: fmt.Sprintf(
 			"%s. See `telemd findings --run %s`; if it is intended, `telemd triage %s --status expected`", summary, latest.Runs[0].Record.ID, fired.Problem)})
 	}
 	return gaps
 }
 
-// firstFiring returns the night from which every run has a finding, and whether there are earlier runs and none of them has.
+// firstFiring returns the night of the first finding, and whether the rule is
+// new: earlier nights have none, that night and the last have it in every run,
+// and those between in most, so that one lucky run does not clear it.
 func firstFiring(nights []Night, matches func(model.FiredRule) bool) (first int, isNew bool) {
-	has := func(run *Run) bool { return slices.ContainsFunc(run.Fired, matches) }
-	first = slices.IndexFunc(nights, func(n Night) bool { return slices.ContainsFunc(n.Runs, has) })
-	return first, first > 0 && !slices.ContainsFunc(RunsOf(nights[first:]), func(run *Run) bool { return !has(run) })
+	first = slices.IndexFunc(nights, func(n Night) bool { return runsWithout(n.Runs, matches) < len(n.Runs) })
+	if first <= 0 || runsWithout(nights[first].Runs, matches) > 0 || runsWithout(nights[len(nights)-1].Runs, matches) > 0 {
+		return first, false
+	}
+	return first, !slices.ContainsFunc(nights[first:], func(n Night) bool { return 2*runsWithout(n.Runs, matches) > len(n.Runs) })
+}
+
+func runsWithout(runs []*Run, matches func(model.FiredRule) bool) (count int) {
+	for _, run := range runs {
+		if !slices.ContainsFunc(run.Fired, matches) {
+			count++
+		}
+	}
+	return count
 }
