@@ -37,7 +37,8 @@ func (s series) judgeShortShifts(segments []segment) (split []segment) {
 		}
 	}
 	for _, seg := range s.dropBurstsAtEnds(segments, residuals) {
-		for from, to := seg.from, 0; from < seg.to; from = max(to, from+1) {
+		var to int
+		for from := seg.from; from < seg.to; from = max(to, from+1) {
 			to = from
 			for to < seg.to && residuals[to]*math.Copysign(1, residuals[from]) > outlierSigmas*s.noise[to] {
 				to++

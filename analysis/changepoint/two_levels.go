@@ -89,7 +89,8 @@ func (s series) mergeBursts(segments []segment) []segment {
 	merged := segments[:1]
 	for _, next := range segments[1:] {
 		last := &merged[len(merged)-1]
-		if !(last.twoLevel() || next.twoLevel()) || !(math.Abs(s.usualLevel(*last)-s.usualLevel(next)) < s.noise[next.from]) {
+		joins := (last.twoLevel() || next.twoLevel()) && math.Abs(s.usualLevel(*last)-s.usualLevel(next)) < s.noise[next.from]
+		if !joins {
 			merged = append(merged, next)
 			continue
 		}

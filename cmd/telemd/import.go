@@ -28,9 +28,15 @@ type importCmd struct {
 func (c *importCmd) Run(e *env, daemon *client.Client) error {
 	opts := c.options(c.run())
 	opts.PathPattern, opts.Manifest = c.PathPattern, c.Manifest
-	found, err := c.find(e, opts)
-	defer found.Close()
+	if err := checkRun(opts.Run); err != nil {
+		return err
+	}
+	found, err := capture.Find(e.ctx, expandWildcards(c.Paths), opts)
 	if err != nil {
+		return errors.Join(err, found.Close())
+	}
+	defer found.Close()
+	if err := c.checkFound(e, found); err != nil {
 		return err
 	}
 	bar := newProgressBar(e.stderr)
@@ -75,14 +81,7 @@ func (c *importCmd) Run(e *env, daemon *client.Client) error {
 	return nil
 }
 
-func (c *importCmd) find(e *env, opts capture.Options) (capture.Found, error) {
-	if err := checkRun(opts.Run); err != nil {
-		return capture.Found{}, err
-	}
-	found, err := capture.Find(e.ctx, expandWildcards(c.Paths), opts)
-	if err != nil {
-		return found, err
-	}
+func (c *importCmd) checkFound(e *env, found capture.Found) error {
 	for _, note := range found.Notes {
 		e.warn("skipped %s", note)
 	}
@@ -91,13 +90,13 @@ func (c *importCmd) find(e *env, opts capture.Options) (capture.Found, error) {
 	}
 	switch {
 	case len(found.Sources) > 1 && c.ID != "":
-		return found, fmt.Errorf("--id names one run, and these files make %d", len(found.Sources))
+		return fmt.Errorf("--id names one run, and these files make %d", len(found.Sources))
 	case len(found.Sources) == 0 && len(found.Failures) > 0:
-		return found, exitError
+		return exitError
 	case len(found.Sources) == 0:
-		return found, fmt.Errorf("found no capture in %s", strings.Join(c.Paths, ", "))
+		return fmt.Errorf("found no capture in %s", strings.Join(c.Paths, ", "))
 	}
-	return found, nil
+	return nil
 }
 
 // expandWildcards does for * and ? what the shells of Windows leave to the program.
