@@ -76,11 +76,10 @@ func (z *zone) waited() []float64 {
 // measureDisturbance notes, for each build, how far the machine is known to have been from its usual speed.
 func (z *zone) measureDisturbance(swing float64) {
 	z.disturbance = make([]float64, len(z.summaries))
-	note := func(slowdowns []float64, most float64) {
-		usual := usualOf(slowdowns)
-		for b, slowdown := range slowdowns {
-			if !math.IsNaN(slowdown) {
-				z.disturbance[b] = max(z.disturbance[b], min(math.Abs(slowdown-usual), most)-leastDisturbance)
+	note := func(distances []float64, most float64) {
+		for b, distance := range distances {
+			if !math.IsNaN(distance) {
+				z.disturbance[b] = max(z.disturbance[b], min(math.Abs(distance), most)-leastDisturbance)
 			}
 		}
 	}
@@ -88,14 +87,40 @@ func (z *zone) measureDisturbance(swing float64) {
 	for b, share := range stretched {
 		stretched[b] = -math.Log1p(-share)
 	}
-	note(stretched, math.Inf(1))
+	note(fromUsualThen(stretched), math.Inf(1))
 	for _, c := range z.calibrations {
 		logs := c.logs()
-		note(z.byNight(func(run RunIndex) (float64, bool) {
+		note(fromUsual(z.byNight(func(run RunIndex) (float64, bool) {
 			return logs[run.Build][run.Run], !math.IsNaN(logs[run.Build][run.Run])
-		}), math.Inf(1))
+		})), math.Inf(1))
 	}
-	note(z.slowdowns, swingMargin*swing)
+	note(fromUsualThen(z.slowdowns), swingMargin*swing)
+}
+
+// fromUsual is how much slower each build was than is usual now.
+func fromUsual(slowdowns []float64) []float64 {
+	distances, usual := make([]float64, len(slowdowns)), usualOf(slowdowns)
+	for b, slowdown := range slowdowns {
+		distances[b] = slowdown - usual
+	}
+	return distances
+}
+
+// fromUsualThen is fromUsual for a sign that a build can cause too. A slowdown
+// that lasts becomes usual, and must not discredit the faster builds that show
+// it up, so those are held to the nearest speed that has been usual since.
+func fromUsualThen(slowdowns []float64) []float64 {
+	distances := fromUsual(slowdowns)
+	// The first few builds alone say too little of what is usual.
+	for last := settledBuilds - 1; last < len(slowdowns); last++ {
+		usual := usualOf(slowdowns[:last+1])
+		for b, slowdown := range slowdowns[:last+1] {
+			if distances[b] < 0 && math.Abs(slowdown-usual) < -distances[b] {
+				distances[b] = -math.Abs(slowdown - usual)
+			}
+		}
+	}
+	return distances
 }
 
 func present(values []float64) []float64 { return slices.DeleteFunc(slices.Clone(values), math.IsNaN) }
@@ -160,10 +185,13 @@ func (c *cell) doubtClock() {
 	}
 }
 
+// isDisturbed reports whether the doubt about the machine outweighs a night's own noise.
+func (c *cell) isDisturbed(n night) bool { return n.bias*n.bias > c.noise.variance(len(n.kept)) }
+
 func (c *cell) machine() Machine {
 	last := c.nights[len(c.nights)-1]
 	m := Machine{NoisePct: 100 * math.Sqrt(c.noise.variance(len(last.kept)))}
-	m.Disturbed = last.bias*last.bias > c.noise.variance(len(last.kept))
+	m.Disturbed = c.isDisturbed(last)
 	if slowdown := c.zone.slowdowns[last.build]; !math.IsNaN(slowdown) {
 		m.SlowerPct = 100 * math.Expm1(slowdown-usualOf(c.zone.slowdowns))
 	}

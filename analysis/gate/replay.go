@@ -203,13 +203,30 @@ func (c *cell) tryLast(f fit, opts Options) {
 	}
 	switch {
 	case !opts.Lenient && c.isReal(f):
-		c.record(f)
+		c.record(c.backdate(f, opts))
 	case f.rise < 0, !c.passesFloors(f):
 	case opts.Lenient,
 		f.chance() < doubtShare*c.alpha && !c.couldBeFluke(f, 1),
 		c.isKey() && len(c.nights) <= shortNights && f.sigmas() > doubtSigmas:
-		c.events = append(c.events, &event{fit: f, cell: c, left: f.rise})
+		c.events = append(c.events, &event{fit: c.backdate(f, opts), cell: c, left: f.rise})
 	}
+}
+
+// backdate moves the last build's rise back over the nights that were just as
+// slow, and only stayed on the old level because the machine was doubted.
+func (c *cell) backdate(f fit, opts Options) fit {
+	if opts.Baseline != History || !c.byClock() || f.rise < 0 {
+		return f
+	}
+	last, first := f.later[0], len(f.earlier)
+	for ; first > 1; first-- {
+		n := f.earlier[first-1]
+		same := min(doubtSigmas*math.Sqrt(2*c.noise.variance(len(n.kept))), f.rise/2)
+		if !c.isDisturbed(n) || math.Abs(n.score-last.score) > same {
+			break
+		}
+	}
+	return c.step(f.earlier[:first], slices.Concat(f.earlier[first:], f.later))
 }
 
 func (c *cell) record(f fit) {

@@ -2,7 +2,9 @@ package judge
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,12 +54,16 @@ func (n *nightly) crawl(c madeup.Crawler, loads ...float64) *nightly {
 // want checks the verdict, and that its headline, gaps or notes hold some words.
 func (n *nightly) want(verdict string, words ...string) api.Verdict {
 	n.t.Helper()
+	v := n.judge()
+	wantVerdict(n.t, v, verdict, words...)
+	return v
+}
+
+func (n *nightly) judge() api.Verdict {
 	histories := Arrange(n.runs)
 	check := NewBuildCheck(n.GateContext, histories, histories[0].Last().Ref)
 	check.JudgeSeries(histories[0])
-	v := check.Finish()
-	wantVerdict(n.t, v, verdict, words...)
-	return v
+	return check.Finish()
 }
 
 func wantVerdict(t *testing.T, v api.Verdict, verdict string, words ...string) {
@@ -149,5 +155,80 @@ func TestCompareAdmitsScatteredRuns(t *testing.T) {
 		if len(v.Improvements)+len(v.Regressions) > 0 {
 			t.Errorf("it found %+v and %+v", v.Improvements, v.Regressions)
 		}
+	}
+}
+
+// night is a game of five systems on a quiet rig, with 0.5% of noise.
+type night struct {
+	// all and ai are the shares by which every system, and cpu/ai alone, is slower.
+	all, ai float64
+	// waitMS is reported as sched/run_queue if it is set.
+	waitMS float64
+	// machineNoise is a further deviation between runs, which calibration/cpu then shows.
+	machineNoise float64
+}
+
+func (n *nightly) play(g night) *nightly {
+	noise := func(sigma float64) float64 { return math.Exp(sigma * n.random.NormFloat64()) }
+	var summaries []analysis.Summary
+	for range 3 {
+		machine := noise(g.machineNoise)
+		speed, total := machine*(1+g.all)*noise(0.005), 0.0
+		var batch telemetry.Batch
+		frames := func(ms float64) []float32 { return slices.Repeat([]float32{float32(ms)}, 30) }
+		report := func(name string, ms float64) {
+			batch.Stats = append(batch.Stats, telemetry.Stat{Name: name, Values: frames(ms)})
+		}
+		for i, ms := range []float64{4 * (1 + g.ai), 3, 2, 1, 1} {
+			ms *= speed * noise(0.005)
+			report([]string{"cpu/ai", "cpu/physics", "cpu/anim", "cpu/ui", "cpu/audio"}[i], ms)
+			total += ms
+		}
+		report("game_ms", total)
+		if g.waitMS > 0 {
+			report("sched/run_queue", g.waitMS)
+		}
+		if g.machineNoise > 0 {
+			report("calibration/cpu", machine*noise(0.005))
+		}
+		batch.FrameMS = frames(total + 0.3*speed)
+		var r analysis.Recording
+		r.Append(&batch)
+		summaries = append(summaries, r.Summarize(analysis.SummaryOptions{TargetFPS: func(string) float64 { return 10 }}))
+	}
+	return n.add(summaries)
+}
+
+// afterBlips plays 12 nights, of which two are slower.
+func afterBlips(t *testing.T, usual, blip night) *nightly {
+	n := newNightly(t)
+	for _, g := range []night{usual, usual, usual, blip, usual, usual, usual, blip, usual, usual, usual, usual} {
+		n.play(g)
+	}
+	return n
+}
+
+func TestALastingSlowdownNeverPasses(t *testing.T) {
+	for name, c := range map[string]struct{ usual, blip, lasting night }{
+		"far beyond two blips": {blip: night{all: 0.06}, lasting: night{all: 0.5}},
+		"doubled":              {blip: night{all: 0.2}, lasting: night{all: 1}},
+		"twice the blips":      {blip: night{all: 0.2}, lasting: night{all: 0.4}},
+		"as large as they":     {blip: night{all: 0.2}, lasting: night{all: 0.2}},
+		"with a longer wait":   {night{waitMS: 0.02}, night{waitMS: 0.02}, night{all: 0.3, waitMS: 3.4}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := afterBlips(t, c.usual, c.blip)
+			for range 16 {
+				v := n.play(c.lasting).judge()
+				if v.Verdict == api.VerdictPass || slices.ContainsFunc(v.Regressions, func(s model.Shift) bool { return s.FirstBad.Build != "n12" }) {
+					t.Fatalf("n%d: %s: %s", n.builds-1, v.Verdict, v.Headline)
+				}
+			}
+			n.want(api.VerdictRegressed, "at n12", "everything slowed alike")
+			n.play(c.usual).play(c.usual)
+			if v := n.judge(); v.Verdict == api.VerdictRegressed {
+				t.Errorf("after its fix: %s", v.Headline)
+			}
+		})
 	}
 }
