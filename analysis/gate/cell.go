@@ -36,8 +36,8 @@ type cell struct {
 	events []*event
 	// levels holds the nights of each level in the history, whatever the baseline.
 	levels [][]night
-	// dips holds the sizes of the improvements that were not borne out.
-	dips []float64
+	// dips holds the improvements that were not borne out.
+	dips []*event
 	// against is the nights that the last build was judged against.
 	against []night
 }

@@ -146,7 +146,7 @@ func (c *cell) briefDip(f fit) *event {
 
 // withdraw takes away the last event, a dip, and restores the rises that it took back.
 func (c *cell) withdraw(dip *event) {
-	c.events, c.dips = c.events[:len(c.events)-1], append(c.dips, -dip.rise)
+	c.events, c.dips = c.events[:len(c.events)-1], append(c.dips, dip)
 	for rise, taken := range dip.took {
 		rise.left, rise.undone = rise.left+taken, 0
 	}

@@ -73,14 +73,34 @@ func (c *cell) refineNoise(opts Options) (changed bool) {
 	return true
 }
 
+// hasTwoLevels counts only the excursions that the machine may have made.
 func (c *cell) hasTwoLevels() bool {
 	excursions := slices.Clone(c.dips)
 	for _, e := range c.events {
 		if e.undone > 0 {
-			excursions = append(excursions, e.rise)
+			excursions = append(excursions, e)
 		}
 	}
-	return c.byClock() && len(slices.DeleteFunc(excursions, func(size float64) bool { return size > twoLevelSize })) >= 2
+	return c.byClock() && len(slices.DeleteFunc(excursions, func(e *event) bool {
+		return math.Abs(e.rise) > twoLevelSize || e.isOfSystems()
+	})) >= 2
+}
+
+// isOfSystems reports whether systems that moved against the others, at the
+// same build, account for most of a change by the clock.
+func (e *event) isOfSystems() bool {
+	ms := 0.0
+	for _, c := range e.cell.zone.cells {
+		if !c.adjusted || !isThread(c.parent) {
+			continue
+		}
+		for _, own := range slices.Concat(c.events, c.dips) {
+			if own.confirmed && own.first == e.first {
+				ms += c.addedMS(own.fit)
+			}
+		}
+	}
+	return ms/(e.after-e.before) > 0.5
 }
 
 // mergedLevels joins neighbouring levels that are near enough to be the series' two.

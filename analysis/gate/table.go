@@ -65,6 +65,9 @@ func newTable(builds []Build, opts Options, followed string) *table {
 		for _, c := range z.cells {
 			c.learnNoise(pooled, opts)
 			c.replay(opts)
+		}
+		// What the systems did tells the frame's noise from its regressions.
+		for _, c := range z.cells {
 			if (c.isKey() || len(c.events) > 0) && !opts.Lenient && c.refineNoise(opts) {
 				c.replay(opts)
 			}

@@ -232,3 +232,14 @@ func TestALastingSlowdownNeverPasses(t *testing.T) {
 		})
 	}
 }
+
+func TestFixedRegressionsAreNotNoise(t *testing.T) {
+	n := newNightly(t)
+	for build := range 25 {
+		if slices.Contains([]int{8, 9, 14, 15}, build) {
+			n.play(night{ai: 0.25}).want(api.VerdictRegressed, "cpu/ai")
+		} else if n.play(night{}); build > 8 {
+			n.want(api.VerdictPass)
+		}
+	}
+}
