@@ -39,6 +39,9 @@ type Machine struct {
 	WaitedPct float64
 	// Disturbed means that it was far enough from its usual speed to hide a change.
 	Disturbed bool
+	// Measured means that the wait for a CPU or a calibration shows as much.
+	// Otherwise it is inferred from the systems, which a build can slow too.
+	Measured bool
 }
 
 // byNight averages a figure over each build's runs, outliers aside. It is NaN where they lack it.
@@ -94,6 +97,7 @@ func (z *zone) measureDisturbance(swing float64) {
 			return logs[run.Build][run.Run], !math.IsNaN(logs[run.Build][run.Run])
 		})), math.Inf(1))
 	}
+	z.measured = slices.Clone(z.disturbance)
 	note(fromUsualThen(z.slowdowns), swingMargin*swing)
 }
 
@@ -192,6 +196,8 @@ func (c *cell) machine() Machine {
 	last := c.nights[len(c.nights)-1]
 	m := Machine{NoisePct: 100 * math.Sqrt(c.noise.variance(len(last.kept)))}
 	m.Disturbed = c.isDisturbed(last)
+	last.bias = disturbanceDoubt * c.zone.measured[last.build]
+	m.Measured = m.Disturbed && c.isDisturbed(last)
 	if slowdown := c.zone.slowdowns[last.build]; !math.IsNaN(slowdown) {
 		m.SlowerPct = 100 * math.Expm1(slowdown-usualOf(c.zone.slowdowns))
 	}
@@ -218,11 +224,12 @@ func (z *zone) systemPct() float64 {
 }
 
 // movedAlike reports whether the systems all moved by about as much as a frame or a thread did.
+// If that was judged against a calibration, so are they.
 func (e *event) movedAlike() bool {
 	slowdown := func(nights []night) float64 {
 		var m mean
 		for _, n := range nights {
-			m.add(e.cell.zone.slowdowns[n.build], 1)
+			m.add(e.cell.zone.slowdowns[n.build]-n.slowdown, 1)
 		}
 		return m.value()
 	}

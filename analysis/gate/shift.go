@@ -94,7 +94,8 @@ func (t *table) describe(g *group, all []*group) Shift {
 			s.Also = append(s.Also, figure)
 		}
 	}
-	s.Adjusted, s.Alike = shown.cell.adjusted, s.ClockOnly && shown.movedAlike()
+	standsOut := slices.ContainsFunc(g.events, func(e *event) bool { return e.confirmed && !e.cell.byClock() && !e.cell.isKey() })
+	s.Adjusted, s.Alike = shown.cell.adjusted, !standsOut && shown.movedAlike()
 	view := view{zone: shown.cell.zone}
 	if !shown.cell.byClock() {
 		view = shown.cell.zone.atUsualSpeed(events)

@@ -30,8 +30,9 @@ type zone struct {
 	frames, leastMS float64
 	// cpu and gpu are nil where there are too few timers.
 	cpu, gpu *gauge
-	// slowdowns and disturbance describe the machine in each build.
-	slowdowns, disturbance []float64
+	// slowdowns and disturbance describe the machine in each build. measured
+	// is the part of the disturbance that the wait for a CPU or a calibration shows.
+	slowdowns, disturbance, measured []float64
 	// summaries and outlier are indexed by build and run. A summary is nil if the run lacks the zone.
 	summaries [][]*analysis.ZoneSummary
 	outlier   [][]bool

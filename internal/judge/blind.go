@@ -47,6 +47,9 @@ func hasWorse(v *api.Verdict, series model.Series) bool {
 func (h *seriesResult) whyBlind() (why, help string) {
 	m, earlier := h.result.Machine, len(h.nights)-1
 	switch {
+	case m.Disturbed && !m.Measured:
+		return "its systems have changed speed together before, so this may be the machine or the build" + signsOf(m),
+			"Rerun this build and an earlier one when the machine is doing nothing else, or send a calibration/cpu stat that times fixed work"
 	case m.Disturbed:
 		return "the machine was not at its usual speed" + signsOf(m), "Rerun the build when the machine is doing nothing else"
 	case earlier < youngHistory && m.NoisePct < noticeablePct:

@@ -243,3 +243,19 @@ func TestFixedRegressionsAreNotNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMachineIsOnlyBlamedOnEvidence(t *testing.T) {
+	const blame = "the machine was not at its usual speed"
+	v := afterBlips(t, night{}, night{all: 0.2}).play(night{all: 1}).want(api.VerdictInconclusive, "the machine or the build", "everything slowed alike")
+	if strings.Contains(v.Headline, blame) {
+		t.Error(v.Headline)
+	}
+	idle := night{waitMS: 0.02}
+	afterBlips(t, idle, idle).play(night{all: 0.3, waitMS: 3.4}).want(api.VerdictInconclusive, blame)
+}
+
+func TestACalibratedRiseInEverythingIsAlike(t *testing.T) {
+	busy := night{machineNoise: 0.2}
+	afterBlips(t, busy, busy).play(night{all: 0.15, machineNoise: 0.2}).want(api.VerdictRegressed, "at n12; everything slowed alike")
+	afterBlips(t, busy, busy).play(night{ai: 0.4, machineNoise: 0.2}).want(api.VerdictRegressed, "at n12; cpu/ai +")
+}
