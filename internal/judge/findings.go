@@ -116,7 +116,7 @@ func (t TrackedShift) advice() string {
 	case s.Environment:
 		return "The build may not be to blame: run " + s.LastGood.Build + " on the new machine or driver, and compare the two runs." + accept
 	case s.Alike:
-		return "Every system slowed alike, on a machine that has been steady: look for a change of compiler, build flags, engine or power settings." + accept
+		return "Every system slowed alike, by more than the machine explains: look for a change of compiler, build flags, engine or power settings." + accept
 	case s.Kind == api.ShiftDrift:
 		return "No one build is to blame: look for content that keeps growing in " + subjectOf(s) + "." + accept
 	}
