@@ -97,7 +97,7 @@ func TestNoise(t *testing.T) {
 	var squares, outliers float64
 	const runs = 200
 	for seed := range uint64(runs) {
-		slowness := gpuMS(seed, "a", "noise.run=0.01 noise.outliers_chance=0.1") / quiet
+		slowness := gpuMS(seed, "a", "noise.run=0.01 noise.wild_chance=0.1") / quiet
 		if slowness > 1.1 {
 			outliers, slowness = outliers+1, slowness/1.2
 		}
