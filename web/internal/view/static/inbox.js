@@ -1,6 +1,5 @@
-// The findings inbox: selection, and the actions on what is selected.
-import { find, findAll, showError } from "./dom.js";
-import { send } from "./request.js";
+// The findings inbox: which rows are selected.
+import { find, findAll } from "./dom.js";
 
 const all = find("#select-all", HTMLInputElement);
 const boxes = findAll("input[name=ids]").filter((box) => box instanceof HTMLInputElement);
@@ -20,11 +19,4 @@ all.addEventListener("change", () => {
   count();
 });
 for (const box of boxes) box.addEventListener("change", count);
-
-find("#silence", HTMLElement).addEventListener("click", () => {
-  const length = find("#silence-for", HTMLSelectElement).value;
-  const problems = new Set(chosen().map((box) => box.dataset.problem));
-  const silences = [...problems].map((problem) => send("/api/v1/silences", { problem, for: length }));
-  Promise.all(silences).then(() => location.reload(), showError);
-});
 count();

@@ -1,7 +1,8 @@
-// What every page shares: the theme, shortcuts, filters and forms that call the API.
+// What every page shares: the theme, shortcuts and filters.
 import { find, findAll, isTyping, showError } from "./dom.js";
 import { localiseTimes } from "./format.js";
-import { send, swapIn } from "./request.js";
+import { swapIn } from "./request.js";
+import "./forms.js";
 
 const refreshEveryMS = 5000;
 
@@ -41,36 +42,6 @@ addEventListener("keydown", (event) => {
   else return;
   event.preventDefault();
   event.stopImmediatePropagation();
-});
-
-/**
- * A form's fields as a request's body. A field marked data-list makes an
- * array, one marked data-json is parsed, and an empty one is left out.
- * @param {HTMLFormElement} form
- * @param {HTMLElement | null} submitter
- */
-function bodyOf(form, submitter) {
-  /** @type {Record<string, unknown>} */
-  const body = {};
-  const data = new FormData(form, submitter);
-  for (const field of form.elements) {
-    const name = field.getAttribute("name") ?? "";
-    const values = data.getAll(name).filter((value) => value !== "");
-    if (values.length === 0) continue;
-    if (field.hasAttribute("data-list")) body[name] = values;
-    else body[name] = field.hasAttribute("data-json") ? JSON.parse(String(values[0])) : values[0];
-  }
-  return body;
-}
-
-addEventListener("submit", (event) => {
-  const form = event.target;
-  if (!(form instanceof HTMLFormElement) || !form.dataset.api) return;
-  event.preventDefault();
-  send(form.dataset.api, bodyOf(form, event.submitter), { method: form.dataset.method ?? "POST" }).then(
-    () => location.reload(),
-    showError,
-  );
 });
 
 for (const form of findAll("form[data-filter]")) {
