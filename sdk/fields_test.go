@@ -10,6 +10,7 @@ import (
 func TestEveryFieldSurvivesTheQueueAndTheBatcher(t *testing.T) {
 	want := batchtest.Full(t)
 	want.TimeMS = nil // The SDK records every frame, never samples.
+	want.Scopes = nil // The SDK times scopes by its own clock.
 	rec, daemon := overHTTPS(t, sdk.Options{Run: want.Run}, accept)
 	rec.Stat("sched/run_queue") // Turns off the SDK's own stat.
 	rec.SetZone(want.Zone)

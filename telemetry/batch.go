@@ -24,6 +24,8 @@ type Batch struct {
 	TimeMS []float64
 	Stats  []Stat
 	Events []Event
+	// Scopes are sent for some frames only, and in any order.
+	Scopes []Scope
 }
 
 // Stat is one value for each frame of a batch. NaN is absent, which is never 0.

@@ -191,6 +191,9 @@ func BenchmarkDecode(b *testing.B) {
 func FuzzDecode(f *testing.F) {
 	f.Add(must(os.ReadFile("testdata/v1/stairs.json")))
 	f.Add(must(os.ReadFile("testdata/v1/stairs.pb")))
+	f.Add(must(scoped().Marshal()))
+	f.Add(must(json.Marshal(scoped())))
+	f.Add(must(protojson.Marshal(scoped().toProto())))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		if stats, err := unmarshalSplit(body, new(wirepb.Batch)); err == nil {
 			if want, err := generatedStats(body); err == nil && !cmp.Equal(stats, want, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()) {

@@ -21,11 +21,14 @@ type jsonBatch struct {
 	TimeMS     []float64   `json:"time_ms,omitempty"`
 	Stats      []jsonStat  `json:"stats,omitempty"`
 	Events     []jsonEvent `json:"events,omitempty"`
+	Scopes     []jsonScope `json:"scopes,omitempty"`
+	ScopeTexts scopeTexts  `json:"scope_texts,omitempty"`
 
 	CamelFirstFrame jsonUint    `json:"firstFrame,omitempty"`
 	CamelStartMS    float64     `json:"startMs,omitempty"`
 	CamelFrameMS    []jsonFloat `json:"frameMs,omitempty"`
 	CamelTimeMS     []float64   `json:"timeMs,omitempty"`
+	CamelScopeTexts scopeTexts  `json:"scopeTexts,omitempty"`
 }
 
 type jsonRun struct {
@@ -55,6 +58,9 @@ func (b *Batch) UnmarshalJSON(text []byte) error {
 	var j jsonBatch
 	if err := json.Unmarshal(text, &j); err != nil {
 		return explainJSON(err)
+	}
+	if err := append(j.ScopeTexts, j.CamelScopeTexts...).fillJSON(j.Scopes); err != nil {
+		return err
 	}
 	run := j.Run.Run
 	run.Labels, run.Settings = j.Run.Labels, j.Run.Settings

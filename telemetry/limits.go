@@ -7,7 +7,13 @@ const (
 	MaxBatchFrames = 65_536
 	MaxBatchStats  = 8_192
 	MaxBatchEvents = 32_768
-	// MaxNameBytes bounds the name of a stat, zone or event, a map's key, and each text field of a run.
+	MaxBatchScopes = 32_768
+	// MaxScopeNames and MaxScopeThreads bound the distinct ones among a batch's scopes.
+	MaxScopeNames   = 8_192
+	MaxScopeThreads = 1_024
+	// MaxScopeDepth is how many scopes may be open at once on a thread.
+	MaxScopeDepth = 256
+	// MaxNameBytes bounds the name of a stat, zone or event, a map's key, and each text field of a scope or a run.
 	MaxNameBytes = 512
 	// MaxTextBytes bounds the value of a label, setting or event attribute.
 	MaxTextBytes = 4_096

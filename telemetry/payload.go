@@ -12,7 +12,7 @@ import (
 
 // payloads lists what a batch holds for its frames. A new payload needs a field
 // in Batch, jsonBatch and telemetry.proto, and an entry here.
-var payloads = []payload{framePayload{}, statPayload{}, eventPayload{}}
+var payloads = []payload{framePayload{}, statPayload{}, eventPayload{}, scopePayload{}}
 
 // payload is one part of a batch. Each method handles that part alone.
 type payload interface {
@@ -28,8 +28,8 @@ type payload interface {
 	digest(*Batch, *digester)
 }
 
-// Append copies the frames of next, which follow b's, onto b with their stats
-// and events. Next's Run and Last replace b's, and an empty b becomes a copy of
+// Append copies the frames of next, which follow b's, onto b with their stats,
+// events and scopes. Next's Run and Last replace b's, and an empty b becomes a copy of
 // next. Maps are shared. A change of zone or phase must be among next's events.
 func (b *Batch) Append(next *Batch) {
 	if len(b.FrameMS) == 0 {

@@ -39,6 +39,9 @@ func (b *Batch) unmarshalProto(body []byte) error {
 	if msg.stats, err = unmarshalSplit(body, &msg.Batch); err != nil {
 		return fmt.Errorf("the body is neither a JSON object nor a protobuf batch (%w)", err)
 	}
+	if err := scopeTexts(msg.ScopeTexts).fillProto(msg.Scopes); err != nil {
+		return err
+	}
 	*b = Batch{Run: runFromProto(msg.Run), FirstFrame: msg.FirstFrame, StartMS: msg.StartMs, Zone: msg.Zone, Phase: msg.Phase, Last: msg.Last}
 	for _, p := range payloads {
 		p.fromProto(b, &msg)

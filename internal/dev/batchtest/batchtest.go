@@ -29,6 +29,7 @@ func Full(t testing.TB) *telemetry.Batch {
 		FrameMS: []float32{16, 17}, TimeMS: []float64{1000, 1016},
 		Stats:  []telemetry.Stat{{Name: "ping", Values: []float32{40, 41}, Unit: "ms", Better: telemetry.BetterLower, Parent: "net"}},
 		Events: []telemetry.Event{{Frame: 2, Kind: telemetry.EventTier, Name: "enemy", Entity: 88, Attrs: map[string]string{"to": "low"}}},
+		Scopes: []telemetry.Scope{{Frame: 2, Thread: "worker", Name: "Nav::RebuildTile", Subject: "crypt", StartMS: 3.5, MS: 9}},
 	}
 	for path, field := range Fields(b) {
 		if field.IsZero() {

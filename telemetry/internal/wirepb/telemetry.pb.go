@@ -34,6 +34,8 @@ type Batch struct {
 	Stats         []*Stat                `protobuf:"bytes,9,rep,name=stats,proto3" json:"stats,omitempty"`
 	Events        []*Event               `protobuf:"bytes,10,rep,name=events,proto3" json:"events,omitempty"`
 	TimeMs        []float64              `protobuf:"fixed64,11,rep,packed,name=time_ms,json=timeMs,proto3" json:"time_ms,omitempty"`
+	Scopes        []*Scope               `protobuf:"bytes,12,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	ScopeTexts    []string               `protobuf:"bytes,13,rep,name=scope_texts,json=scopeTexts,proto3" json:"scope_texts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -134,6 +136,20 @@ func (x *Batch) GetEvents() []*Event {
 func (x *Batch) GetTimeMs() []float64 {
 	if x != nil {
 		return x.TimeMs
+	}
+	return nil
+}
+
+func (x *Batch) GetScopes() []*Scope {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *Batch) GetScopeTexts() []string {
+	if x != nil {
+		return x.ScopeTexts
 	}
 	return nil
 }
@@ -562,11 +578,119 @@ func (x *Event) GetAttrs() map[string]string {
 	return nil
 }
 
+type Scope struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Frame         uint64                 `protobuf:"varint,1,opt,name=frame,proto3" json:"frame,omitempty"`
+	Thread        string                 `protobuf:"bytes,2,opt,name=thread,proto3" json:"thread,omitempty"`
+	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Subject       string                 `protobuf:"bytes,4,opt,name=subject,proto3" json:"subject,omitempty"`
+	StartMs       float32                `protobuf:"fixed32,5,opt,name=start_ms,json=startMs,proto3" json:"start_ms,omitempty"`
+	Ms            float32                `protobuf:"fixed32,6,opt,name=ms,proto3" json:"ms,omitempty"`
+	ThreadRef     uint32                 `protobuf:"varint,7,opt,name=thread_ref,json=threadRef,proto3" json:"thread_ref,omitempty"`
+	NameRef       uint32                 `protobuf:"varint,8,opt,name=name_ref,json=nameRef,proto3" json:"name_ref,omitempty"`
+	SubjectRef    uint32                 `protobuf:"varint,9,opt,name=subject_ref,json=subjectRef,proto3" json:"subject_ref,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scope) Reset() {
+	*x = Scope{}
+	mi := &file_telemetry_telemetry_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scope) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scope) ProtoMessage() {}
+
+func (x *Scope) ProtoReflect() protoreflect.Message {
+	mi := &file_telemetry_telemetry_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scope.ProtoReflect.Descriptor instead.
+func (*Scope) Descriptor() ([]byte, []int) {
+	return file_telemetry_telemetry_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Scope) GetFrame() uint64 {
+	if x != nil {
+		return x.Frame
+	}
+	return 0
+}
+
+func (x *Scope) GetThread() string {
+	if x != nil {
+		return x.Thread
+	}
+	return ""
+}
+
+func (x *Scope) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Scope) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *Scope) GetStartMs() float32 {
+	if x != nil {
+		return x.StartMs
+	}
+	return 0
+}
+
+func (x *Scope) GetMs() float32 {
+	if x != nil {
+		return x.Ms
+	}
+	return 0
+}
+
+func (x *Scope) GetThreadRef() uint32 {
+	if x != nil {
+		return x.ThreadRef
+	}
+	return 0
+}
+
+func (x *Scope) GetNameRef() uint32 {
+	if x != nil {
+		return x.NameRef
+	}
+	return 0
+}
+
+func (x *Scope) GetSubjectRef() uint32 {
+	if x != nil {
+		return x.SubjectRef
+	}
+	return 0
+}
+
 var File_telemetry_telemetry_proto protoreflect.FileDescriptor
 
 const file_telemetry_telemetry_proto_rawDesc = "" +
 	"\n" +
-	"\x19telemetry/telemetry.proto\x12\ttelemd.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x02\n" +
+	"\x19telemetry/telemetry.proto\x12\ttelemd.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xff\x02\n" +
 	"\x05Batch\x12 \n" +
 	"\x03run\x18\x02 \x01(\v2\x0e.telemd.v1.RunR\x03run\x12\x1f\n" +
 	"\vfirst_frame\x18\x03 \x01(\x04R\n" +
@@ -579,7 +703,10 @@ const file_telemetry_telemetry_proto_rawDesc = "" +
 	"\x05stats\x18\t \x03(\v2\x0f.telemd.v1.StatR\x05stats\x12(\n" +
 	"\x06events\x18\n" +
 	" \x03(\v2\x10.telemd.v1.EventR\x06events\x12\x17\n" +
-	"\atime_ms\x18\v \x03(\x01R\x06timeMsJ\x04\b\x01\x10\x02J\x04\b\x0f\x10\x10\"\x8f\x06\n" +
+	"\atime_ms\x18\v \x03(\x01R\x06timeMs\x12(\n" +
+	"\x06scopes\x18\f \x03(\v2\x10.telemd.v1.ScopeR\x06scopes\x12\x1f\n" +
+	"\vscope_texts\x18\r \x03(\tR\n" +
+	"scopeTextsJ\x04\b\x01\x10\x02J\x04\b\x0f\x10\x10\"\x8f\x06\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04game\x18\x02 \x01(\tR\x04game\x12\x14\n" +
@@ -631,7 +758,19 @@ const file_telemetry_telemetry_proto_rawDesc = "" +
 	"\n" +
 	"AttrsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B4Z2github.com/telemd/telemd/telemetry/internal/wirepbb\x06proto3"
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe9\x01\n" +
+	"\x05Scope\x12\x14\n" +
+	"\x05frame\x18\x01 \x01(\x04R\x05frame\x12\x16\n" +
+	"\x06thread\x18\x02 \x01(\tR\x06thread\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x18\n" +
+	"\asubject\x18\x04 \x01(\tR\asubject\x12\x19\n" +
+	"\bstart_ms\x18\x05 \x01(\x02R\astartMs\x12\x0e\n" +
+	"\x02ms\x18\x06 \x01(\x02R\x02ms\x12\x1d\n" +
+	"\n" +
+	"thread_ref\x18\a \x01(\rR\tthreadRef\x12\x19\n" +
+	"\bname_ref\x18\b \x01(\rR\anameRef\x12\x1f\n" +
+	"\vsubject_ref\x18\t \x01(\rR\n" +
+	"subjectRefB4Z2github.com/telemd/telemd/telemetry/internal/wirepbb\x06proto3"
 
 var (
 	file_telemetry_telemetry_proto_rawDescOnce sync.Once
@@ -645,33 +784,35 @@ func file_telemetry_telemetry_proto_rawDescGZIP() []byte {
 	return file_telemetry_telemetry_proto_rawDescData
 }
 
-var file_telemetry_telemetry_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_telemetry_telemetry_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_telemetry_telemetry_proto_goTypes = []any{
 	(*Batch)(nil),                 // 0: telemd.v1.Batch
 	(*Run)(nil),                   // 1: telemd.v1.Run
 	(*Hardware)(nil),              // 2: telemd.v1.Hardware
 	(*Stat)(nil),                  // 3: telemd.v1.Stat
 	(*Event)(nil),                 // 4: telemd.v1.Event
-	nil,                           // 5: telemd.v1.Run.LabelsEntry
-	nil,                           // 6: telemd.v1.Run.SettingsEntry
-	nil,                           // 7: telemd.v1.Event.AttrsEntry
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Scope)(nil),                 // 5: telemd.v1.Scope
+	nil,                           // 6: telemd.v1.Run.LabelsEntry
+	nil,                           // 7: telemd.v1.Run.SettingsEntry
+	nil,                           // 8: telemd.v1.Event.AttrsEntry
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 }
 var file_telemetry_telemetry_proto_depIdxs = []int32{
-	1, // 0: telemd.v1.Batch.run:type_name -> telemd.v1.Run
-	3, // 1: telemd.v1.Batch.stats:type_name -> telemd.v1.Stat
-	4, // 2: telemd.v1.Batch.events:type_name -> telemd.v1.Event
-	8, // 3: telemd.v1.Run.build_time:type_name -> google.protobuf.Timestamp
-	2, // 4: telemd.v1.Run.hardware:type_name -> telemd.v1.Hardware
-	8, // 5: telemd.v1.Run.started:type_name -> google.protobuf.Timestamp
-	5, // 6: telemd.v1.Run.labels:type_name -> telemd.v1.Run.LabelsEntry
-	6, // 7: telemd.v1.Run.settings:type_name -> telemd.v1.Run.SettingsEntry
-	7, // 8: telemd.v1.Event.attrs:type_name -> telemd.v1.Event.AttrsEntry
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	1,  // 0: telemd.v1.Batch.run:type_name -> telemd.v1.Run
+	3,  // 1: telemd.v1.Batch.stats:type_name -> telemd.v1.Stat
+	4,  // 2: telemd.v1.Batch.events:type_name -> telemd.v1.Event
+	5,  // 3: telemd.v1.Batch.scopes:type_name -> telemd.v1.Scope
+	9,  // 4: telemd.v1.Run.build_time:type_name -> google.protobuf.Timestamp
+	2,  // 5: telemd.v1.Run.hardware:type_name -> telemd.v1.Hardware
+	9,  // 6: telemd.v1.Run.started:type_name -> google.protobuf.Timestamp
+	6,  // 7: telemd.v1.Run.labels:type_name -> telemd.v1.Run.LabelsEntry
+	7,  // 8: telemd.v1.Run.settings:type_name -> telemd.v1.Run.SettingsEntry
+	8,  // 9: telemd.v1.Event.attrs:type_name -> telemd.v1.Event.AttrsEntry
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_telemetry_telemetry_proto_init() }
@@ -685,7 +826,7 @@ func file_telemetry_telemetry_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_telemetry_telemetry_proto_rawDesc), len(file_telemetry_telemetry_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
