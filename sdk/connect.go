@@ -48,7 +48,11 @@ type Options struct {
 // On Linux it also sends sched/run_queue, the ms that the game's thread waited
 // for a CPU, while the goroutine stays on one thread, which runtime.LockOSThread
 // ensures. Registering that stat turns this off, whether or not it is ever set.
+//
+// When TELEMD_RUN_ID is set, as in an experiment, it and TELEMD_SERVER,
+// TELEMD_TOKEN, TELEMD_GAME, TELEMD_BUILD, TELEMD_CONFIG and TELEMD_KIND beat opts.
 func Connect(opts Options) (*Recorder, error) {
+	opts = opts.withExperiment()
 	run := complete(opts.Run)
 	run.ID = cmp.Or(run.ID, "r-"+strings.ToLower(rand.Text()[:16]))
 	if run.Started.IsZero() {

@@ -20,7 +20,8 @@ endif()
 find_package(Threads REQUIRED)
 
 add_library(telemd STATIC
-  src/batcher.cpp src/pipeline.cpp src/platform.cpp src/recorder.cpp src/run.cpp src/transport.cpp src/wire.cpp)
+  src/batcher.cpp src/experiment.cpp src/pipeline.cpp src/platform.cpp src/recorder.cpp src/run.cpp
+  src/transport.cpp src/wire.cpp)
 add_library(telemd::telemd ALIAS telemd)
 target_include_directories(telemd PUBLIC include)
 target_compile_features(telemd PUBLIC cxx_std_17)

@@ -55,3 +55,18 @@ func playAcrossARestart(t *testing.T, example string) {
 	}
 	t.Logf("all %d frames arrived; the game said: %s", frames, complained())
 }
+
+// playInAnExperiment runs a game that has its own HTTP, id and labels, with an experiment's variables.
+func playInAnExperiment(t *testing.T, scripts string) {
+	daemon := daemontest.Start(t)
+	output := run(t, "env", "TELEMD_RUN_ID=r-pair-1", "TELEMD_NATS_URL=nats://"+daemon.Options.NATSListen,
+		"TELEMD_GAME=crypt", "TELEMD_BUILD=cl-2", "TELEMD_CONFIG=", "TELEMD_KIND=bench", scripts, "every_field")
+	if output != "dropped 0\n" {
+		t.Fatalf("the game said %q", output)
+	}
+	daemon.WaitFinal("r-pair-1")
+	got := fmt.Sprint(daemon.SQL("SELECT game, build, config, kind, device, frames FROM runs"))
+	if want := "[[crypt cl-2 low bench deck 3]]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

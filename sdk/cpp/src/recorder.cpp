@@ -2,6 +2,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "experiment.hpp"
 #include "pipeline.hpp"
 #include "run.hpp"
 #include "telemd/telemd.h"
@@ -87,10 +88,11 @@ telemd_recorder *telemd_open(const telemd_options *options) {
   auto r = std::make_unique<telemd_recorder>();
   r->on_error = options->on_error;
   r->user = options->user;
-  const Run run(options->run);
+  const telemd_options chosen = with_experiment(*options);
+  const Run run(chosen.run);
   r->id = run.id;
   std::string error = run.error;
-  Transport transport = error.empty() ? make_transport(*options, run.subject, error) : nullptr;
+  Transport transport = error.empty() ? make_transport(chosen, run.subject, error) : nullptr;
   if (transport) {
     r->pipeline = std::make_unique<Pipeline>(
         Pipeline::Options{run.message, r->descriptions, std::move(transport),

@@ -67,7 +67,10 @@ typedef struct telemd_options {
   size_t buffer_bytes;
 } telemd_options;
 
-/* Returns NULL, having told on_error, if the options cannot work. The daemon need not be up. */
+/* Returns NULL, having told on_error, if the options cannot work. The daemon need not be up.
+ *
+ * When TELEMD_RUN_ID is set, as in an experiment, it and TELEMD_NATS_URL, TELEMD_TOKEN, TELEMD_GAME,
+ * TELEMD_BUILD, TELEMD_CONFIG and TELEMD_KIND beat the options. */
 telemd_recorder *telemd_open(const telemd_options *options);
 
 /* Ends the run, waits up to wait_ms and one more attempt for acknowledgements, and frees the
