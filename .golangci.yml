@@ -111,6 +111,7 @@ linters:
             - github.com/telemd/telemd/internal/alert$
             - github.com/telemd/telemd/internal/query$
             - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs/experiments$
             - github.com/telemd/telemd/internal/runs/intake$
             - github.com/telemd/telemd/internal/history$
             - github.com/telemd/telemd/internal/runs$
@@ -131,6 +132,7 @@ linters:
             - github.com/telemd/telemd/internal/daemon/services$
             - github.com/telemd/telemd/internal/query$
             - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs/experiments$
             - github.com/telemd/telemd/internal/runs$
             - github.com/telemd/telemd/internal/bus$
             - github.com/telemd/telemd/internal/store$
@@ -154,6 +156,7 @@ linters:
             - github.com/telemd/telemd/internal/alert$
             - github.com/telemd/telemd/internal/query$
             - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs/experiments$
             - github.com/telemd/telemd/internal/runs/intake$
             - github.com/telemd/telemd/internal/history$
             - github.com/telemd/telemd/internal/runs$
@@ -168,6 +171,7 @@ linters:
           allow:
             - github.com/telemd/telemd/internal/alert$
             - github.com/telemd/telemd/internal/runs/attachments$
+            - github.com/telemd/telemd/internal/runs/experiments$
             - github.com/telemd/telemd/internal/runs/intake$
             - github.com/telemd/telemd/internal/runs$
             - github.com/telemd/telemd/internal/api/client$
@@ -185,6 +189,7 @@ linters:
             - "${base-path}/internal/query/*.go"
             - "${base-path}/internal/runs/intake/*.go"
             - "${base-path}/internal/runs/attachments/*.go"
+            - "${base-path}/internal/runs/experiments/*.go"
             - "${base-path}/internal/store/backup/*.go"
             - "!$test"
           list-mode: lax
@@ -246,6 +251,10 @@ linters:
           allow:
             - github.com/telemd/telemd/plugin/internal
             - github.com/telemd/telemd/dashboards
+            - github.com/telemd/telemd/internal/experiment
+            - github.com/telemd/telemd/internal/judge$
+            - github.com/telemd/telemd/ingest/capture
+            - github.com/telemd/telemd/internal/runs/alias$
             - github.com/telemd/telemd/internal/api/client$
             - github.com/telemd/telemd/internal/api$
             - github.com/telemd/telemd/sim
@@ -351,7 +360,7 @@ linters:
             - "!${base-path}/internal/judge/{buildcsv,inspect}/*.go"
             - "!${base-path}/internal/present/{report,zonetable}/*.go"
             - "!${base-path}/internal/query/sqlformat/*.go"
-            - "!${base-path}/internal/runs/{alias,attachments,importer,intake}/*.go"
+            - "!${base-path}/internal/runs/{alias,attachments,experiments,importer,intake}/*.go"
             - "!${base-path}/internal/store/{backup,engine,storetest}/*.go"
             - "!${base-path}/internal/triage/triagetest/*.go"
           deny: *the-rest

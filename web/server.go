@@ -85,6 +85,7 @@ func (s *server) routes() []route {
 		s.runRoutes(),
 		s.grafanaRoutes(),
 		s.historyRoutes(),
+		s.experimentRoutes(),
 		s.importRoutes(),
 		s.frameRoutes(),
 		s.openAPIRoutes(),

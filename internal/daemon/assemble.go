@@ -17,6 +17,7 @@ import (
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/alias"
 	"github.com/telemd/telemd/internal/runs/attachments"
+	"github.com/telemd/telemd/internal/runs/experiments"
 	"github.com/telemd/telemd/internal/runs/importer"
 	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/internal/store"
@@ -55,6 +56,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 	}
 	d.Query.AlertRoutes = d.Alerts.Routes
 	d.Attachments = &attachments.Service{Store: d.store, Flush: d.Intake.Flush, Now: time.Now}
+	d.Experiments = &experiments.Service{Store: d.store, Now: time.Now}
 	d.Uploads = &importer.Uploads{
 		Intake: d.Intake, Control: d.Control, Attachments: d.Attachments, Aliases: cfg.Aliases, MaxBytes: int64(cfg.Limits.UploadMB) << 20,
 	}

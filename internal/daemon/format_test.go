@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/model"
 )
@@ -41,6 +42,9 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 			t.Errorf("%s has no %s: %.300s", path, want, text)
 		}
 	}
+
+	must(0, d.Client.PutExperiment(t.Context(), madeup.AB("new", "ended")))
+	wantSQL(t, d, "SELECT experiment_id FROM experiments", "[[new]]")
 
 	// The run that was live goes on where it stopped.
 	d.Send(troubledRun("half", 300)[1:]...)

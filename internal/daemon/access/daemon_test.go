@@ -107,6 +107,8 @@ func TestEachTokenAllowsItsOwnRoutes(t *testing.T) {
 	statuses("POST /api/v1/sql", `{"query": "SELECT 1"}`, 401, 403, 200, 200)
 	statuses("GET /metrics", "", 401, 403, 200, 200)
 	statuses("DELETE /api/v1/runs/absent", "", 401, 403, 403, 404)
+	statuses("GET /api/v1/experiments", "", 401, 403, 200, 200)
+	statuses("PUT /api/v1/experiments/e", `{"kind": "ab", "state": "running", "ab": {}}`, 401, 403, 403, 200)
 	statuses("GET /a-page-added-later", "", 401, 403, 404, 404)
 	statuses("GET /api/v1/../../metrics", "", 401, 404, 404, 404)
 

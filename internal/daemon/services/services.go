@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/attachments"
+	"github.com/telemd/telemd/internal/runs/experiments"
 	"github.com/telemd/telemd/internal/runs/importer"
 	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/internal/triage"
@@ -37,4 +38,5 @@ type Services struct {
 
 	Uploads     *importer.Uploads
 	Attachments *attachments.Service
+	Experiments *experiments.Service
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
+	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/telemetry"
@@ -90,10 +91,11 @@ func TestAClusterLosesADaemonAndANATSServer(t *testing.T) {
 }
 
 func wantReadsAcrossShards(t *testing.T, d *daemon) {
+	must(0, d.PutExperiment(t.Context(), madeup.Bisect("search", runID(1))))
 	for path, want := range map[string]string{
 		"/runs?build=cl-1&limit=10": runID(5), "/runs/game-00": "frame_ms", "/runs/game-00/timeline?stat=s1": "s1", "/findings?limit=3": "hitch",
 		"/problems": "hitch", "/status": `"problems":[]`, "/values?field=build": "cl-1", "/live": "{", "/gate?game=keep&build=cl-1": "verdict",
-		"/trends?game=keep": "cl-1", "/builds?game=keep": "cl-1",
+		"/trends?game=keep": "cl-1", "/builds?game=keep": "cl-1", "/experiments": "rev-2", "/experiments/search": "probability",
 	} {
 		testenv.Eventually(t, path+" to hold "+want, func() bool {
 			body, err := d.Do(t.Context(), client.Request{Method: http.MethodGet, Path: path})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store/backup"
@@ -33,7 +34,10 @@ func play(d *daemontest.Daemon, id string) {
 }
 
 func everything(d *daemontest.Daemon) []any {
-	return []any{d.SQL("SELECT * FROM runs"), d.SQL("SELECT * FROM stats ORDER BY frame"), d.SQL("SELECT * FROM summaries ORDER BY ALL"), d.Findings(model.FindingFilter{})}
+	return []any{
+		d.SQL("SELECT * FROM runs"), d.SQL("SELECT * FROM stats ORDER BY frame"), d.SQL("SELECT * FROM summaries ORDER BY ALL"),
+		d.SQL("SELECT * FROM experiments"), d.Findings(model.FindingFilter{}),
+	}
 }
 
 func wantNoRestore(t *testing.T, content []byte, want string) {
@@ -53,6 +57,9 @@ func TestRoundTrip(t *testing.T) {
 	source := backup.Options{DataDir: t.TempDir(), File: filepath.Join(t.TempDir(), "Sam's backup.bak")}
 	d := serve(t, source.DataDir)
 	play(d, "first")
+	if err := d.Client.PutExperiment(t.Context(), madeup.AB("ab", "first")); err != nil {
+		t.Fatal(err)
+	}
 	want := everything(d)
 	if result, err := backup.Create(t.Context(), source); err != nil || result.Runs != 1 || result.Bytes == 0 {
 		t.Fatalf("beside a running daemon: %+v, %v", result, err)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/dev/madeup"
 )
 
 type schema struct {
@@ -80,7 +81,10 @@ func (doc document) misfit(value any, s *schema, path string) string {
 // which must have the runs of TestPages.
 func checkOpenAPI(t *testing.T, d *daemontest.Daemon, finding string) {
 	doc := get[document](t, d, "/openapi.json", nil)
-	fill := strings.NewReplacer("/runs/{id}", "/runs/spiky", "{id}", finding, "{frame}", "1234", "{entity}", "9223372036854775809")
+	if err := d.Client.PutExperiment(t.Context(), madeup.Tune("described", "spiky")); err != nil {
+		t.Fatal(err)
+	}
+	fill := strings.NewReplacer("/runs/{id}", "/runs/spiky", "/experiments/{id}", "/experiments/described", "{id}", finding, "{frame}", "1234", "{entity}", "9223372036854775809")
 	queries := map[string]string{"/gate": "?game=keep&build=n8", "/compare": "?a=n7&b=n8", "/values": "?field=zone", "/timelines": "?limit=2&stat=gpu*"}
 	checked := 0
 	for path, operations := range doc.Paths {
