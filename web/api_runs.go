@@ -22,6 +22,7 @@ func (s *server) runRoutes() []route {
 			method: http.MethodPost, path: "/batches", summary: "Send a batch, as protobuf or JSON", role: roleSend,
 			bodyTypes: []string{"application/x-protobuf", "application/json"}, response: reflect.TypeFor[api.Accepted](), handler: s.postBatch,
 		},
+		s.sendingRoute(),
 		change(http.MethodPost, "/flush", "Wait until every batch acknowledged so far is stored", func(ctx context.Context, _ none) (api.Flushed, error) {
 			return api.Flushed{Flushed: true}, s.Intake.Flush(ctx)
 		}).as(roleRead),
