@@ -321,6 +321,7 @@ linters:
             - github.com/telemd/telemd/internal/lib/digest$
             - github.com/telemd/telemd/internal/lib/pattern$
             - github.com/telemd/telemd/internal/lib/plaintext$
+            - github.com/telemd/telemd/internal/lib/spans$
         sdk:
           files: ["${base-path}/sdk/**", "!$test"]
           list-mode: lax
@@ -334,6 +335,7 @@ linters:
           deny: *the-rest
           allow:
             - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib/spans$
         tokens-and-panels:
           files: ["${base-path}/internal/daemon/access/*.go", "${base-path}/internal/grafana/panelquery/*.go", "!$test"]
           list-mode: lax
