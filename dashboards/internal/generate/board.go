@@ -95,9 +95,14 @@ func variable(name, label string, values query) *dashboard.QueryVariableBuilder 
 	return builder
 }
 
-// many is a variable that takes several values, and starts at All.
+// listed is a variable that takes several values, and starts at All, which stands for those that it lists.
+func listed(field, label string, within ...string) *dashboard.QueryVariableBuilder {
+	return one(field, label, within...).Multi(true).IncludeAll(true).Current(selected("All", "$__all"))
+}
+
+// many is such a variable whose All lifts the filter.
 func many(field, label string, within ...string) *dashboard.QueryVariableBuilder {
-	return one(field, label, within...).Multi(true).IncludeAll(true).AllValue(panelquery.All).Current(selected("All", "$__all"))
+	return listed(field, label, within...).AllValue(panelquery.All)
 }
 
 func selected(text, value string) dashboard.VariableOption {

@@ -100,5 +100,8 @@ func TestChecksCatchMistakes(t *testing.T) {
 	f(`"custom.width"`, `"custom.widht"`, "custom.widht")
 	f(`/d/telemd-run?`, `/d/telemd-runs?`, "telemd-runs")
 	f(`"allValue": "*"`, `"allValue": ""`, "All")
+	f(`"pluginVersion": "12.3.0"`, `"pluginVersion": ""`, "pluginVersion")
+	f(`"keepTime": true`, `"keepTime": true, "placement": "inControlsMenu"`, "inControlsMenu")
+	f(`"mergeValues": true`, `"mergeValues": true, "perPage": 20`, "pager")
 	f(`"uid": "${source}"`, `"uid": "abc"`, "data source")
 }

@@ -24,7 +24,7 @@ var allowed = map[string][]string{
 	"tooltip.mode":           {"single", "multi", "none"},
 	"tooltip.sort":           {"asc", "desc", "none"},
 	"legend.displayMode":     {"list", "table"},
-	"legend.placement":       {"bottom", "right"},
+	"placement":              {"bottom", "right"},
 	"scaleDistribution.type": {"linear", "log", "symlog"},
 	"matcher.id":             {"byName", "byRegexp", "byIndex", "byType"},
 	"showPoints":             {"auto", "never", "always"},
@@ -37,7 +37,7 @@ var allowed = map[string][]string{
 	"cellOptions.type":       {"auto", "color-text", "color-background"},
 	"transformations.id":     {"filterFieldsByName"},
 	"properties.id": {
-		"links", "mappings", "color", "custom.width", "custom.cellOptions", "custom.hideFrom", "custom.hideFrom.viz",
+		"links", "mappings", "color", "noValue", "custom.width", "custom.cellOptions", "custom.hideFrom", "custom.hideFrom.viz",
 		"custom.showPoints", "custom.lineWidth", "custom.lineInterpolation", "custom.fillOpacity",
 	},
 }
@@ -45,6 +45,8 @@ var allowed = map[string][]string{
 type lintedPanel struct {
 	ID                       int
 	Type, Title, Description string
+	PluginVersion            string
+	Options                  struct{ PerPage int }
 	GridPos                  struct{ X, Y, W, H int }
 	FieldConfig              struct{ Defaults json.RawMessage }
 	Targets                  []json.RawMessage
@@ -85,7 +87,8 @@ func lint(content []byte, files map[string][]byte) []string {
 		// In order, since a variable can only use those before it.
 		l.query("variable "+v.Name, v.Query)
 		l.variables[v.Name] = []string{"x"}
-		if v.IncludeAll && v.AllValue != panelquery.All {
+		// Lifting the filter on Decks would let in every device.
+		if v.IncludeAll && v.AllValue != panelquery.All && v.Name != "deck" {
 			l.report("variable %s: All must be %s", v.Name, panelquery.All)
 		}
 	}
@@ -114,6 +117,9 @@ func (l *linter) panel(p lintedPanel, earlier []lintedPanel) {
 	if area(p).Max.X > 24 || p.Title == "" || p.Description == "" || len(p.Targets) == 0 {
 		l.report("panel %d must fit the grid, and have a title, a description and a query", p.ID)
 	}
+	if p.PluginVersion != oldestGrafana || p.Options.PerPage != 0 {
+		l.report("%s must have the pluginVersion %s, and no pager", p.Title, oldestGrafana)
+	}
 	var defaults dashboard.FieldConfig
 	if err := decodeStrictly(p.FieldConfig.Defaults, &defaults); err != nil {
 		l.report("%s: %v", p.Title, err)
@@ -123,7 +129,7 @@ func (l *linter) panel(p lintedPanel, earlier []lintedPanel) {
 		if defaults.Unit == nil {
 			l.report("%s has no unit", p.Title)
 		}
-	case "table", "state-timeline", "xychart":
+	case "table", "state-timeline", "xychart", "flamegraph":
 	default:
 		l.report("%s: there is no panel type %q", p.Title, p.Type)
 	}

@@ -45,9 +45,7 @@ func generate() (map[string][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		for i, panel := range built.Panels {
-			panel.Panel.Id = new(uint32(i + 1))
-		}
+		correctDefaults(&built)
 		if files["json/"+*built.Uid+".json"], err = encode(built); err != nil {
 			return nil, err
 		}

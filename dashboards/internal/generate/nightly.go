@@ -7,10 +7,12 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 )
 
+const noBuilds = "No nightly builds in this time range"
+
 // trend has a point for each build. The plugin names the parts of a noise band in brackets.
 func trend(title, description, unit string, q query) *timeseries.PanelBuilder {
 	q.Kind = "trend"
-	builder := budgeted(title, description, unit, q).ShowPoints(common.VisibilityModeAlways).PointSize(5).NoValue("No nightly builds in this time range")
+	builder := budgeted(title, description, unit, q).ShowPoints(common.VisibilityModeAlways).PointSize(5).NoValue(noBuilds)
 	if !q.Band {
 		return builder
 	}
@@ -28,7 +30,7 @@ func trend(title, description, unit string, q query) *timeseries.PanelBuilder {
 func buildTable(description string) *table.PanelBuilder {
 	return worded(judged(rows("Builds", description+" A build's name opens its verdict in telemd.",
 		query{Kind: "builds", Filter: filter("game", "branch")}, "game")), "verdict", "deck").
-		NoValue("-").OverrideByName("time", wide(170)).OverrideByName("headline", wide(520))
+		NoValue(noBuilds).OverrideByName("time", wide(170)).OverrideByName("headline", wide(520))
 }
 
 func buildMarks() *dashboard.AnnotationQueryBuilder {
@@ -53,7 +55,7 @@ func nightly() *dashboard.DashboardBuilder {
 		Annotation(buildMarks()).
 		WithPanel(worded(rows("The newest build", "Why it does not pass the gate, largest reason first, and what it improved.",
 			query{Kind: "verdict", Filter: filter("game", "branch")}, "game"), "verdict").
-			NoValue("-").OverrideByName("title", wide(520)).OverrideByName("causes", wide(300)).Height(6)).
+			NoValue(noBuilds).OverrideByName("title", wide(520)).OverrideByName("causes", wide(300)).Height(6)).
 		WithPanel(trend("$metric", "The mean of each build's runs, outliers left out. 19 unchanged builds in 20 lie in the grey band.", "short",
 			query{Filter: zoned, Stats: []string{"$metric"}, Band: true}).Span(24).Height(10)).
 		WithPanel(trend("Game thread", "Mean busy time of each build.", "ms", of("game_ms")).Span(8)).
@@ -67,11 +69,14 @@ func nightly() *dashboard.DashboardBuilder {
 }
 
 func deck() *dashboard.DashboardBuilder {
-	series := with(filter("game", "branch", "scenario"), "device", "deck")
-	runs := with(filter("game", "branch", "scenario", "build"), "device", "deck")
+	const none = `No runs on a device with "deck" in its name`
+	onDeck := func(fields ...string) map[string][]string { return with(filter(fields...), "device", "$deck") }
+	series, runs := onDeck("game", "branch", "scenario"), onDeck("game", "branch", "scenario", "build")
 
 	return gameBoard("telemd-deck", "Steam Deck", "Whether the game holds 30 fps on the Deck, zone by zone.").
 		Time("now-30d", "now").
+		// It is not named device, which the menu would carry here from the other dashboards.
+		WithVariable(listed("deck", "Device", "game").Refresh(dashboard.VariableRefreshOnTimeRangeChanged)).
 		WithVariable(many("branch", "Branch", "game")).
 		WithVariable(many("scenario", "Scenario", "game")).
 		WithVariable(many("build", "Build", "game")).
@@ -81,9 +86,9 @@ func deck() *dashboard.DashboardBuilder {
 			query{
 				Kind: "zones", Filter: runs, Limit: 6, Stats: []string{"game_ms", "gpu_ms"},
 				Metrics: []string{"fps", "p50", "p95", "p95_of_budget", "hitches_per_minute"},
-			}, "game", "device")).NoValue("-").OverrideByName("run", wide(170)).Height(10)).
+			}, "game", "device")).NoValue(none).OverrideByName("run", wide(170)).Height(10)).
 		WithPanel(rows("Config by zone", "p95 frame time, as the median of each config's runs. It shows the newest build unless others are chosen.",
-			query{Kind: "configs", Filter: runs}).NoValue("-").OverrideByFieldType("number", coloured()).Height(6)).
+			query{Kind: "configs", Filter: runs}).NoValue(none).OverrideByFieldType("number", coloured()).Height(6)).
 		WithPanel(trend("p95 frame time", "Each nightly build on the Deck, against its budget.", "ms", query{Filter: series, Band: true})).
 		WithPanel(trend("Game thread and GPU", "Mean busy times. The higher one bounds the frame.", "ms", query{Filter: series, Stats: []string{"game_ms", "gpu_ms"}})).
 		WithPanel(histogram("Play frames of the 20 newest runs. The scale is logarithmic, so that one hitch shows.", runs, false).Height(10)).
@@ -91,6 +96,6 @@ func deck() *dashboard.DashboardBuilder {
 			query{Filter: runs, Reduce: "p95", Limit: 6}).Height(10)).
 		WithPanel(buildTable("The deck column is telemd's Deck verdict.")).
 		WithPanel(findingTable("Problems", "Each fault on the Deck once. A profile-mismatch means that the run lacked the Deck's settings.",
-			query{Kind: "problems", Filter: with(filter("game", "build"), "device", "deck")})).
-		WithPanel(runList("Runs", "The newest on the Deck.", runs))
+			query{Kind: "problems", Filter: onDeck("game", "build")})).
+		WithPanel(runList("Runs", "The newest on the Deck.", runs).NoValue(none))
 }

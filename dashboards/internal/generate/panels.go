@@ -125,7 +125,7 @@ func heatMap(title, description string, q query) *xychart.PanelBuilder {
 		Y:     &xychart.XychartXYSeriesConfigY{Matcher: named("y")},
 		Color: &xychart.XychartXYSeriesConfigColor{Matcher: named("value")},
 	}
-	return panel(xychart.NewPanelBuilder(), title, description, q).NoValue("The map needs the stats pos/x and pos/y").
+	return panel(xychart.NewPanelBuilder(), title, description+" Blue is the lowest on this map, and red the highest.", q).
 		Mapping(xychart.SeriesMappingManual).Series([]cog.Builder[xychart.XYSeriesConfig]{built[xychart.XYSeriesConfig]{cells}}).
 		Show(xychart.XYShowModePoints).PointShape(xychart.PointShapeSquare).FillOpacity(100).
 		PointSize(xychart.NewXychartFieldConfigPointSizeBuilder().Fixed(10)).FieldMinMax(true).

@@ -30,9 +30,9 @@ func playtest() *dashboard.DashboardBuilder {
 			"The slowest frame at each point, as a share of the game's own budget, so that devices compare. Click a spike to open it in telemd.",
 			"percent", streamed).Span(24).Height(10).NoValue("No game reported in this time range. Try: telemd sim --realtime")).
 		WithPanel(judged(rows("Games", "The troubled come first. A run's id opens it in telemd, and its zone opens Run detail.", live(), "game", "config")).
-			NoValue("-").OverrideByName("run", wide(170)).OverrideByName("zone", toRunDetail("${__url_time_range}"))).
+			NoValue("Nobody is playing").OverrideByName("run", wide(170)).OverrideByName("zone", toRunDetail("${__url_time_range}"))).
 		WithPanel(findingTable("Problems", "Each fault of this time range once, with its zones and symptoms.", query{Kind: "problems", Filter: reported})).
 		WithPanel(budgeted("Game thread against budget", "Busy time, with waits taken out. Near 100%, the CPU bounds the frame.", "percent", over("game_ms"))).
 		WithPanel(budgeted("GPU against budget", "Busy time. Near 100%, the GPU bounds the frame.", "percent", over("gpu_ms"))).
-		WithPanel(lanes("Where everyone is", "Each game's zone in play, and otherwise its phase.", query{Kind: "spans", Filter: playing}))
+		WithPanel(lanes("Where everyone is", "Each game's zone in play, and otherwise its phase.", query{Kind: "spans", Filter: playing}).Height(10))
 }

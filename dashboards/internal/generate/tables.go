@@ -61,7 +61,7 @@ func toRunDetail(timeRange string) properties {
 }
 
 func runTable(title, description string, q query) *table.PanelBuilder {
-	return judged(rows(title, description, q, "game", "ended")).NoValue("-").
+	return judged(rows(title, description, q, "game", "ended")).NoValue("No runs").
 		OverrideByName("run", wide(170)).OverrideByName("started", wide(170))
 }
 

@@ -96,12 +96,26 @@ func (s *Source) distinct(ctx context.Context, r request) ([]string, error) {
 	case "rule":
 		found, err := get[[]model.Finding](ctx, s, "/findings", model.FindingFilter{Game: r.Filter["game"], From: r.from, To: r.to, Limit: r.Limit})
 		return unique(found, func(f model.Finding) string { return f.Rule }), err
+	case "deck":
+		return s.decks(ctx, r)
 	case "system":
 		return s.members(ctx, r, "tier")
 	case "pool":
 		return s.members(ctx, r, "pool")
 	}
 	return get[[]string](ctx, s, "/values", api.ValuesRequest{RunFilter: r.runFilter(), Field: cmp.Or(r.Field, "game")})
+}
+
+// decks lists the devices that are Steam Decks. With none it still names one,
+// since a filter on an empty list matches the runs that have no device.
+func (s *Source) decks(ctx context.Context, r request) ([]string, error) {
+	r.Field, r.Limit = "device", 0
+	devices, err := s.distinct(ctx, r)
+	devices = slices.DeleteFunc(devices, func(device string) bool { return !analysis.IsDeck(telemetry.Run{Device: device}) })
+	if len(devices) == 0 {
+		return []string{"deck"}, err
+	}
+	return devices, err
 }
 
 // members lists the x of the stats that are named family/x/anything.

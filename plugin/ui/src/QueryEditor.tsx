@@ -18,7 +18,7 @@ import { labelWidth, ValuePicker } from './ValuePicker';
 
 type Props = QueryEditorProps<DataSource, Query, Options>;
 
-const listable = [...runFields, 'zone', 'stat', 'metric', 'system', 'pool', 'rule', 'severity'];
+const listable = [...runFields, 'zone', 'stat', 'metric', 'system', 'pool', 'deck', 'rule', 'severity'];
 const kindOptions = kinds.map(({ id, label, description }) => ({ value: id, label, description }));
 const toOptions = (values: string[]) => values.map((value) => ({ value, label: value }));
 
