@@ -129,32 +129,46 @@ func (s *Store) eachStatRow(ctx context.Context, q batchQuery, names []string, e
 		})
 }
 
-// replayValues bounds the stat values that Replay holds at once.
-const replayValues = 16 << 20
+// replayValues bounds the stat values that Replay holds at once. A scope counts as scopeValues of them.
+const (
+	replayValues = 16 << 20
+	scopeValues  = 64
+)
 
-// Replay yields a run's stored batches whole and in order.
+// Replay yields a run's stored batches whole and in order. A frame that two of them hold has its scopes in the first.
 func (s *Store) Replay(ctx context.Context, record RunRecord, each func(*telemetry.Batch)) error {
 	id := record.Run.ID
 	keys, err := s.BatchKeys(ctx, []string{id})
 	if err != nil {
 		return err
 	}
+	scoped, err := s.scopeRows(ctx, id)
+	if err != nil {
+		return err
+	}
+	scoped = ownedBy(keys[id], scoped)
 	for rest := keys[id]; len(rest) > 0; {
-		count := 0
+		count, scopedCount := 0, 0
 		for values := 0; count < len(rest) && values < replayValues; count++ {
 			// A batch costs as much again as some sixteen values of each stat.
 			values += (int(rest[count].Frames) + 16) * (len(record.Stats) + 1)
+			for ; scopedCount < len(scoped) && scoped[scopedCount].Frame < rest[count].End(); scopedCount++ {
+				values += scoped[scopedCount].Scopes * scopeValues
+			}
 		}
 		window := batchQuery{runs: []string{id}, from: rest[0].FirstFrame, to: rest[count-1].FirstFrame + 1, allEvents: true}
 		batches, err := s.wholeBatches(ctx, record, window)
 		if err != nil {
 			return err
 		}
+		if err := s.addScopes(ctx, batches, scoped[:scopedCount]); err != nil {
+			return err
+		}
 		for _, b := range batches {
 			b.Stats = record.Renames.Apply(b.Stats)
 			each(b)
 		}
-		rest = rest[count:]
+		rest, scoped = rest[count:], scoped[scopedCount:]
 	}
 	return nil
 }

@@ -48,8 +48,8 @@ func (s *Store) NewBatchWriter() *BatchWriter {
 	return &BatchWriter{store: s, stats: newStatColumns(), batches: newBatchColumns()}
 }
 
-// Write stores the batches' stats, and then their own rows, which mark them as
-// whole. Each must hold a frame. It sorts arrivals by run and first frame.
+// Write stores the batches' stats and scopes, and then their own rows, which mark
+// them as whole. Each must hold a frame. It sorts arrivals by run and first frame.
 func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
 	slices.SortStableFunc(arrivals, func(a, b Arrival) int {
 		return cmp.Or(strings.Compare(a.Run.ID, b.Run.ID), cmp.Compare(a.FirstFrame, b.FirstFrame))
@@ -68,6 +68,9 @@ func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
 		}
 	}
 	if err := w.send(ctx, "stat_rows", stats); err != nil {
+		return err
+	}
+	if err := w.writeScopes(ctx, arrivals); err != nil {
 		return err
 	}
 	return w.send(ctx, "batch_rows", batches)

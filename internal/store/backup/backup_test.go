@@ -29,6 +29,7 @@ func play(d *daemontest.Daemon, id string) {
 	d.Send(&telemetry.Batch{
 		Run: telemetry.Run{ID: id, Game: "keep"}, FrameMS: []float32{16, 16, 250, 16}, Last: true,
 		Stats: []telemetry.Stat{{Name: "gpu_ms", Values: []float32{5, 6, 240, 7}}},
+		Scopes: []telemetry.Scope{{Frame: 1, Name: "Draw", MS: 5}, {Frame: 2, Name: "CompileShader", Subject: "water", MS: 240}},
 	})
 	d.WaitFinal(id)
 }
@@ -36,7 +37,7 @@ func play(d *daemontest.Daemon, id string) {
 func everything(d *daemontest.Daemon) []any {
 	return []any{
 		d.SQL("SELECT * FROM runs"), d.SQL("SELECT * FROM stats ORDER BY frame"), d.SQL("SELECT * FROM summaries ORDER BY ALL"),
-		d.SQL("SELECT * FROM experiments"), d.Findings(model.FindingFilter{}),
+		d.SQL("SELECT * FROM scopes ORDER BY frame"), d.SQL("SELECT * FROM culprits"), d.SQL("SELECT * FROM experiments"), d.Findings(model.FindingFilter{}),
 	}
 }
 
