@@ -79,6 +79,9 @@ type Experiment struct {
 	Tune   *Tuning     `json:"tune,omitempty"`
 }
 
+// StageWarmUp is the Stage of a run that does not count.
+const StageWarmUp = "warm-up"
+
 // ExperimentRun is one play of the command.
 type ExperimentRun struct {
 	// ID is the stored run's, or empty if none was stored.
@@ -136,55 +139,6 @@ type Revision struct {
 	Culprit bool `json:"culprit,omitempty"`
 }
 
-// Tuning is the candidates of a search for the cheapest settings.
-type Tuning struct {
-	// Keys are the settings that vary, in the order given.
-	Keys   []string     `json:"keys"`
-	Limits []TuneLimit  `json:"limits"`
-	Tried  []TuneResult `json:"tried"`
-	// Best is nil until a winner is confirmed.
-	Best map[string]string `json:"best,omitempty"`
-}
-
-// TuneLimit is a bound that the game must keep.
-type TuneLimit struct {
-	// Metric is written as for --metric, and Operator is <=, <, >= or >.
-	Metric   string  `json:"metric"`
-	Operator string  `json:"operator"`
-	Bound    float64 `json:"bound"`
-}
-
-// The standings of a TuneResult.
-const (
-	StandingUntried = "untried"
-	// StandingRacing may still win.
-	StandingRacing = "racing"
-	StandingBest   = "best"
-	// StandingTied keeps the limits, and could not be told from the best.
-	StandingTied   = "tied"
-	StandingDearer = "dearer"
-	// StandingBreaks breaks a limit, and StandingBorderline is too near one to say.
-	StandingBreaks     = "breaks-limit"
-	StandingBorderline = "borderline"
-	// StandingFailed crashed, hung or was skipped.
-	StandingFailed = "failed"
-)
-
-// TuneResult is one combination of settings. Its runs have Name as their Subject.
-type TuneResult struct {
-	Name     string            `json:"name"`
-	Settings map[string]string `json:"settings"`
-	// Runs counts those that gave figures; with none, Value and Limits mean nothing.
-	Runs  int     `json:"runs"`
-	Value float64 `json:"value"`
-	// Margin is half the width of Value's 95% interval, or 0 if the noise is not known yet.
-	Margin float64 `json:"margin"`
-	Kept   bool    `json:"kept"`
-	// Limits holds the figure of each of the Tuning's limits.
-	Limits   []float64 `json:"limits"`
-	Standing string    `json:"standing"`
-}
-
 // ExperimentFilter selects experiments, the last updated first, as RunFilter does runs.
 type ExperimentFilter struct {
 	Game    []string `json:"game,omitempty"`
@@ -193,4 +147,13 @@ type ExperimentFilter struct {
 	Finding []string `json:"finding,omitempty"`
 	Limit   int      `json:"limit,omitempty"`
 	Offset  int      `json:"offset,omitempty"`
+}
+
+// BisectCommand is the command that finds the commit behind a regression, or is
+// empty if the shift has no finding yet, or no one commit is to blame.
+func (s Shift) BisectCommand() string {
+	if s.Finding == "" || s.Unconfirmed || s.LastGood == nil || s.FirstBad == nil || s.Kind == "drift" {
+		return ""
+	}
+	return "telemd bisect --finding " + s.Finding + " -- COMMAND"
 }

@@ -29,6 +29,9 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 			for _, d := range detailsOf(s, section.Improved) {
 				fmt.Fprintf(&out, "- %s: %s\n", d.Label, escape(d.Text))
 			}
+			if bisect := s.BisectCommand(); section.Fails && bisect != "" {
+				fmt.Fprintf(&out, "- Which commit: `%s`\n", bisect)
+			}
 			if url := findingURL(opts, s); url != "" && section.Fails {
 				fmt.Fprintf(&out, "- [Open the finding](<%s>). If it is intended: `%s`\n", url, acceptCommand(s))
 			}

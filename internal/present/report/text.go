@@ -28,6 +28,7 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 			}
 			out.WriteString(shiftText(s, section.Improved))
 			if section.Fails && s.Finding != "" {
+				out.WriteString(bisectLine(s))
 				fmt.Fprintf(&out, "    %-12s %s\n", "If intended", acceptCommand(s))
 			}
 		}
@@ -87,4 +88,11 @@ func gapMessages(gaps []api.Gap) []string {
 		messages[i] = gap.Message
 	}
 	return messages
+}
+
+func bisectLine(s model.Shift) string {
+	if s.BisectCommand() == "" {
+		return ""
+	}
+	return fmt.Sprintf("    %-12s %s\n", "Which commit", s.BisectCommand())
 }

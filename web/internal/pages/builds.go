@@ -125,6 +125,9 @@ type buildData struct {
 	// NoVerdict says why the gate has none.
 	NoVerdict string
 	Matrix    *matrix
+	// Bisects set out from the Evidence's finding, and BisectCommand starts one.
+	Bisects       []experimentRow
+	BisectCommand string
 }
 
 func (s Site) build(ctx context.Context, r Request, request api.GateRequest) (view.Page, error) {
@@ -177,10 +180,16 @@ func (s Site) regression(ctx context.Context, r Request, about *evidence) (view.
 	data := &buildData{Game: f.Game, Build: f.Build, Evidence: about, Verdict: arrangeVerdict(r, verdict, series)}
 	for i, shift := range data.Verdict.Shifts {
 		if shift.Finding == f.ID {
+			if shift.Tone == "tone-bad" {
+				data.BisectCommand = shift.BisectCommand()
+			}
 			// This page is that finding's own, so it needs no link to it.
 			data.Verdict.Shifts[i].Finding = ""
 		}
 	}
-	data.NoVerdict, err = userError(err)
+	if data.NoVerdict, err = userError(err); err != nil {
+		return view.Page{}, err
+	}
+	data.Bisects, err = s.bisects(ctx, f.ID)
 	return buildPage(request, data), err
 }

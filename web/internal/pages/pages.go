@@ -43,6 +43,8 @@ func (s Site) Routes() map[string]Maker {
 		"/builds":                 withQuery(s.builds),
 		"/build":                  withQuery(s.build),
 		"/compare":                s.compare,
+		"/experiments":            withQuery(s.experiments),
+		"/experiments/:id":        s.experiment,
 		"/map":                    withQuery(s.heatMap),
 		"/sql":                    s.sql,
 		"/import":                 s.importFiles,

@@ -42,7 +42,7 @@ type Renderer struct{ pages map[string]*template.Template }
 
 // NewRenderer parses the templates. They are embedded, so a fault in one is a bug, and panics.
 func NewRenderer() *Renderer {
-	shared := template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
+	shared := template.Must(template.New("").Funcs(functions()).Funcs(experimentFunctions()).ParseFS(files, "templates/*.html"))
 	names, _ := fs.Glob(files, "templates/pages/*.html")
 	r := &Renderer{pages: map[string]*template.Template{}}
 	for _, name := range names {

@@ -3,7 +3,6 @@ package model
 import (
 	"regexp"
 	"slices"
-	"strconv"
 )
 
 var experimentID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
@@ -30,24 +29,4 @@ func (e Experiment) Validate() error {
 		}
 	}
 	return nil
-}
-
-// Text writes the limit as --keep takes it.
-func (l TuneLimit) Text() string {
-	return l.Metric + l.Operator + strconv.FormatFloat(l.Bound, 'g', -1, 64)
-}
-
-// Holds reports whether a figure keeps the limit.
-func (l TuneLimit) Holds(figure float64) bool {
-	// Stats travel as float32, in which 0.1 is a little more than 0.1.
-	value, bound := float32(figure), float32(l.Bound)
-	switch l.Operator {
-	case "<":
-		return value < bound
-	case ">":
-		return value > bound
-	case ">=":
-		return value >= bound
-	}
-	return value <= bound
 }
