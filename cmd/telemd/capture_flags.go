@@ -19,15 +19,18 @@ type captureFlags struct {
 	frameColumnFlags
 }
 
-// frameColumnFlags read a CSV that no known tool wrote.
+// frameColumnFlags say where the frames are, in a file that does not tell.
 type frameColumnFlags struct {
 	FrameColumn string `placeholder:"NAME" help:"The column of frame times, in a CSV that no known tool wrote."`
 	Unit        string `placeholder:"ms|s|us|fps" help:"The unit of --frame-column."`
+	FrameScope  string `placeholder:"NAME" help:"The scope that is the frame, in a trace that does not tell."`
 }
 
 func (f captureFlags) options(run telemetry.Run) capture.Options {
 	run.Settings = f.Set
-	return capture.Options{Run: run, Zone: f.Zone, Skip: time.Duration(f.Skip), Process: f.Process, FrameColumn: f.FrameColumn, Unit: f.Unit}
+	return capture.Options{
+		Run: run, Zone: f.Zone, Skip: time.Duration(f.Skip), Process: f.Process, FrameColumn: f.FrameColumn, Unit: f.Unit, FrameScope: f.FrameScope,
+	}
 }
 
 // warmup is a duration, in seconds if it has no unit.

@@ -68,7 +68,9 @@ func (c *compareCmd) Run(e *env) error {
 }
 
 func (c *compareCmd) load(e *env, path string) (judge.Side, error) {
-	loaded, notes, err := capture.Load(e.ctx, path, capture.Options{PathPattern: c.PathPattern, Skip: c.Skip, Process: c.Process, FrameColumn: c.FrameColumn, Unit: c.Unit})
+	loaded, notes, err := capture.Load(e.ctx, path, capture.Options{
+		PathPattern: c.PathPattern, Skip: c.Skip, Process: c.Process, FrameColumn: c.FrameColumn, Unit: c.Unit, FrameScope: c.FrameScope,
+	})
 	side := judge.Side{Name: path}
 	for _, file := range loaded {
 		for _, warning := range file.Warnings {

@@ -1,5 +1,6 @@
 // Package capture turns the files of Unreal, MangoHud, PresentMon, OCAT,
-// FrameView, CapFrameX, Afterburner and FRAPS, and any other CSV, into batches.
+// FrameView, CapFrameX, Afterburner and FRAPS, any other CSV, and the traces
+// of Chrome's format, Tracy and Unreal Insights, into batches.
 //
 // Find groups files into sources, one for each run; Open reads a source's
 // description, and Stream its frames. Load does all three into memory.
@@ -39,6 +40,8 @@ type Options struct {
 	// FrameColumn names the frame times in a CSV that no known tool wrote, and
 	// Unit says what they are in: ms, s, us or fps. Give both, or neither.
 	FrameColumn, Unit string
+	// FrameScope names the scope that is the frame, in a trace that does not tell.
+	FrameScope string
 	// PathPattern labels files by their paths, as in {config}/{zone}.csv.
 	PathPattern string
 	// Manifest is a file that labels the captures. By default it is a folder's own manifest.json or manifest.yaml.
@@ -155,6 +158,9 @@ func openLayout(ctx context.Context, in *input, opts Options, live bool) (*layou
 	l, err := p.format.open(ctx, p)
 	if err == nil && opts.FrameColumn != "" && fold(l.column) != fold(opts.FrameColumn) {
 		l.warnings = append(l.warnings, fmt.Sprintf("--frame-column %s does not apply: the file is read as %s, by %s", opts.FrameColumn, l.format, l.column))
+	}
+	if err == nil && opts.FrameScope != "" && !l.hasFrameScope {
+		l.warnings = append(l.warnings, fmt.Sprintf("--frame-scope %s does not apply: the file is read as %s, and has frames of its own", opts.FrameScope, l.format))
 	}
 	return l, err
 }

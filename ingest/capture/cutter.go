@@ -46,6 +46,7 @@ type cutter struct {
 	pending           *telemetry.Batch
 	columns           [][]float32
 	width, eventBytes int
+	scopes            scopeSize
 	sent              int
 }
 
@@ -59,18 +60,20 @@ func (c *cutter) begin(p *part) *rows {
 }
 
 func (c *cutter) add(r *rows) error {
+	c.scopes.addAll(r.scopes)
 	if c.pending != nil {
 		frames := len(c.pending.FrameMS) + 1
-		if frames > batchFrames || max(c.width, r.width)*(c.nameBytes+4*frames)+c.eventBytes+r.eventCost > batchBytes {
+		if frames > batchFrames || max(c.width, r.width)*(c.nameBytes+4*frames)+c.eventBytes+r.eventCost+c.scopes.bytes > batchBytes {
 			if err := c.cut(); err != nil {
 				return err
 			}
+			c.scopes.addAll(r.scopes)
 		}
 	}
 	if c.run.Sampled {
 		c.clock = c.partStart + r.atMS
 	}
-	changes := c.enter(r.events)
+	changes := c.enter(r)
 	if c.pending == nil {
 		c.pending = c.header()
 	}
@@ -78,6 +81,10 @@ func (c *cutter) add(r *rows) error {
 	for _, event := range slices.Concat(changes, r.events) {
 		event.Frame = c.next
 		b.Events = append(b.Events, event)
+	}
+	for _, scope := range r.scopes {
+		scope.Frame = c.next
+		b.Scopes = append(b.Scopes, scope)
 	}
 	for len(c.columns) < len(r.values) {
 		c.columns = append(c.columns, slices.Repeat([]float32{telemetry.Absent()}, len(b.FrameMS)))
@@ -98,9 +105,12 @@ func (c *cutter) add(r *rows) error {
 }
 
 // enter works out the next frame's zone and phase, and returns the events that change them.
-func (c *cutter) enter(events []telemetry.Event) (changes []telemetry.Event) {
-	for _, event := range events {
-		if event.Kind == telemetry.EventMarker {
+func (c *cutter) enter(r *rows) (changes []telemetry.Event) {
+	if r.hasPlace {
+		c.gameZone, c.gamePhase = r.zone, cmp.Or(r.phase, telemetry.PhasePlay)
+	}
+	for _, event := range r.events {
+		if event.Kind == telemetry.EventMarker && !r.hasPlace {
 			zone, phase := c.meaning(event.Name)
 			c.gameZone, c.gamePhase = cmp.Or(cleanName(zone), c.gameZone), cmp.Or(phase, c.gamePhase)
 		}
@@ -182,7 +192,7 @@ func (c *cutter) sendPending() error {
 // cut sends the batch being filled, and ends it.
 func (c *cutter) cut() error {
 	err := c.sendPending()
-	c.pending, c.sent, c.width, c.eventBytes = nil, 0, 0, 0
+	c.pending, c.sent, c.width, c.eventBytes, c.scopes = nil, 0, 0, 0, scopeSize{}
 	for i := range c.columns {
 		c.columns[i] = c.columns[i][:0]
 	}

@@ -2,11 +2,13 @@ package capture
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,6 +28,10 @@ const (
 	formatAfterburner  = "afterburner"
 	formatFRAPS        = "fraps"
 	formatCSV          = "csv"
+	formatChromeTrace  = "chrome-trace"
+	formatTracy        = "tracy-csv"
+	formatInsights     = "insights-csv"
+	formatExportedCSV  = "telemd-csv"
 )
 
 // format is one kind of capture file.
@@ -42,8 +48,12 @@ type format struct {
 // formats are tried in order, so a format stands above any that it resembles and narrows.
 var formats = []format{
 	{formatCapFrameX, isCapFrameX, openCapFrameXJSON, nil},
+	{formatChromeTrace, isChromeTrace, openChromeTrace, nil},
 	{formatAfterburner, isAfterburner, openAfterburner, always},
 	{formatCSV, overridesTool, openCSV, always},
+	{formatExportedCSV, byHeader(isExportedCSV), openExportedCSV, nil},
+	{formatTracy, byHeader(isTracy), openTracy, nil},
+	{formatInsights, byHeader(isInsights), openInsights, nil},
 	{formatCapFrameXCSV, byHeader(isCapFrameXCSV), openPresents, nil},
 	{formatOCAT, byHeader(isOCAT), openPresents, nil},
 	{formatFrameView, byHeader(isFrameView), openPresents, nil},
@@ -99,6 +109,10 @@ func detect(ctx context.Context, in *input, opts Options) (*probe, error) {
 		return nil, errEmpty
 	case bytes.HasPrefix(start, []byte("\x06CSVBIN")):
 		return nil, errUnrealBinary
+	case bytes.HasPrefix(start, []byte("tlZ\x04")), bytes.HasPrefix(start, []byte("tZst")), bytes.HasPrefix(start, []byte("tr\xfdP")):
+		return nil, notCaptureError("this is Tracy's own binary file; " + tracyExport)
+	case in.isBinary() && strings.EqualFold(filepath.Ext(in.path), ".utrace"):
+		return nil, notCaptureError("this is Unreal's binary trace; in Unreal Insights, " + insightsExport)
 	}
 	p := &probe{in: in, opts: opts, candidates: headerCandidates(in)}
 	for _, p.format = range formats {
@@ -112,6 +126,11 @@ func detect(ctx context.Context, in *input, opts Options) (*probe, error) {
 		return nil, ctx.Err()
 	case slices.ContainsFunc(p.candidates, isSummary):
 		return nil, errSummary
+	}
+	for _, h := range p.candidates {
+		if err := cmp.Or(tracyRefusal(h), insightsRefusal(h)); err != nil {
+			return nil, err
+		}
 	}
 	return nil, p.unknownFormat()
 }
@@ -142,9 +161,11 @@ func (p *probe) unknownFormat() error {
 		return notCaptureError("not a capture: it is not text, or has NUL bytes in it")
 	case bytes.Contains(p.in.head, []byte(`"CaptureData"`)):
 		return notCaptureError("not a capture as it stands: remove what comes before the { of CapFrameX's JSON")
+	case bytes.Contains(p.in.head, []byte(eventsKey)), eventPhase.Match(p.in.head):
+		return notCaptureError("not a capture as it stands: remove what comes before the { or [ of the trace's JSON")
 	}
 	reason := "not a capture that telemd knows: it reads Unreal CSV and ProfileGPU logs, MangoHud, PresentMon, OCAT, FrameView, " +
-		"CapFrameX, Afterburner and FRAPS; for any other CSV, give " + frameFlags
+		"CapFrameX, Afterburner, FRAPS, Chrome trace JSON, and the CSV of Tracy and Unreal Insights; for any other CSV, give " + frameFlags
 	if p.opts.FrameColumn != "" {
 		reason = fmt.Sprintf("no column is named %q, which --frame-column asks for", p.opts.FrameColumn)
 	}

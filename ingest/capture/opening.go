@@ -58,7 +58,7 @@ func (p *part) checkOpening(ctx context.Context, live bool) error {
 		return errNoFrames
 	}
 	// Start-up is a first frame of over a second, and the very slow ones straight after it.
-	if usual := median(o.times[1:]); o.times[0] >= 1000 && !p.run.Sampled {
+	if usual := median(o.times[1:]); o.times[0] >= 1000 && !p.run.Sampled && !p.hasPhases {
 		for p.startup < len(o.times) && o.times[p.startup] >= max(10*usual, 200) {
 			p.startup++
 		}

@@ -86,8 +86,6 @@ func TestQuirksOfRealCaptures(t *testing.T) {
 		"[2018.08.01-10.00.00:100][ 7]LogRHI: 100.0% 4.50ms   FRAME 0 draws 0 prims 0 verts\n"+
 		"[2018.08.01-10.00.00:100][ 7]LogRHI: 90.0% 4.00ms   Scene 0 draws 0 prims 0 verts\n",
 		"c-38b384bcd23fd851", "profilegpu:frame", 4.5)
-
-	wantRefusal(t, zipped(`{"otherData": {},"traceEvents":[{},{"name":"Frame","ph":"X","ts":1,"dur":16}]}`), "not a capture")
 }
 
 func TestFrameViewsLowsTakeOneFrameMore(t *testing.T) {

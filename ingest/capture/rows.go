@@ -31,6 +31,8 @@ type layout struct {
 	columns  []string
 	run      telemetry.Run
 	warnings []string
+	// hasPhases means that the file says which frames are play, and hasFrameScope that a scope stands for its frames.
+	hasPhases, hasFrameScope bool
 	// read emits every frame in the file's raw bytes.
 	read func(raw io.Reader, out *rows) error
 	// identity, if set, is read for the run's id instead. Where a release read a
@@ -52,6 +54,10 @@ type rows struct {
 	ms     float32
 	values []float32
 	events []telemetry.Event
+	scopes []telemetry.Scope
+	// zone and phase are the frame's, if hasPlace says that the format gives them.
+	zone, phase string
+	hasPlace    bool
 	// line and frameMS are those of the row being read, while ms is still the frame before.
 	line    int
 	frameMS float64
@@ -119,13 +125,19 @@ func (r *rows) event(line int, kind, name string, attrs map[string]string) {
 		r.note(line, "%s cut to 512 bytes", "event", "")
 	}
 	name = cleanName(name)
-	cost := eventBytes + len(name) + len(attrs["value"])
+	r.keep(line, telemetry.Event{Kind: kind, Name: name, Attrs: attrs}, eventBytes+len(name)+len(attrs["value"]))
+}
+
+const tooManyEvents = "%s left out of a frame that has too many"
+
+// keep adds an event that takes cost bytes, if the frame has room.
+func (r *rows) keep(line int, event telemetry.Event, cost int) {
 	if r.eventCost+cost > maxRowEventBytes {
-		r.note(line, "%s left out of a frame that has too many", "event", name)
+		r.note(line, tooManyEvents, "event", event.Name)
 		return
 	}
 	r.eventCost += cost
-	r.events = append(r.events, telemetry.Event{Kind: kind, Name: name, Attrs: attrs})
+	r.events = append(r.events, event)
 }
 
 // usable starts a row. It reports whether ms can be a frame time, and counts the row as dropped if not.
@@ -150,7 +162,7 @@ func (r *rows) emit(ms float64, width int) error {
 	for i := range r.values {
 		r.values[i] = absent
 	}
-	r.events, r.eventCost, r.spoiled = r.events[:0], 0, r.spoiled[:0]
+	r.events, r.scopes, r.eventCost, r.spoiled = r.events[:0], r.scopes[:0], 0, r.spoiled[:0]
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 // Report says what was read.
 type Report struct {
 	// Format is unreal-csv, profilegpu, mangohud, presentmon, ocat, frameview, capframex,
-	// capframex-csv, afterburner, fraps or csv.
+	// capframex-csv, afterburner, fraps, csv, chrome-trace, tracy-csv, insights-csv or telemd-csv.
 	Format string
 	Files  []string
 	// Frames counts every valid frame, and Skipped those of them that Skip made a warm-up.
@@ -28,7 +28,13 @@ type Report struct {
 // always cuts a file at the same frames. The batches are send's to keep.
 func (c *Capture) Stream(ctx context.Context, send func(*telemetry.Batch) error) (Report, error) {
 	report := Report{Format: c.parts[0].format}
-	batches := &cutter{run: c.Run, aliases: c.opts.Aliases, send: send}
+	batches := &cutter{run: c.Run, aliases: c.opts.Aliases, send: func(b *telemetry.Batch) error {
+		// A trace is sent from what was sorted, so no read of its file would notice.
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return send(b)
+	}}
 	var done, total int64
 	for _, p := range c.parts {
 		total += p.in.size

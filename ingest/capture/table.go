@@ -38,6 +38,11 @@ func named(name string) telemetry.StatInfo { return telemetry.StatInfo{Name: nam
 // unnamed stands in for the name of the column at an index.
 func unnamed(index int) string { return fmt.Sprintf("unnamed/%d", index+1) }
 
+// noter counts what is wrong with a file.
+type noter interface {
+	note(line int, format, noun, example string)
+}
+
 // table walks the rows below a header.
 type table struct {
 	*header
@@ -106,7 +111,7 @@ func isTotal(cell []byte) bool { return len(cell) > 2 && cell[0] > '9' && totalL
 
 var totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|average|avg|mean):? *$`)
 
-func (t *table) dropCutRow(out *rows) {
+func (t *table) dropCutRow(out noter) {
 	out.note(t.lines.Number, "%s dropped at the end, where the file stops in mid-line", "row", "")
 }
 
@@ -142,7 +147,7 @@ func (t *table) markEvents(out *rows, index int) {
 }
 
 // finish returns the error that ended the rows, if it is one that loses more than the file's end.
-func (t *table) finish(out *rows) error {
+func (t *table) finish(out noter) error {
 	err := t.lines.Err()
 	if err != nil && unlessCutShort(err) == nil {
 		out.note(0, "%s cut short, as by a crash; the frames before the cut are kept", "gzip stream", "")
