@@ -12,7 +12,8 @@ import (
 // The background goroutines are left out, as their allocations would be counted too.
 func TestFramesAllocateNothingAndNeverWait(t *testing.T) {
 	rec := boundedRecorder("r-1")
-	rec.out = &background{frames: handoff.New(), runQueue: &rec.runQueue}
+	rec.out = &background{frames: handoff.New(), runQueue: &rec.runQueue, dropped: rec.drop}
+	thread := rec.Thread("game")
 	gpu, zones := rec.Stat("gpu_ms"), []string{"crypt", "stairs"}
 	const frames = 5000
 	allocations := testing.AllocsPerRun(1, func() {
@@ -20,11 +21,15 @@ func TestFramesAllocateNothingAndNeverWait(t *testing.T) {
 			gpu.Set(6)
 			rec.SetZone(zones[n%2])
 			rec.Event("tier", "enemy", 88, "from", "low", "to", zones[n%2])
+			rec.AddScope("gpu", "BasePass", "", 1, 6)
+			for range 10 {
+				thread.Begin("Think", zones[n%2]).End()
+			}
 			_ = rec.EndFrame(16)
 		}
 	})
-	if allocations != 0 || rec.Dropped() < frames {
-		t.Errorf("%v allocations, and %d frames dropped with nobody collecting them", allocations, rec.Dropped())
+	if allocations != 0 || rec.Dropped() < frames || rec.DroppedScopes() < frames {
+		t.Errorf("%v allocations, and %d frames and %d scopes dropped with nobody collecting them", allocations, rec.Dropped(), rec.DroppedScopes())
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/sdk/internal/batcher"
 	"github.com/telemd/telemd/sdk/internal/handoff"
 	"github.com/telemd/telemd/sdk/internal/runqueue"
+	"github.com/telemd/telemd/sdk/internal/scopes"
 	"github.com/telemd/telemd/sdk/internal/sender"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -40,10 +41,10 @@ type Options struct {
 	OnError func(error)
 }
 
-// Connect returns a Recorder for a game: nothing but registering a stat and
-// Close ever waits, locks or allocates. The daemon need not be up. Batches are
-// sent in the background until acknowledged, and Close waits for that for as
-// long as its context allows.
+// Connect returns a Recorder for a game: nothing but registering a stat or a
+// thread, and closing, ever waits, locks or allocates. The daemon need not be up.
+// Batches are sent in the background until acknowledged, and Close waits for that
+// for as long as its context allows.
 //
 // On Linux it also sends sched/run_queue, the ms that the game's thread waited
 // for a CPU, while the goroutine stays on one thread, which runtime.LockOSThread
@@ -66,12 +67,11 @@ func Connect(opts Options) (*Recorder, error) {
 		return nil, err
 	}
 	r := boundedRecorder(run.ID)
-	dropped := func(frames uint64) { r.dropped.Add(frames) }
 	if opts.OnError == nil {
 		opts.OnError = func(error) {}
 	}
 	deliveries := sender.New(sender.Options{
-		Transport: transport, BufferBytes: cmp.Or(opts.BufferBytes, defaultBufferBytes), Dropped: dropped, Failed: opts.OnError,
+		Transport: transport, BufferBytes: cmp.Or(opts.BufferBytes, defaultBufferBytes), Dropped: r.drop, Failed: opts.OnError,
 	})
 	batches, err := batcher.New(run, deliveries.Enqueue)
 	if err != nil {
@@ -80,7 +80,7 @@ func Connect(opts Options) (*Recorder, error) {
 	batches.AddRunQueue(&r.runQueue)
 	ctx, cancel := context.WithCancelCause(context.Background())
 	b := &background{
-		frames: handoff.New(), batches: batches, runQueue: &r.runQueue, dropped: dropped,
+		frames: handoff.New(), batches: scopes.NewFilter(&r.scopes, batches, r.drop), runQueue: &r.runQueue, dropped: r.drop,
 		end: make(chan runEnd, 1), cancel: cancel, delivered: make(chan error, 1),
 	}
 	go b.cut()
@@ -90,17 +90,20 @@ func Connect(opts Options) (*Recorder, error) {
 }
 
 func boundedRecorder(id string) *Recorder {
-	return &Recorder{
-		id: id, indexes: map[string]int{}, bounded: true,
-		frame: batcher.Frame{Events: make([]batcher.Event, 0, handoff.MaxEvents), Attrs: make([]string, 0, handoff.MaxAttrs)},
+	r := newRecorder(id)
+	r.bounded = true
+	r.frame = batcher.Frame{
+		Events: make([]batcher.Event, 0, handoff.MaxEvents), Attrs: make([]string, 0, handoff.MaxAttrs),
+		Scopes: make([]telemetry.Scope, 0, handoff.MaxScopes),
 	}
+	return r
 }
 
 // background cuts batches on one goroutine and sends them on another, so that
 // a slow network never keeps frames from being collected.
 type background struct {
 	frames    *handoff.Queue
-	batches   *batcher.Batcher
+	batches   *scopes.Filter
 	runQueue  *runqueue.Meter
 	dropped   func(frames uint64)
 	end       chan runEnd
@@ -113,9 +116,12 @@ type runEnd struct {
 	ms     float64
 }
 
-func (b *background) add(f *batcher.Frame) (bool, error) {
+func (b *background) add(f *batcher.Frame) error {
 	b.runQueue.EndFrame(f.StartMS + float64(f.MS))
-	return b.frames.Push(f), nil
+	if !b.frames.Push(f) {
+		b.dropped(1)
+	}
+	return nil
 }
 
 func (b *background) finish(ctx context.Context, frames uint64, ms float64) error {
@@ -151,11 +157,12 @@ func (b *background) cut() {
 }
 
 func (b *background) collect(frame *batcher.Frame) (found bool) {
-	for b.frames.Pop(frame) {
-		found = true
-		if kept, _ := b.batches.Add(frame); !kept {
-			b.dropped(1)
+	b.batches.Gather(func() {
+		for b.frames.Pop(frame) {
+			found = true
+			frame.WaitedMS = b.runQueue.Wait(frame.StartMS, frame.MS)
+			_ = b.batches.Add(frame)
 		}
-	}
+	})
 	return found
 }

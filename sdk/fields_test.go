@@ -9,8 +9,8 @@ import (
 
 func TestEveryFieldSurvivesTheQueueAndTheBatcher(t *testing.T) {
 	want := batchtest.Full(t)
-	want.TimeMS = nil // The SDK records every frame, never samples.
-	want.Scopes = nil // The SDK times scopes by its own clock.
+	want.TimeMS = nil     // The SDK records every frame, never samples.
+	want.FrameMS[1] = 900 // Only a slow frame keeps its scopes.
 	rec, daemon := overHTTPS(t, sdk.Options{Run: want.Run}, accept)
 	rec.Stat("sched/run_queue") // Turns off the SDK's own stat.
 	rec.SetZone(want.Zone)
@@ -23,6 +23,11 @@ func TestEveryFieldSurvivesTheQueueAndTheBatcher(t *testing.T) {
 		for _, event := range want.Events {
 			if event.Frame == want.FirstFrame+uint64(i) {
 				rec.Event(event.Kind, event.Name, event.Entity, "to", event.Attrs["to"])
+			}
+		}
+		for _, scope := range want.Scopes {
+			if scope.Frame == want.FirstFrame+uint64(i) {
+				rec.AddScope(scope.Thread, scope.Name, scope.Subject, float64(scope.StartMS), float64(scope.MS))
 			}
 		}
 		endFrames(rec, float64(ms))

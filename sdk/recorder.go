@@ -1,8 +1,8 @@
 // Package sdk reports a game's frames to telemd.
 //
 // Register each stat once, set values by handle as a frame runs, and end the
-// frame with its duration. The Recorder reads no clock: a run's time is the
-// sum of its frames, and a batch is cut for about each second of it.
+// frame with its duration. A run's time is the sum of its frames, and a batch is
+// cut for about each second of it. Only the scopes of a Thread read a clock.
 package sdk
 
 import (
@@ -10,10 +10,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"sync"
 	"sync/atomic"
 
 	"github.com/telemd/telemd/sdk/internal/batcher"
 	"github.com/telemd/telemd/sdk/internal/runqueue"
+	"github.com/telemd/telemd/sdk/internal/scopes"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -32,11 +34,13 @@ type Sink interface {
 
 // frameSink is where a Recorder's finished frames go.
 type frameSink interface {
-	add(*batcher.Frame) (kept bool, err error)
+	// add counts the frame as dropped if it does not keep it.
+	add(*batcher.Frame) error
 	finish(ctx context.Context, frames uint64, ms float64) error
 }
 
-// Recorder records one run. Only RunID and Dropped are safe to call from a second goroutine.
+// Recorder records one run. Only RunID, Dropped, Thread, SetScopeBudget and
+// DroppedScopes are safe to call from a second goroutine.
 type Recorder struct {
 	id    string
 	out   frameSink
@@ -47,6 +51,9 @@ type Recorder struct {
 	statBytes int
 	// bounded forbids growing the frame's events, and overflowed says that some did not fit.
 	bounded, overflowed bool
+
+	scopes   scopes.Shared
+	ringOnce sync.Once
 
 	runQueue runqueue.Meter // unused unless the Recorder is from Connect
 	dropped  atomic.Uint64
@@ -61,8 +68,18 @@ func New(run telemetry.Run, sink Sink) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Recorder{id: run.ID, out: direct{batches}, indexes: map[string]int{}}, nil
+	r := newRecorder(run.ID)
+	r.out = direct{scopes.NewFilter(&r.scopes, batches, r.drop)}
+	return r, nil
 }
+
+func newRecorder(id string) *Recorder {
+	r := &Recorder{id: id, indexes: map[string]int{}}
+	r.SetScopeBudget(scopes.DefaultBudget)
+	return r
+}
+
+func (r *Recorder) drop(frames uint64) { r.dropped.Add(frames) }
 
 func complete(run telemetry.Run) telemetry.Run {
 	run.Source = cmp.Or(run.Source, "sdk")
@@ -112,20 +129,21 @@ func (r *Recorder) SetPhase(phase string) {
 // once there is one, nothing more is sent.
 func (r *Recorder) EndFrame(ms float64) error {
 	f := &r.frame
-	timed, kept := ms >= 0 && ms <= maxFrameMS, false
-	if timed && !r.overflowed && r.stopped == nil {
-		f.MS = float32(ms)
-		kept, r.stopped = r.out.add(f)
-	}
-	if !kept {
-		r.dropped.Add(1)
-	}
+	timed := ms >= 0 && ms <= maxFrameMS
+	f.MS = 0
 	if timed {
-		f.StartMS += float64(float32(ms))
+		f.MS = float32(ms)
 	}
+	r.placeOnScopeClock()
+	if timed && !r.overflowed && r.stopped == nil {
+		r.stopped = r.out.add(f)
+	} else {
+		r.drop(1)
+	}
+	f.StartMS += float64(f.MS)
 	f.Number++
 	copy(f.Values, r.initial)
-	f.Events, f.Attrs, r.overflowed = f.Events[:0], f.Attrs[:0], false
+	f.Events, f.Attrs, f.Scopes, r.overflowed = f.Events[:0], f.Attrs[:0], f.Scopes[:0], false
 	return r.stopped
 }
 
@@ -147,9 +165,9 @@ func (r *Recorder) Close(ctx context.Context) error {
 }
 
 // direct cuts and sends batches on the caller's goroutine.
-type direct struct{ batches *batcher.Batcher }
+type direct struct{ batches *scopes.Filter }
 
-func (d direct) add(f *batcher.Frame) (bool, error) { return d.batches.Add(f) }
+func (d direct) add(f *batcher.Frame) error { return d.batches.Add(f) }
 
 func (d direct) finish(_ context.Context, frames uint64, ms float64) error {
 	return d.batches.Finish(frames, ms)

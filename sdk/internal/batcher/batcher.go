@@ -39,6 +39,20 @@ type Frame struct {
 	Events []Event
 	// Attrs holds the keys and values of every event in turn.
 	Attrs []string
+	// WaitedMS is how long it waited for a CPU, if the Batcher has a run queue.
+	WaitedMS float32
+	// StartNS and EndNS are by the scopes' clock, and 0 until the game opens a thread.
+	StartNS, EndNS int64
+	// Scopes are all that were recorded, with no Frame. Add takes those to send apart.
+	Scopes []telemetry.Scope
+}
+
+// CopyFrom makes f the same as from, in its own slices.
+func (f *Frame) CopyFrom(from *Frame) {
+	own := *f
+	*f = *from
+	f.Values, f.Events = append(own.Values[:0], from.Values...), append(own.Events[:0], from.Events...)
+	f.Attrs, f.Scopes = append(own.Attrs[:0], from.Attrs...), append(own.Scopes[:0], from.Scopes...)
 }
 
 // Event is an event that owns the next Attrs strings of its frame.
@@ -63,6 +77,7 @@ type Batcher struct {
 	widths     []int            // how many of rows each frame has
 	waits      []float32        // what runQueue says of each frame
 	eventBytes int
+	scopes     scopeLoad
 }
 
 // New returns a Batcher that hands each batch to send, which may keep it.
@@ -88,17 +103,28 @@ func StatBytes(s telemetry.StatInfo) int {
 	return statOverhead + valueBytes + len(s.Name) + len(s.Unit) + len(s.Better) + len(s.Parent)
 }
 
-// Add takes the next frame, and sends what is due. It does not keep a frame
-// whose events alone overflow a batch: rules would misread part of them.
-func (b *Batcher) Add(f *Frame) (kept bool, err error) {
+// RoomForScopes is the most bytes of scopes that Add takes with this frame.
+func (b *Batcher) RoomForScopes(f *Frame) int {
+	b.countNewStats(f)
+	return max(0, telemetry.MaxBatchBytes-b.bytesWithoutPayload(1, len(f.Stats))-f.eventBytes())
+}
+
+func (b *Batcher) countNewStats(f *Frame) {
 	for _, stat := range f.Stats[len(b.stats):] {
 		b.statBytes += StatBytes(stat) - valueBytes
 	}
 	b.stats = f.Stats
+}
+
+// Add takes the next frame, and sends what is due. It does not keep a frame
+// whose events alone overflow a batch: rules would misread part of them.
+func (b *Batcher) Add(f *Frame, scopes Scopes) (kept bool, err error) {
+	b.countNewStats(f)
 	eventBytes := f.eventBytes()
 	fitsAlone := b.fits(1, len(f.Stats), len(f.Events), eventBytes)
-	if open := b.batch; open != nil && (f.Number != open.EndFrame() ||
-		!b.fits(len(open.FrameMS)+1, len(f.Stats), len(open.Events)+len(f.Events), b.eventBytes+eventBytes)) {
+	load := b.scopes.plus(scopes.scopeLoad)
+	if open := b.batch; open != nil && (f.Number != open.EndFrame() || !load.WithinLimits() ||
+		!b.fits(len(open.FrameMS)+1, len(f.Stats), len(open.Events)+len(f.Events), b.eventBytes+eventBytes+load.Bytes)) {
 		err = b.Flush()
 	}
 	if !fitsAlone || err != nil {
@@ -106,18 +132,27 @@ func (b *Batcher) Add(f *Frame) (kept bool, err error) {
 	}
 	b.append(f)
 	b.eventBytes += eventBytes
+	b.scopes = b.scopes.plus(scopes.scopeLoad)
+	for _, scope := range scopes.All {
+		scope.Frame = f.Number
+		b.batch.Scopes = append(b.batch.Scopes, scope)
+	}
 	if f.StartMS+float64(f.MS)-b.batch.StartMS >= cutAfterMS {
 		return true, b.Flush()
 	}
 	return true, nil
 }
 
-func (b *Batcher) fits(frames, stats, events, eventBytes int) bool {
+func (b *Batcher) bytesWithoutPayload(frames, stats int) int {
 	if b.runQueue != nil {
 		stats++
 	}
+	return b.runBytes + b.statBytes + frames*(stats+1)*valueBytes
+}
+
+func (b *Batcher) fits(frames, stats, events, payloadBytes int) bool {
 	return frames <= telemetry.MaxBatchFrames && events <= telemetry.MaxBatchEvents &&
-		b.runBytes+b.statBytes+frames*(stats+1)*valueBytes+eventBytes <= telemetry.MaxBatchBytes
+		b.bytesWithoutPayload(frames, stats)+payloadBytes <= telemetry.MaxBatchBytes
 }
 
 func (b *Batcher) append(f *Frame) {
@@ -128,7 +163,7 @@ func (b *Batcher) append(f *Frame) {
 	b.rows = append(b.rows, f.Values...)
 	b.widths = append(b.widths, len(f.Values))
 	if b.runQueue != nil {
-		b.waits = append(b.waits, b.runQueue.Wait(f.StartMS, f.MS))
+		b.waits = append(b.waits, f.WaitedMS)
 	}
 
 	attrs := f.Attrs
@@ -191,7 +226,7 @@ func (b *Batcher) take() *telemetry.Batch {
 	if measured && !b.runQueue.Stopped() && len(batch.Stats) < telemetry.MaxBatchStats {
 		batch.Stats = append(batch.Stats, telemetry.Stat{Name: runqueue.Stat, Values: b.waits})
 	}
-	b.batch, b.rows, b.widths, b.waits, b.eventBytes = nil, b.rows[:0], b.widths[:0], nil, 0
+	b.batch, b.rows, b.widths, b.waits, b.eventBytes, b.scopes = nil, b.rows[:0], b.widths[:0], nil, 0, scopeLoad{}
 	return batch
 }
 

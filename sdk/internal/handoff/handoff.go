@@ -13,6 +13,7 @@ import (
 const (
 	MaxEvents = 1 << 13
 	MaxAttrs  = 1 << 16
+	MaxScopes = 1 << 10
 )
 
 const (
@@ -27,15 +28,17 @@ type Queue struct {
 	values  ring[float32]
 	events  ring[batcher.Event]
 	attrs   ring[string]
+	scopes  ring[telemetry.Scope]
 }
 
 type header struct {
-	number        uint64
-	startMS       float64
-	ms            float32
-	zone, phase   string
-	stats         []telemetry.StatInfo
-	events, attrs int
+	number                uint64
+	startMS               float64
+	ms                    float32
+	zone, phase           string
+	stats                 []telemetry.StatInfo
+	startNS, endNS        int64
+	events, attrs, scopes int
 }
 
 // New allocates all the memory that the queue will use.
@@ -45,19 +48,22 @@ func New() *Queue {
 	q.values.slots = make([]float32, valueSlots)
 	q.events.slots = make([]batcher.Event, 2*MaxEvents)
 	q.attrs.slots = make([]string, 2*MaxAttrs)
+	q.scopes.slots = make([]telemetry.Scope, 8*MaxScopes)
 	return q
 }
 
 // Push copies a frame in, if there is room for all of it.
 func (q *Queue) Push(f *batcher.Frame) bool {
-	if q.headers.room() == 0 || q.values.room() < len(f.Values) || q.events.room() < len(f.Events) || q.attrs.room() < len(f.Attrs) {
+	if q.headers.room() == 0 || q.values.room() < len(f.Values) || q.events.room() < len(f.Events) ||
+		q.attrs.room() < len(f.Attrs) || q.scopes.room() < len(f.Scopes) {
 		return false
 	}
 	q.values.push(f.Values)
 	q.events.push(f.Events)
 	q.attrs.push(f.Attrs)
+	q.scopes.push(f.Scopes)
 	// The header goes last: whoever sees it can read the rest.
-	q.headers.push([]header{{f.Number, f.StartMS, f.MS, f.Zone, f.Phase, f.Stats, len(f.Events), len(f.Attrs)}})
+	q.headers.push([]header{{f.Number, f.StartMS, f.MS, f.Zone, f.Phase, f.Stats, f.StartNS, f.EndNS, len(f.Events), len(f.Attrs), len(f.Scopes)}})
 	return true
 }
 
@@ -68,10 +74,11 @@ func (q *Queue) Pop(f *batcher.Frame) bool {
 	}
 	h := q.headers.pop(make([]header, 0, 1), 1)[0]
 	*f = batcher.Frame{
-		Number: h.number, StartMS: h.startMS, MS: h.ms, Zone: h.zone, Phase: h.phase, Stats: h.stats,
+		Number: h.number, StartMS: h.startMS, MS: h.ms, Zone: h.zone, Phase: h.phase, Stats: h.stats, StartNS: h.startNS, EndNS: h.endNS,
 		Values: q.values.pop(f.Values[:0], len(h.stats)),
 		Events: q.events.pop(f.Events[:0], h.events),
 		Attrs:  q.attrs.pop(f.Attrs[:0], h.attrs),
+		Scopes: q.scopes.pop(f.Scopes[:0], h.scopes),
 	}
 	return true
 }
