@@ -20,7 +20,8 @@ endif()
 find_package(Threads REQUIRED)
 
 add_library(telemd STATIC
-  src/batcher.cpp src/experiment.cpp src/pipeline.cpp src/platform.cpp src/recorder.cpp src/run.cpp
+  src/batcher.cpp src/clock.cpp src/experiment.cpp src/frame_picker.cpp src/frame_scopes.cpp src/pipeline.cpp
+  src/platform.cpp src/recorder.cpp src/run.cpp src/scope_collector.cpp src/scope_filter.cpp src/scope_ring.cpp
   src/transport.cpp src/wire.cpp)
 add_library(telemd::telemd ALIAS telemd)
 target_include_directories(telemd PUBLIC include)
@@ -47,10 +48,14 @@ if(TELEMD_EXAMPLE AND TELEMD_WITH_NATS)
 endif()
 
 if(TELEMD_TESTS)
-  add_executable(telemd_scripts tests/scripts.cpp tests/from_c.c)
+  add_executable(telemd_scripts tests/scripts.cpp tests/scope_scripts.cpp tests/from_c.c)
   target_link_libraries(telemd_scripts PRIVATE telemd)
   add_executable(telemd_benchmark tests/benchmark.cpp)
   target_link_libraries(telemd_benchmark PRIVATE telemd)
+  find_package(Tracy CONFIG QUIET)
+  if(Tracy_FOUND)
+    target_link_libraries(telemd_benchmark PRIVATE Tracy::TracyClient)
+  endif()
 endif()
 
 include(GNUInstallDirs)

@@ -42,14 +42,25 @@ Batcher::Batcher(std::string_view run, const std::vector<std::string> &descripti
   put_bytes(run_, kRun, run);
 }
 
-bool Batcher::add(const Frame &frame) {
+void Batcher::count_new_stats(const Frame &frame) {
   for (; stats_ < frame.values.size(); ++stats_) {
     stat_bytes_ += descriptions_[stats_].size() + kStatOverhead - sizeof(float);
   }
+}
+
+std::size_t Batcher::room_for_scopes(const Frame &frame) {
+  count_new_stats(frame);
+  std::string events;
+  put_events(events, frame);
+  return kMaxBatchBytes - (std::min)(kMaxBatchBytes, bytes_without_payload(1) + events.size());
+}
+
+bool Batcher::add(const Frame &frame, const FrameScopes &scopes) {
+  count_new_stats(frame);
   std::string events;
   const std::size_t event_count = put_events(events, frame);
-  if (frame.number != end_frame() ||
-      !fits(frame_ms_.size() + 1, event_count_ + event_count, events_.size() + events.size())) {
+  if (frame.number != end_frame() || !counts_allow(scopes) ||
+      !fits(frame_ms_.size() + 1, event_count_ + event_count, payload_.size() + events.size() + scopes.bytes)) {
     flush();
   }
   if (!fits(1, event_count, events.size())) {
@@ -61,9 +72,14 @@ bool Batcher::add(const Frame &frame) {
   frame_ms_.push_back(frame.ms);
   rows_.insert(rows_.end(), frame.values.begin(), frame.values.end());
   widths_.push_back(frame.values.size());
-  waits_.push_back(run_queue_.wait(frame));
-  events_ += events;
+  waits_.push_back(frame.waited_ms);
+  payload_ += events;
   event_count_ += event_count;
+  scopes.put(payload_, frame.number, scope_counts_.texts);
+  scope_counts_.rows += scopes.rows.size();
+  scope_counts_.texts += scopes.texts.size();
+  scope_counts_.names += scopes.names;
+  scope_counts_.threads += scopes.threads;
   if (frame.start_ms + frame.ms - start_ms_ >= kCutAfterMs) {
     flush();
   }
@@ -84,10 +100,20 @@ void Batcher::finish(std::uint64_t frames, double ms) {
   cut(true);
 }
 
-bool Batcher::fits(std::size_t frames, std::size_t events, std::size_t event_bytes) const {
+std::size_t Batcher::bytes_without_payload(std::size_t frames) const {
   const std::size_t value_bytes = frames * (stats_ + 2) * sizeof(float);  // with frame_ms_ and waits_
+  return run_.size() + kBatchOverhead + stat_bytes_ + value_bytes;
+}
+
+bool Batcher::fits(std::size_t frames, std::size_t events, std::size_t payload_bytes) const {
   return frames <= kMaxBatchFrames && events <= kMaxBatchEvents &&
-         run_.size() + kBatchOverhead + stat_bytes_ + value_bytes + event_bytes <= kMaxBatchBytes;
+         bytes_without_payload(frames) + payload_bytes <= kMaxBatchBytes;
+}
+
+bool Batcher::counts_allow(const FrameScopes &scopes) const {
+  return scope_counts_.rows + scopes.rows.size() <= kMaxBatchScopes &&
+         scope_counts_.names + scopes.names <= kMaxScopeNames &&
+         scope_counts_.threads + scopes.threads <= kMaxScopeThreads;
 }
 
 void Batcher::open(std::uint64_t first_frame, double start_ms, std::string_view zone, std::string_view phase) {
@@ -129,7 +155,7 @@ void Batcher::cut(bool last) {
   put_uint(batch.body, kLast, last ? 1 : 0);
   put_floats(batch.body, kFrameMs, frame_ms_.data(), frame_ms_.size());
   put_stats(batch.body);
-  batch.body += events_;
+  batch.body += payload_;
   batch.body.shrink_to_fit();  // the buffer's bound counts sizes
   send_(std::move(batch));
 
@@ -137,7 +163,8 @@ void Batcher::cut(bool last) {
   rows_.clear();
   widths_.clear();
   waits_.clear();
-  events_.clear();
+  payload_.clear();
+  scope_counts_ = {};
   event_count_ = 0;
 }
 

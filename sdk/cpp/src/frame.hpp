@@ -39,6 +39,11 @@ struct Frame {
   std::uint64_t number = 0;
   double start_ms = 0;
   float ms = 0;
+  // When it ran by the scopes' clock, and the lane of the thread that ended it.
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
+  std::size_t lane = 0;
+  float waited_ms = 0;  // for a CPU; set once it has left the queue
   std::vector<float> values;
   std::string zone;
   std::string phase;
@@ -74,8 +79,8 @@ class FrameQueue {
  public:
   // Copies a frame in, if there is room for all of it.
   bool push(const Frame &frame) {
-    const Header header{frame.number,      frame.start_ms,     frame.ms,           frame.values.size(),
-                        frame.zone.size(), frame.phase.size(), frame.events.size()};
+    const Header header{frame.number, frame.start_ms,      frame.ms,          frame.start_ns,     frame.end_ns,
+                        frame.lane,   frame.values.size(), frame.zone.size(), frame.phase.size(), frame.events.size()};
     std::uint64_t at = pushed_.load(std::memory_order_relaxed);
     const std::size_t size = sizeof header + header.values * sizeof(float) + header.zone + header.phase + header.events;
     if (size > kBytes - (at - popped_.load(std::memory_order_acquire))) {
@@ -101,6 +106,9 @@ class FrameQueue {
     frame.number = header.number;
     frame.start_ms = header.start_ms;
     frame.ms = header.ms;
+    frame.start_ns = header.start_ns;
+    frame.end_ns = header.end_ns;
+    frame.lane = header.lane;
     read_into(at, frame.values, header.values);
     read_into(at, frame.zone, header.zone);
     read_into(at, frame.phase, header.phase);
@@ -117,7 +125,8 @@ class FrameQueue {
     std::uint64_t number;
     double start_ms;
     float ms;
-    std::size_t values, zone, phase, events;
+    std::int64_t start_ns, end_ns;
+    std::size_t lane, values, zone, phase, events;
   };
 
   void write(std::uint64_t &at, const void *from, std::size_t size) {

@@ -9,6 +9,10 @@ constexpr std::size_t kMaxBatchBytes = (std::size_t{1} << 20) - (std::size_t{4} 
 constexpr std::size_t kMaxBatchFrames = 65536;
 constexpr std::size_t kMaxBatchStats = 8192;
 constexpr std::size_t kMaxBatchEvents = 32768;
+constexpr std::size_t kMaxBatchScopes = 32768;
+constexpr std::size_t kMaxScopeNames = 8192;
+constexpr std::size_t kMaxScopeThreads = 1024;
+constexpr std::size_t kMaxScopeDepth = 256;
 constexpr std::size_t kMaxNameBytes = 512;
 constexpr std::size_t kMaxTextBytes = 4096;
 

@@ -16,6 +16,8 @@ constexpr std::int64_t kLongestPauseNs = 3000 * kNsPerMs;
 
 Pipeline::Pipeline(Options options)
     : batcher_(options.run, options.descriptions, run_queue_, [this](Batch batch) { enqueue(std::move(batch)); }),
+      clock_(options.scopes.clock()),
+      filter_(options.scopes, batcher_, [this] { drop(1); }),
       transport_(std::move(options.transport)),
       report_(std::move(options.report)),
       buffer_bytes_(options.buffer_bytes) {}
@@ -40,20 +42,23 @@ void Pipeline::cut_batches() {
   Frame frame;
   for (std::int64_t last_frame_ns = now_ns();; sleep_ms(kPollMs)) {
     const bool ended = ending();  // read first, so that no frame slips in behind it
+    const std::int64_t polled_ns = clock_.ns();
     bool found = false;
     while (frames_.pop(frame)) {
       found = true;
-      if (!batcher_.add(frame)) {
-        drop(1);
-      }
+      frame.waited_ms = run_queue_.wait(frame);
+      filter_.add(frame);
     }
+    filter_.gather(polled_ns);
     if (ended) {
+      filter_.release(Worth::kNothing);
       batcher_.finish(end_frames_, end_ms_);
       return;
     }
     if (found) {
       last_frame_ns = now_ns();
     } else if (now_ns() - last_frame_ns > kStalledNs) {
+      filter_.release(Worth::kNeighbour);
       batcher_.flush();
     }
   }

@@ -7,6 +7,7 @@
 #include "batcher.hpp"
 #include "frame.hpp"
 #include "platform.hpp"
+#include "scope_filter.hpp"
 #include "transport.hpp"
 
 namespace telemd::detail {
@@ -18,6 +19,7 @@ class Pipeline {
   struct Options {
     std::string_view run;
     const std::vector<std::string> &descriptions;  // as for Batcher
+    ScopeRing &scopes;
     Transport transport;
     std::function<void(const std::string &)> report;
     std::size_t buffer_bytes;
@@ -32,6 +34,7 @@ class Pipeline {
       drop(1);
     }
   }
+  void set_scope_budget(std::size_t bytes_per_second) { filter_.set_budget(bytes_per_second); }
   void stop_run_queue() { run_queue_.stop(); }
   void drop(std::uint64_t frames) { dropped_.fetch_add(frames, std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t dropped() const { return dropped_.load(std::memory_order_relaxed); }
@@ -53,6 +56,8 @@ class Pipeline {
   FrameQueue frames_;
   RunQueueMeter run_queue_;
   Batcher batcher_;
+  const Clock &clock_;
+  ScopeFilter filter_;
   Transport transport_;
   std::function<void(const std::string &)> report_;
   std::size_t buffer_bytes_;

@@ -68,6 +68,8 @@ std::optional<double> run_queue_ms(std::uint32_t) { return std::nullopt; }
 
 #ifdef _WIN32
 
+std::uintptr_t thread_key() { return GetCurrentThreadId(); }
+
 void sleep_ms(int ms) { Sleep(static_cast<DWORD>(ms)); }
 
 struct Thread::Native {

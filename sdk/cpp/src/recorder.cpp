@@ -1,4 +1,4 @@
-// The C interface, and all that runs on the game's thread.
+// The C interface, and all that runs on the game's threads.
 #include <memory>
 #include <unordered_map>
 
@@ -31,7 +31,9 @@ struct telemd_recorder {
   // Never resized, as the pipeline reads it.
   std::vector<std::string> descriptions = std::vector<std::string>(kMaxBatchStats);
   std::size_t stat_bytes = 0;
+  std::vector<std::string> names;  // of the stats, for their timers' scopes
 
+  ScopeRing scopes;
   std::unique_ptr<Pipeline> pipeline;
 };
 
@@ -39,6 +41,7 @@ namespace {
 
 constexpr std::size_t kDefaultBufferBytes = std::size_t{32} << 20;
 constexpr double kMaxFrameMs = 24 * 3600e3;
+constexpr std::size_t kMaxScopeBudget = std::size_t{16} << 20;
 
 std::string lower_case(std::string text) {
   for (char &c : text) {
@@ -77,6 +80,22 @@ void append_text(telemd_recorder &r, const char *text, std::size_t limit) {
   }
 }
 
+// Returns a number past the last stat's for a zeroed stat, or one of another recorder.
+std::size_t index_of(const telemd_recorder &r, telemd_stat stat) {
+  return (reinterpret_cast<std::uintptr_t>(stat.value) - reinterpret_cast<std::uintptr_t>(r.frame.values.data())) /
+         sizeof(float);
+}
+
+// A frame runs from the end of the one before. The first has none, so its own time says when it began.
+void place_on_scope_clock(telemd_recorder &r) {
+  Frame &frame = r.frame;
+  const std::int64_t now = r.scopes.clock().ns();
+  const double longest_ms = frame.number == 0 ? frame.ms : kMaxFrameMs;
+  frame.start_ns = (std::max)(frame.end_ns, now - static_cast<std::int64_t>(longest_ms * 1e6));
+  frame.end_ns = now;
+  frame.lane = r.scopes.lane_of_caller();
+}
+
 std::string_view or_play(std::string_view phase) { return phase.empty() ? "play" : phase; }
 
 }  // namespace
@@ -95,7 +114,7 @@ telemd_recorder *telemd_open(const telemd_options *options) {
   Transport transport = error.empty() ? make_transport(chosen, run.subject, error) : nullptr;
   if (transport) {
     r->pipeline = std::make_unique<Pipeline>(
-        Pipeline::Options{run.message, r->descriptions, std::move(transport),
+        Pipeline::Options{run.message, r->descriptions, r->scopes, std::move(transport),
                           [self = r.get()](const std::string &message) { self->report(message); },
                           options->buffer_bytes != 0 ? options->buffer_bytes : kDefaultBufferBytes});
     if (r->pipeline->start()) {
@@ -129,7 +148,7 @@ telemd_stat telemd_register(telemd_recorder *recorder, const char *name) {
 telemd_stat telemd_register_counter(telemd_recorder *recorder, const char *name) {
   const telemd_stat stat = telemd_register(recorder, name);
   if (stat.value != nullptr) {
-    recorder->initial[static_cast<std::size_t>(stat.value - recorder->frame.values.data())] = 0;
+    recorder->initial[index_of(*recorder, stat)] = 0;
     telemd_add(stat, 0);
   }
   return stat;
@@ -160,6 +179,7 @@ telemd_stat telemd_declare(telemd_recorder *recorder, const char *name, const ch
     r.indexes[key] = r.initial.size();
     r.descriptions[r.initial.size()] = std::move(description);
     r.stat_bytes += bytes;
+    r.names.push_back(spelled);
     r.initial.push_back(absent());
     r.frame.values.push_back(absent());  // within its reserve, so handles stay valid
   }
@@ -171,19 +191,60 @@ telemd_timer telemd_timer_begin(telemd_recorder *recorder, telemd_stat stat) {
   if (recorder == nullptr) {
     return {};
   }
-  return {stat, now_ns(), recorder->claimed_ns};
+  return {stat, recorder->scopes.clock().ns(), recorder->claimed_ns};
 }
 
 void telemd_timer_end(telemd_recorder *recorder, const telemd_timer *timer) {
   if (recorder == nullptr) {
     return;
   }
-  std::int64_t ns = now_ns() - timer->started_ns;
+  const Clock &clock = recorder->scopes.clock();
+  const std::int64_t ticks = clock.ticks();
+  std::int64_t ns = (std::max)(clock.to_ns(ticks) - timer->started_ns, std::int64_t{0});
   if (timer->stat.exclusive != 0) {
     ns -= recorder->claimed_ns - timer->claimed_ns;
     recorder->claimed_ns += ns;
   }
   telemd_add(timer->stat, static_cast<float>(ns) / 1e6F);
+  if (const std::size_t index = index_of(*recorder, timer->stat); index < recorder->names.size()) {
+    recorder->scopes.add_timer(recorder->names[index], timer->started_ns, ticks);
+  }
+}
+
+void telemd_scope_begin_sized(telemd_recorder *recorder, const char *name, size_t name_size, const char *subject,
+                              size_t subject_size) {
+  if (recorder != nullptr) {
+    recorder->scopes.begin({name, (std::min)(name_size, kMaxNameBytes)},
+                           {subject, (std::min)(subject_size, kMaxNameBytes)});
+  }
+}
+
+void telemd_scope_end(telemd_recorder *recorder) {
+  if (recorder != nullptr) {
+    recorder->scopes.end();
+  }
+}
+
+void telemd_name_thread(telemd_recorder *recorder, const char *name) {
+  if (recorder != nullptr) {
+    recorder->scopes.name_thread(view(name, kMaxNameBytes));
+  }
+}
+
+void telemd_leave_thread(telemd_recorder *recorder) {
+  if (recorder != nullptr) {
+    recorder->scopes.leave_thread();
+  }
+}
+
+void telemd_set_scope_budget(telemd_recorder *recorder, size_t bytes_per_second) {
+  if (recorder != nullptr) {
+    recorder->pipeline->set_scope_budget((std::min)(bytes_per_second, kMaxScopeBudget));
+  }
+}
+
+uint64_t telemd_dropped_scopes(const telemd_recorder *recorder) {
+  return recorder != nullptr ? recorder->scopes.lost() : 0;
 }
 
 void telemd_event(telemd_recorder *recorder, const char *kind, const char *name, uint64_t entity,
@@ -230,6 +291,7 @@ void telemd_end_frame(telemd_recorder *recorder, float ms) {
   Frame &frame = recorder->frame;
   const bool timed = is_within(ms, kMaxFrameMs);
   frame.ms = timed ? ms : 0;
+  place_on_scope_clock(*recorder);
   if (timed && !recorder->overflowed) {
     recorder->pipeline->push(frame);
   } else {

@@ -7,7 +7,7 @@
 namespace telemd::detail {
 namespace {
 
-enum WireType { kVarint = 0, kFixed64 = 1, kDelimited = 2 };
+enum WireType { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
 
 void put_varint(std::string &out, std::uint64_t value) {
   for (; value >= 0x80; value >>= 7) {
@@ -65,6 +65,13 @@ void put_uint(std::string &out, int field, std::uint64_t value) {
   if (value != 0) {
     put_tag(out, field, kVarint);
     put_varint(out, value);
+  }
+}
+
+void put_float(std::string &out, int field, float value) {
+  if (value != 0) {
+    put_tag(out, field, kFixed32);
+    out.append(reinterpret_cast<const char *>(&value), sizeof value);
   }
 }
 

@@ -15,6 +15,7 @@ std::string valid_utf8(std::string_view text);
 
 // Each of these appends one field, and leaves out a zero or empty one.
 void put_uint(std::string &out, int field, std::uint64_t value);
+void put_float(std::string &out, int field, float value);
 void put_double(std::string &out, int field, double value);
 void put_bytes(std::string &out, int field, std::string_view bytes);
 void put_text(std::string &out, int field, std::string_view text);

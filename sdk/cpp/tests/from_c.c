@@ -20,3 +20,12 @@ void play_from_c(telemd_recorder *recorder) {
   telemd_end_frame(recorder, 500);
   telemd_end_frame(recorder, 20);
 }
+
+void scopes_from_c(telemd_recorder *recorder) {
+  telemd_scope_end(recorder); /* of nothing */
+  telemd_scope_begin(recorder, "Load", "maps/crypt");
+  telemd_scope_begin(recorder, NULL, NULL);
+  telemd_scope_end(recorder);
+  telemd_scope_end(recorder);
+  telemd_scope_end(recorder);
+}

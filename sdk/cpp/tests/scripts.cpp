@@ -11,55 +11,11 @@
 #include <string>
 #include <thread>
 
-#include "telemd/telemd.hpp"
+#include "script.hpp"
 
 extern "C" void play_from_c(telemd_recorder *recorder);
 
 namespace {
-
-constexpr std::uint32_t kPatientMs = 60000;
-
-thread_local std::uint64_t allocations = 0;
-std::atomic<int> attempts{0};
-std::atomic<bool> up{true};
-
-void count(const char *what, std::uint64_t n) { std::printf("%s %s\n", what, std::to_string(n).c_str()); }
-
-int accept(void *, const void *body, std::size_t size) {
-  if (!up) {
-    return 503;
-  }
-  std::string hex;
-  for (const unsigned char byte : std::string_view(static_cast<const char *>(body), size)) {
-    hex.push_back("0123456789abcdef"[byte >> 4]);
-    hex.push_back("0123456789abcdef"[byte & 15]);
-  }
-  std::printf("batch %s\n", hex.c_str());
-  ++attempts;
-  return 202;
-}
-
-telemd::Options options() {
-  telemd::Options options{};
-  options.run.id = "r-1";
-  options.run.game = "keep";
-  options.post = accept;
-  options.on_error = [](void *, const char *message) { std::printf("error %s\n", message); };
-  return options;
-}
-
-void end_frames(telemd::Recorder &recorder, std::initializer_list<float> frames) {
-  for (const float ms : frames) {
-    recorder.end_frame(ms);
-  }
-}
-
-template <typename Condition>
-void wait_until(Condition done) {
-  while (!done()) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
-}
 
 void every_field() {
   const telemd_pair label{"team", "ai"};
@@ -141,6 +97,7 @@ void daemon_away() {
   const std::uint64_t before = allocations;
   for (int i = 0; i < 20000; ++i) {
     const telemd::ScopedTimer timer(cost);
+    const telemd::Scope scope(recorder, "a scope whose name is too long for a small string", "Goblin");
     recorder.set_zone(i % 2 == 0 ? "a zone whose name is too long for a small string" : "crypt");
     recorder.event("tier", "enemy", 88, {{"from", "low"}, {"to", "full"}});
     recorder.end_frame(16);
@@ -247,6 +204,10 @@ void misuse() {
   for (const telemd::Options &each : given) {
     telemd::Recorder closed(each);
     const telemd::ScopedTimer timer(closed.counter("cpu/enemy"));
+    const telemd::Scope scope(closed, "Tick");
+    closed.name_thread("main");
+    closed.leave_thread();
+    closed.set_scope_budget(closed.dropped_scopes());
     closed.set_zone("crypt");
     closed.event("marker", closed.run_id());
     closed.end_frame(10);
@@ -287,5 +248,5 @@ int main(int argc, char **argv) {
       return 0;
     }
   }
-  return 2;
+  return argc == 2 && play_scope_script(argv[1]) ? 0 : 2;
 }

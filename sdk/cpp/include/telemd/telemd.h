@@ -1,7 +1,8 @@
 /* Reports a game's frames to telemd. This is the C interface; telemd.hpp wraps it for C++.
  *
- * Call a recorder from one thread at a time. Apart from opening, registering a stat and closing, no
- * call waits, locks or allocates. Text is UTF-8, is copied before the call returns, and may be NULL
+ * Call a recorder from one thread at a time, except where a call says that any thread may. Apart from
+ * opening, registering a stat and closing, no call waits, locks or allocates.
+ * Text is UTF-8, is copied before the call returns, and may be NULL
  * for none. A NULL recorder and a zeroed stat do nothing, so a game plays on without telemetry. */
 #ifndef TELEMD_TELEMD_H
 #define TELEMD_TELEMD_H
@@ -74,7 +75,8 @@ typedef struct telemd_options {
 telemd_recorder *telemd_open(const telemd_options *options);
 
 /* Ends the run, waits up to wait_ms and one more attempt for acknowledgements, and frees the
- * recorder and its stats. Returns how many of the run's frames were dropped. */
+ * recorder and its stats. Returns how many of the run's frames were dropped. Other threads must
+ * have ended their scopes. */
 uint64_t telemd_close(telemd_recorder *recorder, uint32_t wait_ms);
 
 /* The run's id, valid until the recorder is closed. Any thread may call this and telemd_dropped. */
@@ -124,9 +126,40 @@ typedef struct telemd_timer {
 } telemd_timer;
 
 /* A timer adds its milliseconds to a stat. Timers nest, and end in reverse order. Stats named cpu/x
- * and render/x are exclusive: their timers leave out the time of other such timers within them. */
+ * and render/x are exclusive: their timers leave out the time of other such timers within them.
+ * A timer is also a scope, with the name of its stat. */
 telemd_timer telemd_timer_begin(telemd_recorder *recorder, telemd_stat stat);
 void telemd_timer_end(telemd_recorder *recorder, const telemd_timer *timer);
+
+/* The same as telemd_scope_begin, for text whose size is known and which need not end in a zero. */
+void telemd_scope_begin_sized(telemd_recorder *recorder, const char *name, size_t name_size, const char *subject,
+                              size_t subject_size);
+
+/* A scope is a named stretch of a thread's time. Any thread may record scopes, at any time, and only
+ * those of slow frames, their neighbours and a few normal frames are sent. The name says what the
+ * code does; the subject, which may be NULL, says to what, such as an asset's path. */
+static inline void telemd_scope_begin(telemd_recorder *recorder, const char *name, const char *subject) {
+  telemd_scope_begin_sized(recorder, name, name ? strlen(name) : 0, subject, subject ? strlen(subject) : 0);
+}
+
+/* Ends the calling thread's innermost scope. */
+void telemd_scope_end(telemd_recorder *recorder);
+
+/* Names the calling thread, which is otherwise "thread 1" or the like. The one that ends frames is
+ * always "game", and threads that share a name are numbered. Any thread may call this. */
+void telemd_name_thread(telemd_recorder *recorder, const char *name);
+
+/* Ends the calling thread's scopes and gives up its place, of which a recorder has 128. A thread
+ * that is about to exit should call this. */
+void telemd_leave_thread(telemd_recorder *recorder);
+
+/* Bounds what scopes add to the run: 32 KiB a second by default, of which two minutes' worth may be
+ * spent at once. With 0, none are sent. Any thread may call this. */
+void telemd_set_scope_budget(telemd_recorder *recorder, size_t bytes_per_second);
+
+/* Counts the scopes that found no room: in memory, or, of the frames that matter, in the budget or a
+ * batch. Any thread may call this. */
+uint64_t telemd_dropped_scopes(const telemd_recorder *recorder);
 
 /* Records something that happened in this frame, with up to 64 attributes. */
 void telemd_event(telemd_recorder *recorder, const char *kind, const char *name, uint64_t entity,

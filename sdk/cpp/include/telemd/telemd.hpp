@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 #include <utility>
 
 #include "telemd.h"
@@ -29,7 +30,7 @@ class Stat {
   telemd_stat handle_{};
 };
 
-// ScopedTimer adds the milliseconds of its own life to a stat.
+// ScopedTimer adds the milliseconds of its own life to a stat, and is a scope of that stat's name.
 class ScopedTimer {
  public:
   [[nodiscard]] explicit ScopedTimer(const Stat &stat)
@@ -63,6 +64,7 @@ class Recorder {
   [[nodiscard]] bool is_open() const { return recorder_ != nullptr; }
   [[nodiscard]] const char *run_id() const { return telemd_run_id(recorder_); }
   [[nodiscard]] std::uint64_t dropped() const { return telemd_dropped(recorder_); }
+  [[nodiscard]] std::uint64_t dropped_scopes() const { return telemd_dropped_scopes(recorder_); }
 
   Stat stat(const char *name) { return {recorder_, telemd_register(recorder_, name)}; }
   Stat counter(const char *name) { return {recorder_, telemd_register_counter(recorder_, name)}; }
@@ -78,13 +80,38 @@ class Recorder {
   void set_phase(const char *phase) { telemd_set_phase(recorder_, phase); }
   void end_frame(float ms) { telemd_end_frame(recorder_, ms); }
 
+  void name_thread(const char *name) { telemd_name_thread(recorder_, name); }
+  void leave_thread() { telemd_leave_thread(recorder_); }
+  void set_scope_budget(std::size_t bytes_per_second) { telemd_set_scope_budget(recorder_, bytes_per_second); }
+
   // Returns how many of the run's frames were dropped.
   std::uint64_t close(std::uint32_t wait_ms = kDefaultWaitMs) {
     return telemd_close(std::exchange(recorder_, nullptr), wait_ms);
   }
 
  private:
+  friend class Scope;
+
   telemd_recorder *recorder_ = nullptr;
+};
+
+// Scope records its own life, on whichever thread it is made.
+class Scope {
+ public:
+  [[nodiscard]] Scope(const Recorder &recorder, const char *name, const char *subject = nullptr)
+      : recorder_(recorder.recorder_) {
+    telemd_scope_begin(recorder_, name, subject);
+  }
+  [[nodiscard]] Scope(const Recorder &recorder, std::string_view name, std::string_view subject = {})
+      : recorder_(recorder.recorder_) {
+    telemd_scope_begin_sized(recorder_, name.data(), name.size(), subject.data(), subject.size());
+  }
+  ~Scope() { telemd_scope_end(recorder_); }
+  Scope(const Scope &) = delete;
+  Scope &operator=(const Scope &) = delete;
+
+ private:
+  telemd_recorder *recorder_;
 };
 
 }  // namespace telemd
