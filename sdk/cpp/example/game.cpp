@@ -58,6 +58,7 @@ class Enemies {
 
   void change_tier(std::size_t i) {
     sleeping_[i] = !sleeping_[i];
+    const telemd::Scope scope(recorder_, "Enemies::ChangeTier", tier(sleeping_[i]));
     (sleeping_[i] ? sleeps_ : wakes_).add(1);
     recorder_.event(
         "tier", "enemy", i + 1,
@@ -85,7 +86,10 @@ std::uint64_t play(telemd::Recorder &recorder, float seconds) {
       const telemd::ScopedTimer timer(game_ms);
       enemies.update(player);
     }
-    std::this_thread::sleep_until(frame_start + kFrameBudget);
+    {
+      const telemd::Scope scope(recorder, "WaitForNextFrame");
+      std::this_thread::sleep_until(frame_start + kFrameBudget);
+    }
 
     const auto now = Clock::now();
     const float frame_ms = Milliseconds(now - frame_start).count();
