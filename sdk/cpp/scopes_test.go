@@ -22,6 +22,12 @@ func init() {
 			wantPaths(t, scopetest.Paths(p.batches), "1 game: Load (maps/crypt)", "1 game: Load (maps/crypt) > (unnamed)")
 		},
 		"scope_no_budget": func(t *testing.T, p played) { wantPaths(t, scopetest.Paths(p.batches)) },
+		"scope_namesakes": func(t *testing.T, p played) {
+			paths := scopetest.Paths(p.batches)
+			if len(paths) != 40 || slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, ">") }) {
+				t.Errorf("got %q, want 40 scopes of which none holds another", paths)
+			}
+		},
 		"scope_crowd": func(t *testing.T, p played) {
 			scopetest.WantOnlyInnerInOuter(t, p.batches)
 			if p.counts["allocations"] != 0 || p.counts["dropped_scopes"] != 0 {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "wire.hpp"
 
@@ -64,16 +65,17 @@ void ScopeCollector::gather(std::int64_t until_ns) {
           end_innermost(lane, record.ns);
           break;
         case ScopeRing::kTimer:
-          finish({record.started_ns, record.ns, 0, 0, 0, thread_of(lane)}, record.name, {});
+          finish({record.started_ns, record.ns, 0, 0, 0, thread_of(lane, record.started_ns)}, record.name, {});
           break;
         case ScopeRing::kName:
-          name_thread(lane, record.name);
+          give_up_name(lane, record.ns);
+          name_thread(lane, record.name, record.ns);
           break;
         default:
           while (!lane.open.all.empty()) {
             end_innermost(lane, record.ns);
           }
-          lane.thread = 0;
+          give_up_name(lane, record.ns);
       }
     }
   }
@@ -82,7 +84,7 @@ void ScopeCollector::gather(std::int64_t until_ns) {
 void ScopeCollector::end_innermost(Lane &lane, std::int64_t ns) {
   Span span = lane.open.all.back();
   span.end_ns = ns;
-  span.thread = thread_of(lane);
+  span.thread = thread_of(lane, span.start_ns);
   finish(span, lane.open.name(span), lane.open.subject(span));
   lane.open.text.resize(span.text_at);
   lane.open.all.pop_back();
@@ -106,7 +108,7 @@ void ScopeCollector::take(const Frame &frame, Spans &out) {
   for (Lane &lane : lanes_) {
     for (auto span = lane.open.all.rbegin(); span != lane.open.all.rend(); ++span) {
       if (span->start_ns < frame.end_ns) {
-        out.add({span->start_ns, frame.end_ns, 0, 0, 0, thread_of(lane)}, lane.open.name(*span),
+        out.add({span->start_ns, frame.end_ns, 0, 0, 0, thread_of(lane, span->start_ns)}, lane.open.name(*span),
                 lane.open.subject(*span));
       }
     }
@@ -128,16 +130,25 @@ void ScopeCollector::take(const Frame &frame, Spans &out) {
   out.all.resize(kept);
 }
 
-std::uint16_t ScopeCollector::thread_of(Lane &lane) {
+std::uint16_t ScopeCollector::thread_of(Lane &lane, std::int64_t since_ns) {
   if (lane.thread == 0) {
-    name_thread(lane, "");
+    name_thread(lane, "", since_ns);
   }
   return lane.thread;
 }
 
-// Threads that share a name would share a stack, so the later ones get a number.
-void ScopeCollector::name_thread(Lane &lane, std::string_view name) {
-  lane.thread = 0;
+void ScopeCollector::give_up_name(Lane &lane, std::int64_t ns) {
+  if (lane.thread != 0) {
+    free_since_ns_[std::exchange(lane.thread, 0)] = ns;
+  }
+}
+
+// Threads that share a name would share a stack, so the later ones get a number. Lanes are read one
+// after another, so a name that no lane has now may still have been in use at since_ns.
+void ScopeCollector::name_thread(Lane &lane, std::string_view name, std::int64_t since_ns) {
+  if (!lane.open.all.empty()) {
+    since_ns = (std::min)(since_ns, lane.open.all.front().start_ns);
+  }
   const bool known = std::find(thread_names_.begin(), thread_names_.end(), name) != thread_names_.end();
   const bool named = !name.empty() && (known || thread_names_.size() < kMaxThreadNames);
   const std::string stem = named ? valid_utf8(name.substr(0, kMaxNameBytes - kNumberBytes)) : "thread";
@@ -148,7 +159,9 @@ void ScopeCollector::name_thread(Lane &lane, std::string_view name) {
     if (thread == thread_names_.size()) {
       thread_names_.push_back(candidate);
     }
-    if (std::none_of(lanes_.begin(), lanes_.end(), [thread](const Lane &each) { return each.thread == thread; })) {
+    const auto freed = free_since_ns_.find(thread);
+    if ((freed == free_since_ns_.end() || freed->second <= since_ns) &&
+        std::none_of(lanes_.begin(), lanes_.end(), [thread](const Lane &each) { return each.thread == thread; })) {
       lane.thread = thread;
     }
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "frame.hpp"
@@ -60,13 +61,15 @@ class ScopeCollector {
 
   void end_innermost(Lane &lane, std::int64_t ns);
   void finish(const Span &span, std::string_view name, std::string_view subject);
-  std::uint16_t thread_of(Lane &lane);
-  void name_thread(Lane &lane, std::string_view name);
+  std::uint16_t thread_of(Lane &lane, std::int64_t since_ns);
+  void give_up_name(Lane &lane, std::int64_t ns);
+  void name_thread(Lane &lane, std::string_view name, std::int64_t since_ns);
 
   ScopeRing &ring_;
   std::array<Lane, ScopeRing::kLanes> lanes_;
   std::vector<std::string> thread_names_{"game"};
   Spans ended_;
+  std::unordered_map<std::uint16_t, std::int64_t> free_since_ns_;  // by thread
 };
 
 }  // namespace telemd::detail

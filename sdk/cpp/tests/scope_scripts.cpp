@@ -19,10 +19,10 @@ void spin(std::chrono::microseconds length) {
 }
 
 void close(telemd::Recorder &recorder) {
-  // A frame with no scopes that cuts a batch shows that every frame before it has been counted.
-  const int before = attempts;
+  // When this frame arrives, every one before it has been counted.
+  recorder.set_zone(kLastZone);
   recorder.end_frame(1000);
-  wait_until([&] { return attempts > before; });
+  wait_until([] { return last_zone_arrived.load(); });
   count("dropped_scopes", recorder.dropped_scopes());
   count("dropped", recorder.close(kPatientMs));
 }
@@ -173,6 +173,26 @@ void crowd() {
   close(recorder);
 }
 
+// Two threads of one name, whose scopes overlap, are both gone before the SDK's thread looks.
+void namesakes() {
+  telemd::Recorder recorder = open_after_a_frame();
+  for (int pair = 0; pair < 20; ++pair) {
+    const auto work = [&recorder](auto meanwhile) {
+      std::thread([&] {
+        recorder.name_thread("worker");
+        {
+          const Scope outer(recorder, "Outer");
+          meanwhile();
+        }
+        recorder.leave_thread();
+      }).join();
+    };
+    work([&] { work([] { spin(std::chrono::microseconds(1)); }); });
+  }
+  recorder.end_frame(kHitchMs);
+  close(recorder);
+}
+
 // A game in real time. In one frame, a job of the worker that it waits for stalls three scopes deep.
 void stall() {
   telemd::Recorder recorder(options());
@@ -228,7 +248,7 @@ void stall() {
 }  // namespace
 
 bool play_scope_script(std::string_view name) {
-  const std::array<std::pair<std::string_view, void (*)()>, 8> scripts{{
+  const std::array<std::pair<std::string_view, void (*)()>, 9> scripts{{
       {"scope_tree", tree},
       {"scopes_from_c", from_c},
       {"scope_picking", picking},
@@ -236,6 +256,7 @@ bool play_scope_script(std::string_view name) {
       {"scope_no_budget", no_budget},
       {"scopes_beyond_limits", beyond_limits},
       {"scope_crowd", crowd},
+      {"scope_namesakes", namesakes},
       {"scope_stall", stall},
   }};
   for (const auto &[each, script] : scripts) {

@@ -13,6 +13,8 @@ constexpr std::uint32_t kPatientMs = 60000;
 inline thread_local std::uint64_t allocations = 0;
 inline std::atomic<int> attempts{0};
 inline std::atomic<bool> up{true};
+constexpr const char *kLastZone = "the last zone";
+inline std::atomic<bool> last_zone_arrived{false};
 
 inline void count(const char *what, std::uint64_t n) { std::printf("%s %s\n", what, std::to_string(n).c_str()); }
 
@@ -20,13 +22,15 @@ inline int accept(void *, const void *body, std::size_t size) {
   if (!up) {
     return 503;
   }
+  const std::string_view bytes(static_cast<const char *>(body), size);
   std::string hex;
-  for (const unsigned char byte : std::string_view(static_cast<const char *>(body), size)) {
+  for (const unsigned char byte : bytes) {
     hex.push_back("0123456789abcdef"[byte >> 4]);
     hex.push_back("0123456789abcdef"[byte & 15]);
   }
   std::printf("batch %s\n", hex.c_str());
   ++attempts;
+  last_zone_arrived = last_zone_arrived || bytes.find(kLastZone) != std::string_view::npos;
   return 202;
 }
 
