@@ -2,6 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -77,4 +80,16 @@ func (f experimentFlags) open(e *env, parsed *kong.Context, kind string, identit
 	return f.openRunner(e, parsed, f.serverFlags, f.Local, command.Options{
 		Kind: kind, Identity: append(identity, f.Metric, f.Zone), Game: f.Game, MaxRuns: f.MaxRuns,
 	})
+}
+
+// percentage is a share above 0, written as 5 or 5%.
+type percentage float64
+
+func (p *percentage) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(string(text), "%")), 64)
+	if err != nil || !(value > 0 && value <= 1000) {
+		return fmt.Errorf("%q is not a percentage above 0; write 5 or 2.5%%", text)
+	}
+	*p = percentage(value)
+	return nil
 }

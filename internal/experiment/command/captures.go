@@ -20,8 +20,20 @@ import (
 // batchesExtension marks a file of JSON batches, one to a line: what a game would otherwise post.
 const batchesExtension = ".jsonl"
 
-// readCaptures yields the batches of the one run in a folder, labelled as run.
-func (r *Runner) readCaptures(ctx context.Context, run telemetry.Run, dir string, each func(*telemetry.Batch) error) error {
+// captureFolder is where a command may leave its run, with the labels and the zone to give that.
+type captureFolder struct {
+	dir  string
+	run  telemetry.Run
+	zone string
+}
+
+// readCaptures yields the batches of the one run in a folder.
+func (r *Runner) readCaptures(ctx context.Context, from captureFolder, yield func(*telemetry.Batch) error) error {
+	run, dir := from.run, from.dir
+	each := func(b *telemetry.Batch) error {
+		b.Zone = cmp.Or(b.Zone, from.zone)
+		return yield(b)
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err

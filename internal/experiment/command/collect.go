@@ -15,21 +15,22 @@ import (
 )
 
 // collect returns the run that a command reported to the daemon, or else the one in its capture folder.
-func (r *Runner) collect(ctx context.Context, run telemetry.Run, captures string) (result Result, err error) {
+func (r *Runner) collect(ctx context.Context, captures captureFolder) (result Result, err error) {
+	run := captures.run
 	reported, err := r.reported(ctx, run.ID)
 	if err != nil {
 		return Result{}, err
 	}
-	left, err := os.ReadDir(captures)
+	left, err := os.ReadDir(captures.dir)
 	switch {
 	case reported:
 		result, err = r.stored(ctx, run.ID)
 	case err != nil || len(left) == 0:
 		return Result{}, r.silence(ctx, run.ID)
 	case r.opts.Daemon == nil:
-		result, err = r.summarize(ctx, run, captures)
+		result, err = r.summarize(ctx, captures)
 	default:
-		if err := r.readCaptures(ctx, run, captures, r.opts.Daemon.Sink(ctx).Send); err != nil {
+		if err := r.readCaptures(ctx, captures, r.opts.Daemon.Sink(ctx).Send); err != nil {
 			return Result{}, err
 		}
 		result, err = r.stored(ctx, run.ID)
@@ -89,9 +90,9 @@ func (r *Runner) stored(ctx context.Context, id string) (Result, error) {
 }
 
 // summarize does for a capture what a daemon would.
-func (r *Runner) summarize(ctx context.Context, run telemetry.Run, captures string) (Result, error) {
+func (r *Runner) summarize(ctx context.Context, captures captureFolder) (Result, error) {
 	var recording analysis.Recording
-	err := r.readCaptures(ctx, run, captures, func(b *telemetry.Batch) error {
+	err := r.readCaptures(ctx, captures, func(b *telemetry.Batch) error {
 		recording.Append(b)
 		return nil
 	})

@@ -49,10 +49,14 @@ type Job struct {
 	Command Command
 	// Run's build and config are passed to the command. All its fields label a capture.
 	Run telemetry.Run
-	// Env holds further variables, as NAME=VALUE.
+	// Zone, if set, is that of a capture's batches that name none.
+	Zone string
+	// Env holds further variables, as NAME=VALUE, such as the settings under test.
 	Env []string
-	// Prepare, if set, is called first, unless the run is saved. It returns the folder to run in.
-	Prepare func(context.Context) (dir string, err error)
+	// Prepare, if set, is called first, unless the run is saved. It returns the command as it is to run.
+	Prepare func(context.Context, Command) (Command, error)
+	// Check, if set, says what the command's run lacks. That is then a Failure, so a resumed experiment may try it again.
+	Check func(Result) error
 	// Play, if set, plays the run in place of a command, as the simulator does. It stores the run if there is a daemon.
 	Play func(context.Context, telemetry.Run) (api.RunSummary, error)
 }
@@ -127,7 +131,7 @@ func (r *Runner) Resuming() bool { return r.played < len(r.saved) }
 // the same runs, in the same order, before. So the caller's choices must follow
 // from the results alone. If the command is at fault, the error is a *Failure.
 func (r *Runner) Play(ctx context.Context, job Job) (Result, error) {
-	key := digest.Of(job.Command.String(), job.Run.Build, job.Run.Config, fmt.Sprint(job.Run.Settings, job.Env))
+	key := digest.Of(job.Command.String(), job.Run.Build, job.Run.Config, job.Zone, fmt.Sprint(job.Run.Settings, job.Env))
 	if r.Resuming() && r.saved[r.played].Job != key {
 		r.opts.Notify("from run %d on, the saved runs are not those that are needed now, so they are dropped", r.played+1)
 		if err := r.forgetFrom(r.played); err != nil {
@@ -172,7 +176,7 @@ func (r *Runner) play(ctx context.Context, job Job) (result Result, err error) {
 	// The time of preparing counts toward the estimate of what is left.
 	began := time.Now()
 	if job.Prepare != nil {
-		if job.Command.Dir, err = job.Prepare(ctx); err != nil {
+		if job.Command, err = job.Prepare(ctx, job.Command); err != nil {
 			return Result{}, err
 		}
 	}
@@ -187,7 +191,12 @@ func (r *Runner) play(ctx context.Context, job Job) (result Result, err error) {
 	}
 	err = execute(ctx, job.Command, append(r.variables(run, captures), job.Env...), log, r.opts.Timeout)
 	if err == nil {
-		result, err = r.collect(ctx, run, captures)
+		result, err = r.collect(ctx, captureFolder{captures, run, job.Zone})
+	}
+	if err == nil && job.Check != nil {
+		if lack := job.Check(result); lack != nil {
+			err = &Failure{Kind: Silent, Problem: "did not report what is to be measured", Advice: lack.Error()}
+		}
 	}
 	if failure := describe(err, job.Command, log); failure != nil && failure.Kind == TimedOut {
 		failure.Advice = "if it needs longer, raise --timeout"
