@@ -133,6 +133,7 @@ linters:
             - github.com/telemd/telemd/internal/query$
             - github.com/telemd/telemd/internal/runs/attachments$
             - github.com/telemd/telemd/internal/runs/experiments$
+            - github.com/telemd/telemd/internal/runs/intake$
             - github.com/telemd/telemd/internal/runs$
             - github.com/telemd/telemd/internal/bus$
             - github.com/telemd/telemd/internal/store$

@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -114,7 +115,7 @@ func (s *service) store(ctx context.Context, group []arrival) {
 	refused := map[*telemetry.Batch]bool{}
 	err := s.Manager.Accept(ctx, time.Now(), deliveries, func(b *telemetry.Batch, reason error) {
 		refused[b] = true
-		s.Refusals.Add(b.Run.Subject(), reason)
+		s.Refusals.AddFrom(intake.Sender{Machine: b.Run.Machine}, b.Run.Subject(), reason)
 	})
 	if err != nil {
 		return

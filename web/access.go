@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/access"
+	"github.com/telemd/telemd/internal/runs/intake"
 )
 
 // role is what a route asks of its caller's token.
@@ -45,9 +47,11 @@ func (s *server) guard(c *fiber.Ctx) error {
 		return c.Redirect(signInPath+"?next="+url.QueryEscape(c.OriginalURL()), http.StatusSeeOther)
 	case !known:
 		c.Set(fiber.HeaderWWWAuthenticate, `Bearer realm="telemd"`)
-		problem := "this daemon needs a token"
-		if c.Get(fiber.HeaderAuthorization) != "" {
-			problem = "this daemon does not know that token"
+		showedToken := c.Get(fiber.HeaderAuthorization) != ""
+		problem := access.WhyRefused(showedToken)
+		// A browser that has yet to sign in is no news.
+		if showedToken || c.Method() == http.MethodPost && c.Get(fiber.HeaderOrigin) == "" {
+			s.noteRefusedToken(c, problem)
 		}
 		return api.Errorf(http.StatusUnauthorized, "%s; give one as TELEMD_TOKEN, or in the header Authorization: Bearer TOKEN. `telemd tokens` on its machine prints them", problem)
 	case isAPI:
@@ -68,19 +72,55 @@ func (s *server) allow(needed role) fiber.Handler {
 		if needed != roleAdmin {
 			enough += " or admin"
 		}
+		// Importers try a read, to learn whether their token may.
+		if c.Method() != http.MethodGet && !strings.HasSuffix(c.Path(), "/flush") {
+			s.noteRefusedToken(c, fmt.Sprintf("the %s token may not %s %s", who, c.Method(), c.Route().Path))
+		}
 		return api.Errorf(http.StatusForbidden, "the %s token may not do this; use the %s token", who, enough)
 	}
+}
+
+// noteRefusedToken puts a caller on the status's list of refusals.
+func (s *server) noteRefusedToken(c *fiber.Ctx, reason string) {
+	s.Intake.Refusals.AddToken(c.IP(), intake.OverHTTP, reason)
 }
 
 func (s *server) identify(c *fiber.Ctx) (who role, known bool) {
 	if !s.Access.Locked() {
 		return roleAdmin, true
 	}
-	// Another scheme is meant for a proxy in front.
-	if scheme, token, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
-		return s.Access.Tokens.RoleOf(strings.TrimSpace(token))
+	if token, given := bearerToken(c); given {
+		return s.Access.Tokens.RoleOf(token)
 	}
-	return s.Access.Tokens.RoleOfSession(c.Cookies(sessionCookie(c)), time.Now())
+	session := c.Cookies(sessionCookie(c))
+	who, known = s.Access.Tokens.RoleOfSession(session, time.Now())
+	// Styles and scripts hold no data, and are not worth a query each.
+	isAsset := strings.HasPrefix(c.Path(), "/assets/")
+	if !known || s.SignOuts.Had(session) || !isAsset && s.SignOuts.Has(c.UserContext(), session) {
+		return "", false
+	}
+	// Nothing that a session fetched may outlast it in the browser's cache.
+	c.Set(fiber.HeaderCacheControl, "no-store")
+	return who, true
+}
+
+// bearerToken passes over any other scheme, which is meant for a proxy in front.
+func bearerToken(c *fiber.Ctx) (token string, given bool) {
+	scheme, token, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+}
+
+// stillAdmitted returns a check for an answer that outlasts its request, as its caller may sign out meanwhile.
+func (s *server) stillAdmitted(c *fiber.Ctx) func() bool {
+	_, byToken := bearerToken(c)
+	session := c.Cookies(sessionCookie(c))
+	return func() bool {
+		if byToken || !s.Access.Locked() {
+			return true
+		}
+		_, current := s.Access.Tokens.RoleOfSession(session, time.Now())
+		return current && !s.SignOuts.Had(session)
+	}
 }
 
 // refuseOtherSites keeps out web pages from elsewhere, which run inside the

@@ -102,6 +102,8 @@ func (s *server) getAttachment(c *fiber.Ctx) error {
 	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 	c.Set(fiber.HeaderContentSecurityPolicy, "default-src 'none'; sandbox")
 	c.Set(fiber.HeaderContentDisposition, mime.FormatMediaType("inline", map[string]string{"filename": attachments.FileName(attachment)}))
-	c.Set(fiber.HeaderCacheControl, "private, max-age=60")
+	if !s.Access.Locked() {
+		c.Set(fiber.HeaderCacheControl, "private, max-age=60")
+	}
 	return c.Send(content)
 }

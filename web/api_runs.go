@@ -58,6 +58,9 @@ func (s *server) runRoutes() []route {
 		get("/status", "Ingest rate, lag, refused batches and disk use", func(ctx context.Context, _ none) (api.Status, error) {
 			return s.Query.Status(ctx), nil
 		}),
+		get("/health", "What keeps the daemon's answers from being up to date, if anything; cheap enough to poll", func(ctx context.Context, _ none) (api.Health, error) {
+			return s.Query.Health(ctx), nil
+		}),
 	}
 }
 
@@ -73,10 +76,10 @@ func (s *server) runAfter(ctx context.Context, changeErr error) (model.Run, erro
 func (s *server) postBatch(c *fiber.Ctx) error {
 	body, err := readBody(c, telemetry.MaxBatchBytes, "put fewer frames in each batch")
 	if err != nil {
-		s.Intake.Refuse(err)
+		s.Intake.Refuse(c.IP(), err)
 		return err
 	}
-	accepted, err := s.Intake.Submit(c.UserContext(), body)
+	accepted, err := s.Intake.Submit(c.UserContext(), c.IP(), body)
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,8 @@ func (s *pageServer) page(maker pages.Maker) fiber.Handler {
 		c.Set(fiber.HeaderContentSecurityPolicy, contentPolicy)
 		c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 		c.Set(fiber.HeaderReferrerPolicy, "same-origin")
-		c.Set(fiber.HeaderCacheControl, "no-cache")
+		// Back would show a stored page without asking.
+		c.Set(fiber.HeaderCacheControl, "no-store")
 		return c.Type("html", "utf-8").Send(html)
 	}
 }

@@ -49,22 +49,39 @@ func (s *server) signIn(c *fiber.Ctx) error {
 	}
 	if form.Has("out") {
 		setSession(c, "", time.Unix(1, 0))
+		if s.endSession(c) != nil {
+			c.Locals(roleKey{}, nil)
+			return showSignIn(c, http.StatusServiceUnavailable, "", "This browser is signed out, but ClickHouse is not answering, so only this daemon knows. "+
+				"It will store the sign-out when ClickHouse is back, unless it is restarted first.")
+		}
 		return c.Redirect(signInPath, http.StatusSeeOther)
 	}
 	next := form.Get("next")
 	who, known := s.Access.Tokens.RoleOf(strings.TrimSpace(form.Get("token")))
 	switch {
 	case !known:
+		s.noteRefusedToken(c, "a sign-in: "+access.WhyRefused(true))
 		return showSignIn(c, http.StatusUnauthorized, next, "This daemon does not know that token.")
 	case !who.Covers(roleRead):
 		return showSignIn(c, http.StatusForbidden, next, "That is the send token, for games. Use the read or admin token.")
 	}
+	// The session that this replaces could never be signed out of. If the store is down, it is stored later.
+	_ = s.endSession(c)
 	now := time.Now()
 	setSession(c, s.Access.Tokens.Session(who, now), now.Add(access.SessionLife))
 	if !localPath.MatchString(next) {
 		next = "/"
 	}
 	return c.Redirect(next, http.StatusSeeOther)
+}
+
+// endSession ends the request's session, if it has a genuine one.
+func (s *server) endSession(c *fiber.Ctx) error {
+	session := c.Cookies(sessionCookie(c))
+	if _, genuine := s.Access.Tokens.RoleOfSession(session, time.Now()); !genuine {
+		return nil
+	}
+	return s.SignOuts.Add(c.UserContext(), session)
 }
 
 func showSignIn(c *fiber.Ctx, status int, next, problem string) error {

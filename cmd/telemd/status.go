@@ -27,13 +27,13 @@ func (c *statusCmd) Run(e *env, daemon *client.Client) error {
 			e.printf("Runs     %d, of which %d live\n", s.Runs, s.LiveRuns)
 			e.printf("Ingest   %.0f frames and %.1f batches a second\n", s.FramesPerSecond, s.BatchesPerSecond)
 			e.printf("Disk     %d MB used, %d MB free\n", s.Disk.UsedBytes/mb, s.Disk.FreeBytes/mb)
-			e.printf("Refused  %d batches in 30 days\n", s.RefusedTotal)
+			e.printf("Refused  %d batches and tokens in 30 days\n", s.RefusedTotal)
 		}
 		for _, problem := range s.Problems {
 			e.printf("PROBLEM  %s\n", plaintext.Line(problem))
 		}
-		return printSection(e, []string{"LAST REFUSED", "BATCHES", "SUBJECT", "REASON"}, s.Refused, func(r model.Refusal) []string {
-			return []string{localTime(r.Time), strconv.FormatUint(r.Count, 10), r.Subject, r.Reason}
+		return printSection(e, []string{"LAST REFUSED", "TIMES", "SENDER", "SUBJECT", "REASON"}, s.Refused, func(r model.Refusal) []string {
+			return []string{localTime(r.Time), strconv.FormatUint(r.Count, 10), r.Sender, r.Subject, r.Reason}
 		})
 	})
 }

@@ -24,7 +24,9 @@ type Live struct {
 	// Total counts the live runs that match, and Troubled those of them with open findings.
 	Total    int `json:"total"`
 	Troubled int `json:"troubled"`
-	// Games holds the troubled first, then the oldest.
+	// Silent counts those whose next batch is overdue.
+	Silent int `json:"silent"`
+	// Games holds the silent first, then the troubled, then the oldest.
 	Games []LiveGame `json:"games"`
 }
 

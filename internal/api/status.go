@@ -21,9 +21,15 @@ type Status struct {
 
 	Queue QueueStatus      `json:"queue"`
 	Disk  model.DiskStatus `json:"disk"`
-	// RefusedTotal counts the batches refused in the last 30 days, and Refused lists the newest.
+	// RefusedTotal counts the batches and tokens refused in the last 30 days, and Refused lists the newest.
 	RefusedTotal uint64          `json:"refused_total"`
 	Refused      []model.Refusal `json:"refused"`
+}
+
+// Health says whether the daemon's answers are up to date.
+type Health struct {
+	// Problem says in words why they are not; it is empty if they are.
+	Problem string `json:"problem"`
 }
 
 // StoreAnswered reports whether the figures that come from ClickHouse are known.

@@ -2,6 +2,8 @@ package bus
 
 import (
 	"crypto/subtle"
+	"fmt"
+	"net"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
@@ -11,6 +13,8 @@ type Tokens struct {
 	// Send may publish batches and hear their acknowledgements, Read may
 	// subscribe to batches as they arrive, and Admin may do anything.
 	Send, Read, Admin string
+	// Refused, if set, hears of each client that has none of them: its address, and whether it showed any token.
+	Refused func(address string, showedOne bool)
 }
 
 // authenticator turns a token into an account and its permissions.
@@ -66,6 +70,10 @@ func (a *authenticator) Check(client server.ClientAuthentication) bool {
 			Subscribe: only("_INBOX.>"),
 		}})
 	default:
+		if a.tokens.Refused != nil {
+			address, _, _ := net.SplitHostPort(fmt.Sprint(client.RemoteAddress()))
+			a.tokens.Refused(address, opts.Token+opts.Password != "")
+		}
 		return false
 	}
 	return true

@@ -76,7 +76,7 @@ func (e *embedded) start() error {
 		TLSConfig:          e.opts.TLS,
 	}
 	auth := &authenticator{tokens: e.opts.Tokens, ownToken: e.ownToken, ready: make(chan struct{})}
-	if e.opts.Tokens != (Tokens{}) {
+	if t := e.opts.Tokens; t.Send+t.Read+t.Admin != "" {
 		options.CustomClientAuthentication = auth
 	}
 	s, err := server.NewServer(options)

@@ -29,7 +29,8 @@ import (
 func (d *Daemon) assemble(ctx context.Context) {
 	cfg, log := d.opts.Config, d.opts.Log
 	quota := &runs.Quota{Store: d.store, MaxLiveRuns: cfg.Limits.LiveRuns, MaxStatNames: cfg.Limits.StatNames}
-	refusals := &intake.Refusals{Store: d.store, Log: log}
+	refusals := &d.refusals
+	refusals.Store, refusals.Log = d.store, log
 	manager := runs.NewManager(runs.Options{
 		Store: d.store, Rules: &cfg.Rules, Aliases: alias.New(cfg.Aliases), Quota: quota, Log: log, Timeout: cfg.RunTimeout, Now: time.Now,
 	})
@@ -41,7 +42,7 @@ func (d *Daemon) assemble(ctx context.Context) {
 	}
 
 	d.Services = &services.Services{
-		Log: log, Config: cfg, Access: d.policy, Ready: d.ready, Metrics: d.metrics(ingestion),
+		Log: log, Config: cfg, Access: d.policy, SignOuts: d.signOuts, Ready: d.ready, Metrics: d.metrics(ingestion),
 		Query: &query.Service{
 			Store: d.store, Rules: &cfg.Rules, Now: time.Now, Started: time.Now().UTC(), Queue: d.queueStatus, IngestTrouble: manager.Trouble,
 			SQLLimits: store.QueryLimits{Time: cfg.Limits.QueryTime, MemoryBytes: int64(cfg.Limits.QueryMemoryMB) << 20, Rows: cfg.Limits.QueryRows},
@@ -62,6 +63,9 @@ func (d *Daemon) assemble(ctx context.Context) {
 	}
 
 	d.work.Go(func() { ingest.Run(ctx, ingestion) })
+	if d.policy.Locked() {
+		d.work.Go(func() { d.signOuts.Follow(ctx) })
+	}
 	d.lead(ctx,
 		d.expireFrames,
 		d.History.Watch,
@@ -88,7 +92,7 @@ func (d *Daemon) ready(ctx context.Context) error {
 	if !d.bus.Conn().IsConnected() {
 		return errors.New("NATS is not answering")
 	}
-	if d.store.Ping(ctx) != nil {
+	if d.store.Answers(ctx) != nil {
 		return errors.New("ClickHouse is not answering")
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/daemon/services"
+	"github.com/telemd/telemd/internal/runs/intake"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/store/engine"
 	"github.com/telemd/telemd/web"
@@ -79,6 +80,9 @@ type Daemon struct {
 	engine   *engine.Engine
 	store    *store.Store
 	bus      *bus.Bus
+	signOuts *access.SignOuts
+	// refusals hears from the bus, which opens before there is a store to save them in.
+	refusals intake.Refusals
 
 	// undo holds what Stop must close, in the order that it was opened.
 	undo     []func() error
@@ -100,7 +104,7 @@ func Start(ctx context.Context, opts Options) (*Daemon, error) {
 	d.stop = sync.OnceValue(d.shutDown)
 
 	// What is quick to fail comes before the engine's download.
-	for _, step := range []func(context.Context) error{d.lockFolder, d.listen, d.loadAccessPolicy, d.openBus, d.openStore, d.migrate} {
+	for _, step := range []func(context.Context) error{d.lockFolder, d.listen, d.loadAccessPolicy, d.openBus, d.openStore, d.migrate, d.loadSignOuts} {
 		if err := step(ctx); err != nil {
 			_ = d.Stop()
 			return nil, err
@@ -206,7 +210,12 @@ func (d *Daemon) openBus(ctx context.Context) (err error) {
 		URL: d.opts.NATS, Listen: d.opts.NATSListen, Dir: filepath.Join(d.opts.DataDir, "nats"),
 		MaxBytes: int64(d.opts.Config.Limits.QueueMB) << 20, Replicas: d.opts.NATSReplicas, Fsync: d.opts.Fsync, Log: d.opts.Log,
 		Credentials: d.opts.NATSCredentials, CAFile: d.opts.NATSCA, TLS: d.policy.TLS,
-		Tokens: bus.Tokens{Send: d.policy.Tokens[access.Send], Read: d.policy.Tokens[access.Read], Admin: d.policy.Tokens[access.Admin]},
+		Tokens: bus.Tokens{
+			Send: d.policy.Tokens[access.Send], Read: d.policy.Tokens[access.Read], Admin: d.policy.Tokens[access.Admin],
+			Refused: func(address string, showedOne bool) {
+				d.refusals.AddToken(address, intake.OverNATS, access.WhyRefused(showedOne))
+			},
+		},
 	})
 	if err == nil {
 		d.undo = append(d.undo, func() error { d.bus.Close(); return nil })
@@ -228,6 +237,17 @@ func (d *Daemon) openStore(ctx context.Context) (err error) {
 		d.undo = append(d.undo, d.store.Close)
 	}
 	return err
+}
+
+func (d *Daemon) loadSignOuts(ctx context.Context) error {
+	d.signOuts = &access.SignOuts{Store: d.store}
+	if !d.policy.Locked() {
+		return nil
+	}
+	if err := d.signOuts.Load(ctx); err != nil {
+		return fmt.Errorf("cannot read which browsers have signed out: %w", err)
+	}
+	return nil
 }
 
 func (d *Daemon) migrate(ctx context.Context) error {

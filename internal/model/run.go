@@ -18,6 +18,9 @@ const (
 	RunLost  = "lost"
 )
 
+// LabelFirstGame is the label in which a run that was moved keeps the game that it was sent under.
+const LabelFirstGame = "first_game"
+
 // Run is a stored run, as lists show it. Kind, role and started are always set.
 type Run struct {
 	telemetry.Run
@@ -35,6 +38,8 @@ type Run struct {
 	// Arrived is when its first batch came, and Updated when its record last changed.
 	Arrived time.Time `json:"arrived"`
 	Updated time.Time `json:"updated"`
+	// SilentSince is when a live run's last frames came, if the next are overdue.
+	SilentSince time.Time `json:"silent_since,omitzero"`
 	// Pinned keeps its frames from expiring, and Excluded keeps it out of baselines.
 	Pinned   bool `json:"pinned"`
 	Excluded bool `json:"excluded"`

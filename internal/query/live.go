@@ -82,6 +82,9 @@ func chooseLive(runs []store.LiveRun, req api.LiveRequest) (view api.Live, shown
 		if r.Troubled {
 			view.Troubled++
 		}
+		if r.Silent {
+			view.Silent++
+		}
 		if len(shown) < limit {
 			shown = append(shown, r.ID)
 		}

@@ -17,6 +17,7 @@ const (
 	worryingDisk   = 1 << 30
 	// statusTimeout bounds each part, as the status matters most when one is down.
 	statusTimeout = 5 * time.Second
+	healthTimeout = 3 * time.Second
 )
 
 // Status reports on the daemon. What it cannot find out becomes a problem, not an error.
@@ -26,17 +27,9 @@ func (s *Service) Status(ctx context.Context) api.Status {
 		status.Problems = append(status.Problems, fmt.Sprintf(format, args...))
 	}
 
-	queueCtx, cancel := context.WithTimeout(ctx, statusTimeout)
-	defer cancel()
-	var err error
-	switch status.Queue, err = s.Queue(queueCtx); {
-	case err != nil:
-		problem("NATS is not answering (%v), so new batches are not being accepted.", err)
-	case status.Queue.Full:
-		problem("The queue is full: senders that ask for an acknowledgement are refused, and plain publishes are lost. " +
-			"What is queued is kept. Bring the store back, or raise limits.queue_mb.")
-	case status.Queue.LagSeconds > worryingLag.Seconds():
-		problem("Ingest is %.0f s behind.", status.Queue.LagSeconds)
+	var waiting string
+	if status.Queue, waiting = s.queueState(ctx); waiting != "" {
+		problem("%s", waiting)
 	}
 	if err := s.IngestTrouble(); err != nil {
 		problem("Batches are waiting in the queue, because ClickHouse is failing: %v", err)
@@ -59,7 +52,39 @@ func (s *Service) Status(ctx context.Context) api.Status {
 	return status
 }
 
+// Health is the part of the status that says whether answers are up to date.
+func (s *Service) Health(ctx context.Context) api.Health {
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+	defer cancel()
+	if s.Store.Answers(ctx) != nil {
+		return api.Health{Problem: "ClickHouse is not answering."}
+	}
+	if _, waiting := s.queueState(ctx); waiting != "" || s.IngestTrouble() == nil {
+		return api.Health{Problem: waiting}
+	}
+	return api.Health{Problem: "Batches are waiting in the queue, because ClickHouse is failing."}
+}
+
+func (s *Service) queueState(ctx context.Context) (queue api.QueueStatus, problem string) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	switch queue, err := s.Queue(ctx); {
+	case err != nil:
+		return queue, fmt.Sprintf("NATS is not answering (%v), so new batches are not being accepted.", err)
+	case queue.Full:
+		return queue, "The queue is full: senders that ask for an acknowledgement are refused, and plain publishes are lost. " +
+			"What is queued is kept. Bring the store back, or raise limits.queue_mb."
+	case queue.LagSeconds > worryingLag.Seconds():
+		return queue, fmt.Sprintf("Ingest is %.0f s behind.", queue.LagSeconds)
+	default:
+		return queue, ""
+	}
+}
+
 func (s *Service) addStored(ctx context.Context, status *api.Status) error {
+	if err := s.Store.Answers(ctx); err != nil {
+		return err
+	}
 	all, live, err := s.Store.CountRuns(ctx)
 	if err != nil {
 		return err

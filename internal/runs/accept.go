@@ -124,7 +124,7 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 	if changed {
 		r.describe()
 	}
-	r.silence, r.touched = 0, true
+	r.heard()
 	if end := b.EndFrame(); b.Last && (r.LastEnd == nil || end > *r.LastEnd) {
 		r.LastEnd, r.unsaved = &end, saveFirst
 		r.reopen()
@@ -150,7 +150,8 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 // Check says why a stored run cannot take a batch that names it.
 func Check(stored model.Run, said telemetry.Run) error {
 	switch {
-	case stored.Game != said.Game:
+	// A run that was moved to another game may still be playing.
+	case stored.Game != said.Game && stored.Labels[model.LabelFirstGame] != said.Game:
 		return fmt.Errorf("run %s belongs to the game %s, not %s; run ids are unique across games, so choose another", stored.ID, stored.Game, said.Game)
 	case stored.Expired:
 		return fmt.Errorf("the frames of run %s have expired, and only its summary is kept; to store them again, first use `telemd run delete %[1]s`", stored.ID)

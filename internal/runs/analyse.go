@@ -149,6 +149,7 @@ func (m *Manager) commit(ctx context.Context, now time.Time, jobs []*job) error 
 		whole, _ := j.summary.Zone("")
 		r.record.Run.State, r.record.Run.FrameMS = j.finalState, whole.FrameMS
 		r.record.Renames = j.record.Renames
+		r.setSilentSince(time.Time{})
 		r.FromMS, r.ToMS, r.Settled = j.fromMS, j.toMS, false
 		r.rules, r.exact, r.wantsReplay, r.replayAt, r.unsaved = nil, false, true, time.Time{}, saveFirst
 	}

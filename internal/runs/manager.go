@@ -148,7 +148,7 @@ func (m *Manager) Tick(ctx context.Context, now time.Time, silence func(partitio
 			m.forgot = now
 		}
 		for id, r := range m.runs {
-			r.silence += silence(r.record.Partition)
+			r.addSilence(silence(r.record.Partition))
 			if !m.holds(r.record.Partition) || forget && !r.touched && !r.live() && !r.deleting && r.unsaved == saved {
 				delete(m.runs, id)
 			}
@@ -156,6 +156,9 @@ func (m *Manager) Tick(ctx context.Context, now time.Time, silence func(partitio
 		}
 		m.countLive()
 		if err := m.saveOverlaps(ctx); err != nil {
+			return err
+		}
+		if err := m.save(ctx, now, saveFirst); err != nil {
 			return err
 		}
 		return m.saveProgress(ctx, now)

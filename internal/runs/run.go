@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -50,7 +51,9 @@ type run struct {
 	// generation changes with anything that the final analysis depends on.
 	generation uint64
 
+	// silence is the time since its last batch, and pauses are the two silences before.
 	silence time.Duration
+	pauses  [2]time.Duration
 	// touched is whether a batch came since final runs were last forgotten.
 	touched bool
 	// unsaved says how badly the stored record lags; overlapsUnsaved says that overlap_rows do.
@@ -110,6 +113,7 @@ func (r *run) reopen() {
 // describe works out the run's fields from its header and its relabelling.
 func (r *run) describe() {
 	described := withDefaults(model.Overlay(r.Header.Run, r.Relabel), r.record.Run.Arrived)
+	described.Game = cmp.Or(r.Relabel.Game, described.Game)
 	r.unsaved = saveFirst
 	if !model.SameRun(described, r.record.Run.Run) {
 		r.record.Run.Run = described

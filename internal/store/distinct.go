@@ -35,6 +35,9 @@ func (s *Store) Distinct(ctx context.Context, field string, f model.RunFilter) (
 			"SELECT arrayJoin(arrayDistinct(stat_zone)) AS name FROM summary_rows FINAL WHERE run_id IN (SELECT run_id" + newest + ") UNION ALL " +
 			"SELECT DISTINCT CAST(zone, 'String') FROM batch_rows WHERE run_id IN (SELECT run_id" + runs + " AND state = 'live')" +
 			") WHERE name != '' ORDER BY name"
+	case field == "first_game":
+		label := "labels[" + quote(model.LabelFirstGame) + "]"
+		query = "SELECT DISTINCT if(" + label + " = '', CAST(game, 'String'), " + label + ") AS name" + runs + " ORDER BY name"
 	case field == "rule":
 		query = "SELECT DISTINCT CAST(rule, 'String') AS name FROM finding_rows WHERE " +
 			findingsWhere(model.FindingFilter{Game: f.Game, Build: f.Build, Device: f.Device, Run: f.ID}).String() + " ORDER BY name"

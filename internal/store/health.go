@@ -9,23 +9,21 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
-// PutRefusals records why batches were not stored.
-func (s *Store) PutRefusals(ctx context.Context, refusals []model.Refusal) error {
-	rows := make([][]any, len(refusals))
-	for i, r := range refusals {
-		rows[i] = []any{r.Subject, r.Time, r.Reason, r.Count}
+// Answers is a Ping that ends with its context even in a handshake, and does not take a busy pool for a dead server.
+func (s *Store) Answers(ctx context.Context) error {
+	const poolPatience = time.Second
+	answers := make(chan error, 2)
+	go func() { answers <- s.Ping(ctx) }()
+	apart := time.AfterFunc(poolPatience, func() {
+		answers <- s.onNode(s.login.Addr, func(conn driver.Conn) error { return conn.Ping(ctx) })
+	})
+	defer apart.Stop()
+	select {
+	case err := <-answers:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	return s.insert(ctx, "refusal_rows", "subject, time, reason, count", rows)
-}
-
-// Refusals returns the count of refused batches, and the newest refusals with like ones added together.
-func (s *Store) Refusals(ctx context.Context, limit int) (total uint64, newest []model.Refusal, err error) {
-	newest, err = collect(ctx, s, func(rows driver.Rows) (r model.Refusal, err error) {
-		err = rows.Scan(&r.Time, &r.Subject, &r.Reason, &r.Count, &total)
-		return r, err
-	}, `SELECT max(time) AS newest, subject, reason, sum(count) AS batches, sum(batches) OVER ()
-		FROM refusal_rows GROUP BY subject, reason ORDER BY newest DESC `+page(limit, 0))
-	return total, newest, err
 }
 
 // IngestSample is what one daemon stored in the stretch before Time.

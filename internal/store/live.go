@@ -14,17 +14,17 @@ import (
 // LiveRun is enough of a live run to choose which to show.
 type LiveRun struct {
 	ID, Game, Build, Device, Machine, Scenario, Match string
-	// Troubled means that it has an open finding.
-	Troubled bool
+	// Troubled means that it has an open finding, and Silent that its next batch is overdue.
+	Troubled, Silent bool
 }
 
-// LiveRuns lists the live runs, the troubled first and then the oldest.
+// LiveRuns lists the live runs, the silent first, then the troubled, and then the oldest.
 func (s *Store) LiveRuns(ctx context.Context) ([]LiveRun, error) {
 	return collect(ctx, s, scanFields(func(r *LiveRun) []any {
-		return []any{&r.ID, &r.Game, &r.Build, &r.Device, &r.Machine, &r.Scenario, &r.Match, &r.Troubled}
+		return []any{&r.ID, &r.Game, &r.Build, &r.Device, &r.Machine, &r.Scenario, &r.Match, &r.Troubled, &r.Silent}
 	}), `SELECT run_id, game, build, device, machine, scenario, match,
-			toBool(run_id IN (SELECT run_id FROM finding_rows FINAL WHERE state = 'open')) AS troubled
-		FROM run_records FINAL WHERE state = 'live' ORDER BY troubled DESC, arrived, run_id`)
+			toBool(run_id IN (SELECT run_id FROM finding_rows FINAL WHERE state = 'open')) AS troubled, toBool(silent_since IS NOT NULL) AS silent
+		FROM run_records FINAL WHERE state = 'live' ORDER BY silent DESC, troubled DESC, arrived, run_id`)
 }
 
 // tailsWhere keeps the rows that hold a run's given frame or a later one.

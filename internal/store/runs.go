@@ -36,14 +36,14 @@ func (r RunRecord) AliasedStats() []telemetry.StatInfo { return r.Renames.Descri
 
 const runColumns = `run_id, game, build, build_time, branch, commit, build_config, kind, device, machine, hardware,
 	scenario, config, target_fps, started, match, role, source, sampled, labels, settings,
-	state, frames, missing_frames, duration_s, frame_ms, budget_ms, arrived, updated, pinned, excluded, expired, warnings`
+	state, frames, missing_frames, duration_s, frame_ms, budget_ms, arrived, updated, pinned, excluded, expired, warnings, silent_since`
 
 // runRow is a run with the fields that are stored in another form.
 type runRow struct {
 	model.Run
-	buildTime *time.Time
-	hardware  map[string]string
-	frameMS   string
+	buildTime, silentSince *time.Time
+	hardware               map[string]string
+	frameMS                string
 }
 
 func runFields(r *runRow) []any {
@@ -51,6 +51,7 @@ func runFields(r *runRow) []any {
 		&r.ID, &r.Game, &r.Build, &r.buildTime, &r.Branch, &r.Commit, &r.BuildConfig, &r.Kind, &r.Device, &r.Machine, &r.hardware,
 		&r.Scenario, &r.Config, &r.TargetFPS, &r.Started, &r.Match, &r.Role, &r.Source, &r.Sampled, &r.Labels, &r.Settings,
 		&r.State, &r.Frames, &r.MissingFrames, &r.DurationS, &r.frameMS, &r.BudgetMS, &r.Arrived, &r.Updated, &r.Pinned, &r.Excluded, &r.Expired, &r.Warnings,
+		&r.silentSince,
 	}
 }
 
@@ -63,6 +64,9 @@ func (s *Store) PutRuns(ctx context.Context, records []RunRecord) error {
 		r := runRow{Run: record.Run}
 		if !r.BuildTime.IsZero() {
 			r.buildTime = &r.BuildTime
+		}
+		if !r.SilentSince.IsZero() {
+			r.silentSince = &r.SilentSince
 		}
 		names, declared := make([]string, len(record.Stats)), []telemetry.StatInfo{}
 		for i, stat := range record.Stats {
@@ -99,6 +103,9 @@ func scanRun(rows driver.Rows, rest ...any) (model.Run, error) {
 	}
 	if r.buildTime != nil {
 		r.BuildTime = *r.buildTime
+	}
+	if r.silentSince != nil {
+		r.SilentSince = *r.silentSince
 	}
 	r.Hardware = telemetry.Hardware{CPU: r.hardware["cpu"], GPU: r.hardware["gpu"], Driver: r.hardware["driver"], OS: r.hardware["os"]}
 	r.Warnings = append([]string{}, r.Warnings...)

@@ -65,6 +65,14 @@ func Exposed(address string) bool {
 // Locked reports whether callers need a token.
 func (p Policy) Locked() bool { return len(p.Tokens) > 0 }
 
+// WhyRefused says why a caller was turned away who showed an unknown token, or none.
+func WhyRefused(showedToken bool) string {
+	if showedToken {
+		return "this daemon does not know that token"
+	}
+	return "this daemon needs a token"
+}
+
 // AllowsHost stops a web page whose own name has been pointed at loopback. With
 // tokens any name will do, as such a page has neither token nor cookie.
 func (p Policy) AllowsHost(host string) bool {

@@ -22,9 +22,10 @@ import (
 
 // Services are the parts of a daemon that routes and pages call.
 type Services struct {
-	Log    *slog.Logger
-	Config *config.Config
-	Access access.Policy
+	Log      *slog.Logger
+	Config   *config.Config
+	Access   access.Policy
+	SignOuts *access.SignOuts
 	// Ready says why the daemon cannot work just now, or nil.
 	Ready   func(context.Context) error
 	Metrics http.Handler

@@ -31,17 +31,14 @@ type Intake struct {
 	games map[string]string
 }
 
-// httpSubject stands for the subject of a batch that could not be read.
-const httpSubject = "(HTTP)"
-
-// Submit queues a body in either encoding. api.AsError gives a refusal its status.
-func (in *Intake) Submit(ctx context.Context, body []byte) (api.Accepted, error) {
+// Submit queues a body in either encoding, which came from an address. api.AsError gives a refusal its status.
+func (in *Intake) Submit(ctx context.Context, address string, body []byte) (api.Accepted, error) {
 	b, err := telemetry.Decode(body)
 	if err != nil {
-		in.Refuse(err)
+		in.Refuse(address, err)
 		return api.Accepted{}, model.Invalid("%v", err)
 	}
-	return api.Accepted{Run: b.Run.ID, FirstFrame: b.FirstFrame, Frames: len(b.FrameMS)}, in.publish(ctx, b, body)
+	return api.Accepted{Run: b.Run.ID, FirstFrame: b.FirstFrame, Frames: len(b.FrameMS)}, in.publish(ctx, address, b, body)
 }
 
 // Send queues a batch that was made in this process.
@@ -53,15 +50,17 @@ func (in *Intake) Send(ctx context.Context, b *telemetry.Batch) error {
 	if err != nil {
 		return model.Invalid("%v", err)
 	}
-	return in.publish(ctx, b, body)
+	return in.publish(ctx, "", b, body)
 }
 
 // Refuse counts a body that was turned away before it could be read.
-func (in *Intake) Refuse(reason error) { in.Refusals.Add(httpSubject, reason) }
+func (in *Intake) Refuse(address string, reason error) {
+	in.Refusals.AddFrom(Sender{Address: address}, OverHTTP, reason)
+}
 
-func (in *Intake) publish(ctx context.Context, b *telemetry.Batch, body []byte) error {
+func (in *Intake) publish(ctx context.Context, address string, b *telemetry.Batch, body []byte) error {
 	if err := in.check(ctx, b); err != nil {
-		in.Refusals.Add(b.Run.Subject(), err)
+		in.Refusals.AddFrom(Sender{Address: address, Machine: b.Run.Machine}, b.Run.Subject(), err)
 		return err
 	}
 	const timeout = 10 * time.Second

@@ -78,7 +78,7 @@ func (f fixture) next(runID string) bus.Message {
 func TestABodyIsQueuedAsItCame(t *testing.T) {
 	f := newFixture(t, bus.Options{})
 	const body = `{"run": {"id": "r", "game": "keep"}, "first_frame": 60, "frame_ms": [16, 17], "from_the_future": 1}`
-	accepted, err := f.Submit(t.Context(), []byte(body))
+	accepted, err := f.Submit(t.Context(), "", []byte(body))
 	if err != nil || accepted != (api.Accepted{Run: "r", FirstFrame: 60, Frames: 2}) {
 		t.Fatalf("got %+v, %v", accepted, err)
 	}
@@ -90,7 +90,7 @@ func TestABodyIsQueuedAsItCame(t *testing.T) {
 func TestWhatTheOwnerWouldRefuseIsNotQueued(t *testing.T) {
 	f := newFixture(t, bus.Options{})
 	testenv.Check(t, f.send(batch("keep", "first", "a", "b")))
-	_, err := f.Submit(t.Context(), []byte(`{"run":`))
+	_, err := f.Submit(t.Context(), "", []byte(`{"run":`))
 	f.wantRefusal(err, http.StatusBadRequest, "JSON")
 	f.wantRefusal(f.send(batch("keep", "a.b")), http.StatusBadRequest, "id")
 	f.wantRefusal(f.send(batch("other", "first")), http.StatusConflict, "belongs to the game keep")
