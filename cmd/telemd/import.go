@@ -22,6 +22,7 @@ type importCmd struct {
 	captureFlags
 	PathPattern string `placeholder:"PATTERN" help:"Label files by their paths, as in '{config}/{zone}.csv'. Rooms become zones of one run."`
 	Manifest    string `placeholder:"FILE" help:"A file that labels the captures; by default a folder's manifest.yaml or manifest.json."`
+	IfStored    string `placeholder:"keep|relabel" help:"For a capture that is stored under other labels: keep them, or relabel it, its game included."`
 	runFlags
 }
 
@@ -30,6 +31,9 @@ func (c *importCmd) Run(e *env, daemon *client.Client) error {
 	opts.PathPattern, opts.Manifest = c.PathPattern, c.Manifest
 	if err := checkRun(opts.Run); err != nil {
 		return err
+	}
+	if err := importer.CheckIfStored(c.IfStored); err != nil {
+		return fmt.Errorf("--if-stored: %w", err)
 	}
 	found, err := capture.Find(e.ctx, expandWildcards(c.Paths), opts)
 	if err != nil {
@@ -45,6 +49,7 @@ func (c *importCmd) Run(e *env, daemon *client.Client) error {
 	if err != nil {
 		return err
 	}
+	into.IfStored = c.IfStored
 	var ids []string
 	failed := len(found.Failures)
 	for _, source := range found.Sources {
@@ -138,6 +143,9 @@ func noteImported(e *env, name string, imported api.Imported) {
 		e.warn("%s: already imported, as run %s", name, imported.Run)
 	} else if imported.Game == capture.UnknownGame {
 		e.warn("%s: it names no game, so its game is %s; --game gives it one", name, imported.Game)
+	}
+	if len(imported.Differences) > 0 {
+		e.warn("%s: run %s is left as it is; --if-stored relabel would change %s", name, imported.Run, strings.Join(imported.Differences, ", "))
 	}
 	for _, warning := range imported.Warnings {
 		e.warn("%s: %s", name, warning)

@@ -65,14 +65,14 @@ type runRelabelCmd struct {
 
 func (c *runRelabelCmd) Run(e *env, daemon *client.Client) error {
 	relabel := c.run()
-	if relabel.ID != "" || relabel.Game != "" {
-		return errors.New("a run's id and game cannot change; delete it, and send it again")
+	if relabel.ID != "" {
+		return errors.New("a run's id cannot change; delete it, and send it again")
 	}
 	relabel.Settings = c.Set
 	if reflect.ValueOf(relabel).IsZero() {
 		return errors.New("say what to change, as in --build cl-4182")
 	}
-	return c.edit(e, daemon, api.RunEdit{Relabel: &relabel})
+	return c.edit(e, daemon, api.RunEdit{Relabel: &relabel, Game: relabel.Game})
 }
 
 // runMarkCmd serves the four commands that set or clear a mark.

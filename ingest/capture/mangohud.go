@@ -19,7 +19,8 @@ import (
 var errMangoNoFrameTimes = errors.New("this MangoHud log has no frametime column, as before version 0.6; " +
 	"record it again with a newer MangoHud")
 
-var mangoFileName = regexp.MustCompile(`^(.+)_\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d\.`)
+// A copy has more before its dot, as in " (1)" or " - Copy".
+var mangoFileName = regexp.MustCompile(`^(.+)_\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d[. (]`)
 
 // mangoMemory names the columns that hold gibibytes.
 var mangoMemory = map[string]string{

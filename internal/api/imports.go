@@ -28,7 +28,18 @@ type ImportRequest struct {
 	PathPattern string `json:"path_pattern,omitempty"`
 	// SkipS is the seconds of warm-up at the start.
 	SkipS float64 `json:"skip_s,omitempty"`
+	// IfStored says what to do with a capture that is stored under other labels: keep or relabel.
+	// Without it the run is relabelled, but another game gets a run of its own.
+	IfStored string `json:"if_stored,omitempty"`
 }
+
+// The values of ImportRequest.IfStored.
+const (
+	// IfStoredKeep leaves the run as it is, and lists the differences.
+	IfStoredKeep = "keep"
+	// IfStoredRelabel changes the run, its game included. It keeps its id.
+	IfStoredRelabel = "relabel"
+)
 
 // Imported says what became of a capture.
 type Imported struct {
@@ -39,6 +50,8 @@ type Imported struct {
 	// Known means that the daemon had all its frames already.
 	Known    bool     `json:"known"`
 	Warnings []string `json:"warnings"`
+	// Differences are the changes to the stored run that IfStoredKeep held back.
+	Differences []string `json:"differences,omitempty"`
 	// File is the capture's path within an archive, or that of a tour's first room.
 	File string `json:"file,omitempty"`
 }

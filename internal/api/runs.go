@@ -19,6 +19,8 @@ type RunEdit struct {
 	Relabel  *telemetry.Run `json:"relabel,omitempty"`
 	Pinned   *bool          `json:"pinned,omitempty"`
 	Excluded *bool          `json:"excluded,omitempty"`
+	// Game moves the run to another game. It keeps its id.
+	Game string `json:"game,omitempty"`
 }
 
 // Accepted acknowledges a batch: it is in the queue, and will be stored.

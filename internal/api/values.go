@@ -7,7 +7,7 @@ import "github.com/telemd/telemd/internal/model"
 // newest first, the rest in order of name. Limit bounds it; 0 means 5,000.
 type ValuesRequest struct {
 	model.RunFilter
-	// Field is a key of RunFilter (run may stand for id), zone, stat, or rule
-	// for the rules that have raised findings.
+	// Field is a key of RunFilter (run may stand for id), zone, stat, rule for the rules that
+	// have raised findings, or first_game for the games that runs were sent under.
 	Field string `json:"field"`
 }

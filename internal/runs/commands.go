@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -79,9 +80,18 @@ func (r *run) edit(edit api.RunEdit) error {
 	if edit.Pinned != nil && *edit.Pinned && out.Expired {
 		return api.Errorf(http.StatusConflict, "the frames of run %s have already expired; its summary and findings are kept for good without a pin", out.ID)
 	}
-	if edit.Relabel != nil {
-		relabel := model.Overlay(r.Relabel, *edit.Relabel)
-		if err := model.Overlay(telemetry.Run{ID: out.ID, Game: out.Game}, relabel).Validate(); err != nil {
+	moves := edit.Game != "" && edit.Game != out.Game
+	if moves && out.Expired {
+		return api.Errorf(http.StatusConflict, "the frames of run %s have expired, so its findings cannot be made anew for another game", out.ID)
+	}
+	if edit.Relabel != nil || moves {
+		relabel := model.Overlay(r.Relabel, *cmp.Or(edit.Relabel, new(telemetry.Run)))
+		if moves {
+			first := map[string]string{model.LabelFirstGame: cmp.Or(out.Labels[model.LabelFirstGame], out.Game)}
+			relabel = model.Overlay(relabel, telemetry.Run{Labels: first})
+			relabel.Game = edit.Game
+		}
+		if err := model.Overlay(telemetry.Run{ID: out.ID, Game: cmp.Or(relabel.Game, out.Game)}, relabel).Validate(); err != nil {
 			return model.Invalid("%v", err)
 		}
 		before := *out

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,35 +10,103 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
-// relabel gives a stored run the fields that the flags, the path or the manifest now ask for.
-func (i *Importer) relabel(ctx context.Context, p *placed, source capture.Source) error {
-	if p.stored == nil {
-		return nil
+// CheckIfStored refuses a word that Importer.IfStored does not take.
+func CheckIfStored(word string) error {
+	if word != "" && word != api.IfStoredKeep && word != api.IfStoredRelabel {
+		return fmt.Errorf("%.40q is neither %s nor %s", word, api.IfStoredKeep, api.IfStoredRelabel)
 	}
-	asked := fieldsOf(source.Run)
+	return nil
+}
+
+// change is what importing a capture again asks of its stored run.
+type change struct {
+	// differences say it in words.
+	differences []string
+	edits       []api.RunEdit
+	// reframes means that the frames must be sent again, since a zone and a warm-up are part of them.
+	reframes bool
+}
+
+// changeTo compares a stored run with what the flags, the path or the manifest now ask for.
+func (i *Importer) changeTo(ctx context.Context, p *placed, source capture.Source) (c change, err error) {
+	if p.stored == nil {
+		return c, nil
+	}
+	game := cmp.Or(i.Options.Run.Game, source.Run.Game)
+	if game == "" && p.stored.Game == capture.UnknownGame {
+		game = p.ownGame
+	}
+	if game != "" && game != p.stored.Game && i.IfStored != "" {
+		c.differ("game", p.stored.Game, game)
+		c.edits = append(c.edits, api.RunEdit{Game: game})
+	}
+
+	asked, held, before := fieldsOf(source.Run), fieldsOf(p.stored.Run), len(c.differences)
 	maps.Copy(asked, fieldsOf(i.Options.Run))
-	held := fieldsOf(p.stored.Run)
-	var changes []string
 	for _, name := range slices.Sorted(maps.Keys(asked)) {
-		if asked[name] != held[name] {
-			changes = append(changes, fmt.Sprintf("%s %q to %q", name, held[name], asked[name]))
+		if name != "game" {
+			c.differ(name, held[name], asked[name])
 		}
 	}
-	if len(changes) == 0 {
-		return nil
-	}
-	// Edits add up, so the flags beat the path here as they do in a new run.
-	for _, fields := range []telemetry.Run{source.Run, i.Options.Run} {
-		if len(fieldsOf(fields)) > 0 {
-			if err := i.Daemon.Relabel(ctx, p.Run.ID, fields); err != nil {
-				return daemonError(err)
+	if len(c.differences) > before {
+		// Edits add up, so the flags beat the path here as they do in a new run.
+		for _, fields := range []telemetry.Run{source.Run, i.Options.Run} {
+			if len(fieldsOf(fields)) > 0 {
+				c.edits = append(c.edits, api.RunEdit{Relabel: &fields})
 			}
 		}
 	}
-	p.notes = append(p.notes, "relabelled run "+p.Run.ID+": "+strings.Join(changes, ", "))
+	err = i.addReframing(ctx, p, source, &c)
+	return c, err
+}
+
+func (i *Importer) addReframing(ctx context.Context, p *placed, source capture.Source, c *change) error {
+	skip := cmp.Or(i.Options.Skip, source.Files[0].Skip)
+	switch {
+	case i.Options.Zone == "" && skip == 0:
+		return nil
+	case p.stored.Expired:
+		p.notes = append(p.notes, "the frames of run "+p.Run.ID+" have expired, so its zone and warm-up stay; to change them, delete it and import the file again")
+		return nil
+	}
+	c.reframes = true
+	// What warm-up the run has is not known, and one that is given to every import is no news.
+	if i.Options.Skip > 0 && i.IfStored != "" {
+		c.differences = append(c.differences, fmt.Sprintf("warm-up to %v", skip))
+	}
+	if i.Options.Zone == "" {
+		return nil
+	}
+	zones, err := i.Daemon.Values(ctx, api.ValuesRequest{Field: "zone", RunFilter: model.RunFilter{ID: []string{p.Run.ID}}})
+	c.differ("zone", strings.Join(zones, ", "), i.Options.Zone)
+	return err
+}
+
+func (c *change) differ(field, held, asked string) {
+	if held != asked {
+		c.differences = append(c.differences, fmt.Sprintf("%s %q to %q", field, held, asked))
+	}
+}
+
+// apply makes the edits, and notes all that the import changes.
+func (i *Importer) apply(ctx context.Context, p *placed, c change) error {
+	for _, edit := range c.edits {
+		if err := i.Daemon.Edit(ctx, p.Run.ID, edit); err != nil {
+			return err
+		}
+		p.Run.Game = cmp.Or(edit.Game, p.Run.Game)
+	}
+	if len(c.differences) > 0 {
+		p.notes = append(p.notes, "relabelled run "+p.Run.ID+": "+strings.Join(c.differences, ", "))
+	}
+	if p.stored != nil && p.stored.State == model.RunEnded && p.match == capture.Extends {
+		p.notes = append(p.notes, fmt.Sprintf("run %s had the first %d of its frames, and has grown", p.Run.ID, p.stored.Frames))
+	}
 	return nil
 }
 

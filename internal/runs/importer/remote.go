@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
@@ -35,22 +36,35 @@ type remote struct {
 	sink   *client.Sink
 }
 
-func (r remote) Run(ctx context.Context, id string) (*model.Run, error) {
-	runs, err := r.client.Runs(ctx, model.RunFilter{ID: []string{id}})
-	switch {
-	case client.IsStatus(err, http.StatusForbidden):
-		// A token that may only send sends everything: a batch counts once anyway.
-		return nil, nil
-	case err != nil || len(runs) == 0:
-		return nil, err
+func (r remote) Runs(ctx context.Context, ids []string) (runs []model.Run, err error) {
+	// Ids travel in the URL, so ask for a few at a time.
+	for some := range slices.Chunk(ids, 100) {
+		found, err := r.client.Runs(ctx, model.RunFilter{ID: some})
+		switch {
+		case client.IsStatus(err, http.StatusForbidden):
+			// A token that may only send sends everything: a batch counts once anyway.
+			return nil, nil
+		case err != nil:
+			return nil, err
+		}
+		runs = append(runs, found...)
 	}
-	return &runs[0], nil
+	return runs, nil
+}
+
+func (r remote) Values(ctx context.Context, request api.ValuesRequest) ([]string, error) {
+	values, err := client.Get[[]string](ctx, r.client, "/values", request)
+	// An older daemon does not know every field.
+	if client.IsStatus(err, http.StatusForbidden) || client.IsStatus(err, http.StatusBadRequest) {
+		return nil, nil
+	}
+	return values, err
 }
 
 func (r remote) Send(_ context.Context, b *telemetry.Batch) error { return r.sink.Send(b) }
 
-func (r remote) Relabel(ctx context.Context, id string, fields telemetry.Run) error {
-	_, err := r.client.EditRun(ctx, id, api.RunEdit{Relabel: &fields})
+func (r remote) Edit(ctx context.Context, id string, edit api.RunEdit) error {
+	_, err := r.client.EditRun(ctx, id, edit)
 	return err
 }
 

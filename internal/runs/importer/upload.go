@@ -11,11 +11,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/alias"
@@ -28,6 +31,8 @@ const (
 	// maxUploads bounds the disk and memory that uploads can take together.
 	maxUploads = 4
 	maxSkipS   = 24 * 3600
+	// finalWithin bounds the wait for an upload's runs to be analysed.
+	finalWithin = time.Minute
 )
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN ()._+-]+`)
@@ -42,13 +47,18 @@ type Uploads struct {
 	MaxBytes int64
 
 	running atomic.Int32
+	// placing lets each upload find the runs of the one before, which a trimmed copy would otherwise overwrite.
+	placing sync.Mutex
 }
 
 // Import saves a body to a temporary file, since a capture is read more than once, and imports that.
-// For a caller that may only send, stored runs are not looked at.
+// It returns once the runs are final. For a caller that may only send, it neither looks at stored runs nor waits.
 func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io.Reader, onlySends bool) (api.Uploaded, error) {
 	if request.SkipS < 0 || request.SkipS > maxSkipS {
 		return api.Uploaded{}, model.Invalid("skip_s is %v; give seconds, from 0 to a day", request.SkipS)
+	}
+	if err := CheckIfStored(request.IfStored); err != nil {
+		return api.Uploaded{}, model.Invalid("if_stored: %v", err)
 	}
 	defer u.running.Add(-1)
 	if u.running.Add(1) > maxUploads {
@@ -64,16 +74,45 @@ func (u *Uploads) Import(ctx context.Context, request api.ImportRequest, body io
 	path := filepath.Join(folder, safeName(request.Name))
 	err = u.save(path, body)
 	if err == nil {
-		uploaded, err = importUpload(ctx, &Importer{Daemon: local{u, onlySends}, Options: u.options(request)}, path)
+		uploaded, err = u.importSaved(ctx, request, path, onlySends)
 	}
 	switch {
 	case errors.Is(err, capture.ErrTooLarge):
 		return uploaded, api.Errorf(http.StatusRequestEntityTooLarge,
 			"unpacked, the file is over the limit of %d MB, or holds too many files; use `telemd import`, or raise limits.upload_mb", u.MaxBytes>>20)
 	case err != nil && !errors.As(err, new(DaemonError)):
-		return uploaded, model.Invalid("%s", withoutFolder(path, err.Error()))
+		return uploaded, model.Invalid("%s", forUpload(withoutFolder(path, err.Error())))
+	}
+	reword(uploaded)
+	return uploaded, err
+}
+
+func (u *Uploads) importSaved(ctx context.Context, request api.ImportRequest, path string, onlySends bool) (api.Uploaded, error) {
+	into := &Importer{Daemon: local{u, onlySends}, Options: u.options(request), IfStored: request.IfStored}
+	if onlySends {
+		return importUpload(ctx, into, path)
+	}
+	u.placing.Lock()
+	defer u.placing.Unlock()
+	uploaded, err := importUpload(ctx, into, path)
+	if err == nil {
+		u.awaitFinal(ctx, append(lists.Map(uploaded.Runs, func(run api.Imported) string { return run.Run }), uploaded.Run))
 	}
 	return uploaded, err
+}
+
+// awaitFinal gives up quietly: the batches are safe in the queue, and a run's page follows it until it is final.
+func (u *Uploads) awaitFinal(ctx context.Context, ids []string) {
+	ctx, cancel := context.WithTimeout(ctx, finalWithin)
+	defer cancel()
+	err := u.Intake.Flush(ctx)
+	for pause := 10 * time.Millisecond; err == nil; pause = min(2*pause, 250*time.Millisecond) {
+		live, failed := u.Intake.Store.Runs(ctx, model.RunFilter{ID: ids, State: []string{model.RunLive}})
+		if failed != nil || len(live) == 0 {
+			return
+		}
+		err = wait.For(ctx, pause)
+	}
 }
 
 // importUpload imports a capture, or each one in an archive. It fails if it can import none.
@@ -155,39 +194,4 @@ func (u *Uploads) options(r api.ImportRequest) capture.Options {
 		FrameColumn: r.FrameColumn, Unit: r.Unit, PathPattern: r.PathPattern,
 		Aliases: eventAliases(u.Aliases), MaxBytes: u.MaxBytes,
 	}
-}
-
-// local is the daemon that this process is.
-type local struct {
-	*Uploads
-	onlySends bool
-}
-
-func (l local) Run(ctx context.Context, id string) (*model.Run, error) {
-	if l.onlySends {
-		return nil, nil
-	}
-	records, err := l.Intake.Store.RunRecords(ctx, []string{id})
-	if len(records) == 0 {
-		return nil, err
-	}
-	return &records[0].Run, nil
-}
-
-func (l local) Send(ctx context.Context, b *telemetry.Batch) error {
-	err := l.Intake.Send(ctx, b)
-	// A large file can fill the queue faster than it drains.
-	if isPassing(err) && l.Intake.Flush(ctx) == nil {
-		return l.Intake.Send(ctx, b)
-	}
-	return err
-}
-
-func (l local) Relabel(ctx context.Context, id string, fields telemetry.Run) error {
-	return l.Control.Edit(ctx, id, api.RunEdit{Relabel: &fields})
-}
-
-func (l local) Attach(ctx context.Context, run string, request api.AttachRequest, content []byte) error {
-	_, err := l.Attachments.Add(ctx, run, request, content)
-	return err
 }
