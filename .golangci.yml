@@ -202,6 +202,7 @@ linters:
             - github.com/telemd/telemd/internal/store$
             - github.com/telemd/telemd/internal/store/engine$
             - github.com/telemd/telemd/internal/present/zonetable$
+            - github.com/telemd/telemd/internal/query/runformat$
             - github.com/telemd/telemd/internal/query/sqlformat$
             - github.com/telemd/telemd/ingest/capture
             - github.com/telemd/telemd/internal/api$
@@ -270,7 +271,7 @@ linters:
             - "${base-path}/internal/judge/*.go"
             - "${base-path}/internal/judge/inspect/*.go"
             - "${base-path}/internal/judge/buildcsv/*.go"
-            - "${base-path}/internal/query/sqlformat/*.go"
+            - "${base-path}/internal/query/{runformat,sqlformat}/*.go"
             - "${base-path}/internal/present/report/*.go"
             - "${base-path}/internal/present/zonetable/*.go"
             - "${base-path}/internal/api/client/*.go"
@@ -362,7 +363,7 @@ linters:
             - "!${base-path}/internal/grafana/{panelquery,provision}/*.go"
             - "!${base-path}/internal/judge/{buildcsv,inspect}/*.go"
             - "!${base-path}/internal/present/{report,zonetable}/*.go"
-            - "!${base-path}/internal/query/sqlformat/*.go"
+            - "!${base-path}/internal/query/{runformat,sqlformat}/*.go"
             - "!${base-path}/internal/runs/{alias,attachments,experiments,importer,intake}/*.go"
             - "!${base-path}/internal/store/{backup,engine,storetest}/*.go"
             - "!${base-path}/internal/triage/triagetest/*.go"
