@@ -134,6 +134,7 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 		return admitted{place: repeated}, nil
 	}
 
+	r.checkScopes(b)
 	estimateStart(b)
 	if _, replaces := r.coverage.find(key.FirstFrame); replaces {
 		r.blankOtherStats(b)

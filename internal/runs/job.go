@@ -36,8 +36,11 @@ type job struct {
 // maxHeldValues bounds what is held for a replay; past it, the replay is done again.
 const maxHeldValues = 4 << 20
 
+// scopeValues is how many values take the room of one scope.
+const scopeValues = 16
+
 func (j *job) hold(b *telemetry.Batch) {
-	j.heldValues += len(b.FrameMS) * (len(b.Stats) + 1)
+	j.heldValues += len(b.FrameMS)*(len(b.Stats)+1) + len(b.Scopes)*scopeValues
 	if j.finalState == "" && j.heldValues <= maxHeldValues {
 		j.held = append(j.held, b)
 	}
