@@ -72,6 +72,9 @@ type Explanation struct {
 	Causes        []Cause `json:"causes"`
 	Savings       []Cause `json:"savings,omitempty"`
 	UnexplainedMS float64 `json:"unexplained_ms"`
+	// WaitingMS takes AddedMS to the change in frame time, where that is explained.
+	// It is negative when the thread used up time that it had spent waiting.
+	WaitingMS float64 `json:"waiting_ms,omitempty"`
 }
 
 // Explain finds what bounds the frame, and splits the time added
@@ -87,7 +90,8 @@ func (t *costTree) explain(opts ExplainOptions) Explanation {
 	x.setBound(t.clues(afterSide))
 
 	root := t.named(opts.Stat)
-	if opts.Stat == "" || root == frame {
+	ofFrame := opts.Stat == "" || root == frame
+	if ofFrame {
 		root = t.moved()
 		x.AddedMS = frame.change()
 	}
@@ -98,6 +102,9 @@ func (t *costTree) explain(opts ExplainOptions) Explanation {
 	x.Stat = root.name
 	if math.Abs(root.change()) > math.Abs(x.AddedMS) {
 		x.AddedMS = root.change()
+	}
+	if ofFrame {
+		x.WaitingMS = frame.change() - x.AddedMS
 	}
 
 	shares := t.split(root)

@@ -100,13 +100,15 @@ type Side struct {
 }
 
 // ZoneComparison is every difference in a zone, significant or not. As a
-// waterfall, the causes and the unexplained rest add up to AddedMS.
+// waterfall, the causes and the unexplained rest add up to AddedMS, and
+// WaitingMS takes that to the change in frame time.
 type ZoneComparison struct {
 	Zone          string           `json:"zone"`
 	Bound         string           `json:"bound"`
 	AddedMS       float64          `json:"added_ms"`
 	Causes        []analysis.Cause `json:"causes"`
 	UnexplainedMS float64          `json:"unexplained_ms"`
+	WaitingMS     float64          `json:"waiting_ms,omitempty"`
 	// Figures begin with the frame's and the threads'. A gate lists only those.
 	Figures []model.Figure `json:"figures"`
 }

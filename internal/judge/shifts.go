@@ -179,7 +179,7 @@ func (h *seriesResult) overview(everyFigure bool) api.SeriesVerdict {
 	for _, c := range h.result.Zones {
 		x := c.Explanation
 		zone := api.ZoneComparison{
-			Zone: c.Zone, Bound: x.Bound, AddedMS: x.AddedMS, UnexplainedMS: x.UnexplainedMS,
+			Zone: c.Zone, Bound: x.Bound, AddedMS: x.AddedMS, UnexplainedMS: x.UnexplainedMS, WaitingMS: x.WaitingMS,
 			Causes: append(slices.Clone(x.Causes), x.Savings...), Figures: []model.Figure{},
 		}
 		for _, figure := range c.Figures {

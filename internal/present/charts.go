@@ -1,28 +1,6 @@
 package present
 
-import (
-	"slices"
-
-	"github.com/telemd/telemd/analysis"
-)
-
-// Step is a bar of a waterfall, which runs From where the one before it ended.
-type Step struct {
-	analysis.Cause
-	From, To float64
-}
-
-// Waterfall lays causes end to end, and then the unexplained rest, whose end is
-// the total. Low and high bound every bar.
-func Waterfall(causes []analysis.Cause, unexplainedMS float64) (steps []Step, low, high float64) {
-	sum := 0.0
-	for _, cause := range append(slices.Clone(causes), analysis.Cause{Name: "unexplained", MS: unexplainedMS}) {
-		steps = append(steps, Step{cause, sum, sum + cause.MS})
-		sum += cause.MS
-		low, high = min(low, sum), max(high, sum)
-	}
-	return steps, low, high
-}
+import "github.com/telemd/telemd/analysis"
 
 // Histogram is the extent of some distributions of frame time that share a chart.
 type Histogram struct {

@@ -106,18 +106,19 @@ func trendChart(s model.Shift) *chart {
 }
 
 // causeChart is a waterfall of the added milliseconds.
-func causeChart(causes []analysis.Cause, unexplained float64) *chart {
+func causeChart(s model.Shift) *chart {
+	causes := s.Causes
 	if len(causes) == 0 {
 		return nil
 	}
 	const rowHeight, barsLeft, barsRight = 22, 240, chartWidth - 64
-	steps, low, high := present.Waterfall(causes, unexplained)
-	c := &chart{Title: fmt.Sprintf("Where %+.2f ms went", steps[len(causes)].To), Width: chartWidth, Height: float64(plotTop + rowHeight*len(steps) + 4)}
+	steps, low, high := present.Waterfall(causes, s.UnexplainedMS, present.ShiftRest(s))
+	c := &chart{Title: fmt.Sprintf("Where %+.2f ms went", steps[len(steps)-1].To), Width: chartWidth, Height: float64(plotTop + rowHeight*len(steps) + 4)}
 	x := scale(low, high, barsLeft, barsRight)
 	c.write("title", barsLeft, 12, c.Title)
 	for i, step := range steps {
 		class, top := "worse", float64(plotTop+rowHeight*i)
-		if i == len(causes) {
+		if i >= len(causes) {
 			class = "rest"
 		} else if step.MS < 0 {
 			class = "better"

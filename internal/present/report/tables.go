@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/internal/present"
 )
 
 // table is a heading row and rows, which each format lays out its own way.
@@ -76,12 +76,13 @@ func figureTable(s api.SeriesVerdict) table {
 
 func causeTable(s api.SeriesVerdict) table {
 	whole := s.Zones[0]
-	t := table{Title: fmt.Sprintf("%s: where %+.2f ms went", s.Series.Name, whole.AddedMS), Head: []string{"cause", "ms"}}
-	for _, cause := range whole.Causes {
-		t.Rows = append(t.Rows, []string{api.CauseLabel(cause), fmt.Sprintf("%+.2f", cause.MS)})
+	if len(whole.Causes) == 0 {
+		return table{}
 	}
-	if len(t.Rows) > 0 {
-		t.Rows = append(t.Rows, []string{"unexplained", fmt.Sprintf("%+.2f", whole.UnexplainedMS)})
+	steps, _, _ := present.Waterfall(whole.Causes, whole.UnexplainedMS, present.Waiting(whole.WaitingMS))
+	t := table{Title: fmt.Sprintf("%s: where %+.2f ms went", s.Series.Name, steps[len(steps)-1].To), Head: []string{"cause", "ms"}}
+	for _, step := range steps {
+		t.Rows = append(t.Rows, []string{api.CauseLabel(step.Cause), fmt.Sprintf("%+.2f", step.MS)})
 	}
 	return t
 }
@@ -92,11 +93,7 @@ func zoneTable(s api.SeriesVerdict) table {
 		if zone.Zone == "" || len(zone.Figures) == 0 {
 			continue
 		}
-		top := "-"
-		if i := slices.IndexFunc(zone.Causes, func(c analysis.Cause) bool { return c.MS*zone.AddedMS > 0 }); i >= 0 {
-			top = fmt.Sprintf("%s %+.2f ms", api.CauseLabel(zone.Causes[i]), zone.Causes[i].MS)
-		}
-		t.Rows = append(t.Rows, []string{zone.Zone, zone.Figures[0].Change(), cmp.Or(zone.Bound, "-"), top})
+		t.Rows = append(t.Rows, []string{zone.Zone, zone.Figures[0].Change(), cmp.Or(zone.Bound, "-"), cmp.Or(zone.LargestCause(), "-")})
 	}
 	return t
 }

@@ -94,12 +94,9 @@ func arrangeSeries(r Request, part api.SeriesVerdict) seriesData {
 	chosen := max(0, slices.IndexFunc(part.Zones, func(z api.ZoneComparison) bool { return z.Zone == r.Query.Get("zone") }))
 	for i, zone := range part.Zones {
 		link := r.with("zone", zone.Zone, "open", part.Series.ID) + "#series-" + part.Series.ID
-		row := zoneRow{Zone: zone.Zone, Link: link, Chosen: i == chosen}
+		row := zoneRow{Zone: zone.Zone, Link: link, Cause: zone.LargestCause(), Chosen: i == chosen}
 		if at := slices.IndexFunc(zone.Figures, func(f model.Figure) bool { return f.Metric == telemetry.FrameStat }); at >= 0 {
 			row.Figure = zone.Figures[at]
-		}
-		if len(zone.Causes) > 0 {
-			row.Cause = zone.Causes[0].Name
 		}
 		if row.Chosen {
 			data.Chosen = &part.Zones[i]

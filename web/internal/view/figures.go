@@ -6,6 +6,7 @@ import (
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present"
 )
 
@@ -36,15 +37,15 @@ type WaterfallStep struct {
 	Bar Bar
 }
 
-// Waterfall shows how causes and an unexplained rest add up.
+// Waterfall shows how causes and the rests after them add up.
 type Waterfall struct {
-	Steps       []WaterfallStep
-	Rest, Total WaterfallStep
+	Steps, Rests []WaterfallStep
+	Total        WaterfallStep
 }
 
-// NewWaterfall starts each cause's bar where the one before it ended.
-func NewWaterfall(causes []analysis.Cause, unexplainedMS float64) Waterfall {
-	steps, low, high := present.Waterfall(causes, unexplainedMS)
+// NewWaterfall starts each bar where the one before it ended.
+func NewWaterfall(causes []analysis.Cause, unexplainedMS float64, rests ...analysis.Cause) Waterfall {
+	steps, low, high := present.Waterfall(causes, unexplainedMS, rests...)
 	var w Waterfall
 	for _, step := range steps[:len(causes)] {
 		class := "c5"
@@ -53,9 +54,18 @@ func NewWaterfall(causes []analysis.Cause, unexplainedMS float64) Waterfall {
 		}
 		w.Steps = append(w.Steps, WaterfallStep{step.Cause, NewBar(step.From, step.To, low, high, class)})
 	}
-	rest := steps[len(causes)]
-	w.Rest = WaterfallStep{rest.Cause, NewBar(rest.From, rest.To, low, high, "c7")}
-	w.Total = WaterfallStep{analysis.Cause{MS: rest.To}, NewBar(0, rest.To, low, high, "c0")}
+	for _, rest := range steps[len(causes):] {
+		w.Rests = append(w.Rests, WaterfallStep{rest.Cause, NewBar(rest.From, rest.To, low, high, "c7")})
+	}
+	total := steps[len(steps)-1].To
+	w.Total = WaterfallStep{analysis.Cause{MS: total}, NewBar(0, total, low, high, "c0")}
+	return w
+}
+
+// ShiftWaterfall names its total, which need not be the frame's change.
+func ShiftWaterfall(s model.Shift) Waterfall {
+	w := NewWaterfall(s.Causes, s.UnexplainedMS, present.ShiftRest(s))
+	w.Total.Name = present.ShiftTotal(s)
 	return w
 }
 

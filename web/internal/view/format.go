@@ -14,6 +14,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/internal/present"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -25,6 +26,7 @@ func functions() template.FuncMap {
 		"num": plaintext.Number, "signed": signed, "change": change, "count": plaintext.Thousands, "counted": counted, "clock": clock, "bytes": byteSize,
 		"link": Link, "tone": tone, "bound": analysis.BoundLabel, "over": overBudget, "worse": worse,
 		"causeNote": plaintext.CauseNote, "histogram": NewHistogram, "waterfall": NewWaterfall, "join": strings.Join, "triagedApart": triagedApart, "has": slices.Contains[[]string],
+		"waiting": present.Waiting, "shiftWaterfall": ShiftWaterfall,
 		"sub":    func(a, b float64) float64 { return a - b },
 		"mul":    func(a, b float64) float64 { return a * b },
 		"budget": func(fps float64) float64 { return 1000 / fps },

@@ -41,7 +41,7 @@ func TestFormats(t *testing.T) {
 
 func TestWaterfallBarsFollowOneAnother(t *testing.T) {
 	w := NewWaterfall([]analysis.Cause{{MS: 6}, {MS: 4}, {MS: -3}}, 1)
-	got := []Bar{w.Steps[0].Bar, w.Steps[1].Bar, w.Steps[2].Bar, w.Rest.Bar, w.Total.Bar}
+	got := []Bar{w.Steps[0].Bar, w.Steps[1].Bar, w.Steps[2].Bar, w.Rests[0].Bar, w.Total.Bar}
 	want := []Bar{{"0.00%", "60.00%", "c5"}, {"60.00%", "40.00%", "c5"}, {"70.00%", "30.00%", "c2"}, {"70.00%", "10.00%", "c7"}, {"0.00%", "80.00%", "c0"}}
 	if !slices.Equal(got, want) || w.Total.MS != 8 {
 		t.Errorf("bars = %v, total %v; want %v, total 8", got, w.Total.MS, want)
