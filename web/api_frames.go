@@ -33,7 +33,7 @@ func (s *server) frameRoutes() []route {
 			return s.Query.Events(ctx, param(ctx, "id"), filter)
 		}),
 		get("/runs/:id/agents", "The 500 agents that changed tier most often", byID(s.Query.Agents)),
-		get("/runs/:id/agents/:entity", "One agent's tier history", func(ctx context.Context, _ none) ([]api.TierStay, error) {
+		get("/runs/:id/agents/:entity", "The tier history of an entity number, in each system that uses it", func(ctx context.Context, _ none) ([]api.TierStay, error) {
 			return s.Query.TierHistory(ctx, param(ctx, "id"), param(ctx, "entity"))
 		}),
 		get("/timelines", "The timelines of many runs over a range of wall-clock time", s.Query.Timelines),

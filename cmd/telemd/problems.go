@@ -11,6 +11,7 @@ import (
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/telemetry"
 )
 
 type problemsCmd struct {
@@ -128,5 +129,9 @@ func clientRow(c api.MatchClient) []string {
 	for _, f := range c.Findings {
 		findings = append(findings, f.Rule+" "+f.ID)
 	}
-	return []string{c.Run, c.Machine, c.Device, c.Zone, fmt.Sprintf("%d (%.1f ms)", c.Frame, c.FrameMS), strings.Join(findings, ", ")}
+	slowest := fmt.Sprintf("%d (%.1f ms)", c.Frame, c.FrameMS)
+	if c.Phase != telemetry.PhasePlay {
+		slowest = "not in play (" + c.Phase + ")"
+	}
+	return []string{c.Run, c.Machine, c.Device, c.Zone, slowest, strings.Join(findings, ", ")}
 }

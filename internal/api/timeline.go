@@ -36,6 +36,8 @@ type Timeline struct {
 	// TimeMS ascends. It and Frame give each point's slowest frame.
 	TimeMS []float64 `json:"time_ms"`
 	Frame  []uint64  `json:"frame"`
+	// SlowestFrame is the stretch's slowest frame of play or, if it has no play, of any phase.
+	SlowestFrame *uint64 `json:"slowest_frame,omitempty"`
 	// Series starts with frame_ms; the rest are in order of name.
 	Series []StatSeries `json:"series"`
 	Spans  []Span       `json:"spans"`
@@ -107,6 +109,8 @@ type Frame struct {
 	// Causes come largest first, and then the savings, which are negative.
 	Causes        []analysis.Cause `json:"causes"`
 	UnexplainedMS float64          `json:"unexplained_ms"`
+	// WaitingMS takes their sum to FrameMS less NormalMS, as in analysis.Explanation.
+	WaitingMS float64 `json:"waiting_ms,omitempty"`
 	// Stats are those present in the frame, in order of name.
 	Stats  []FrameStat       `json:"stats"`
 	Events []telemetry.Event `json:"events"`

@@ -63,10 +63,12 @@ type MatchClient struct {
 	Run     string `json:"run"`
 	Device  string `json:"device"`
 	Machine string `json:"machine"`
-	// Frame is the client's slowest frame in that time, FrameMS its length, and Zone where it was.
+	// Frame is the client's slowest frame of play in that time, FrameMS its length, and Zone where it was.
 	Frame   uint64  `json:"frame"`
 	FrameMS float64 `json:"frame_ms"`
 	Zone    string  `json:"zone"`
+	// Phase is play, unless the client played no frame in that time.
+	Phase string `json:"phase"`
 	// Findings are the client's own that overlap the server's.
 	Findings []model.Finding `json:"findings"`
 }

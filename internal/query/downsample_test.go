@@ -148,3 +148,15 @@ func TestTierStays(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTwoSystemsThatShareAnIDStayApart(t *testing.T) {
+	change := func(ms float64, system, to string) api.Event {
+		return api.Event{TimeMS: ms, Event: telemetry.Event{Kind: "tier", Name: system, Attrs: map[string]string{"to": to}}}
+	}
+	death := api.Event{TimeMS: 300, Event: telemetry.Event{Kind: "death", Name: "fish"}}
+	got := tierStays([]api.Event{change(100, "enemy", "low"), change(200, "fish", "full"), death}, 0, 0, 900)
+	want := []api.TierStay{{System: "enemy", Tier: "low", StartMS: 100, EndMS: 900}, {System: "fish", Tier: "full", StartMS: 200, EndMS: 300}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,8 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
@@ -53,45 +56,56 @@ func (s *Service) Agents(ctx context.Context, run string) ([]model.Agent, error)
 	return s.Store.Agents(ctx, run, mostAgents)
 }
 
-// TierHistory lists the tiers that one agent went through, oldest first.
+// TierHistory lists all the tiers that the agents with an entity number went
+// through, oldest first. Each system has its own numbers, and so its own history.
 func (s *Service) TierHistory(ctx context.Context, run, entity string) ([]api.TierStay, error) {
 	id, err := strconv.ParseUint(entity, 10, 64)
 	if err != nil || id == 0 {
 		return nil, model.Invalid("%.40q is not an agent; give the entity number from its tier events", entity)
 	}
 	kinds := []string{telemetry.EventTier, telemetry.EventSpawn, telemetry.EventDespawn, telemetry.EventDeath}
-	events, t, err := s.placedEvents(ctx, run, model.EventFilter{Entity: id, Kind: kinds, Limit: mostEvents})
+	events, t, err := s.placedEvents(ctx, run, model.EventFilter{Entity: id, Kind: kinds})
 	if err != nil || len(events) == 0 {
 		return []api.TierStay{}, err
 	}
 	return tierStays(events, t.Frame[0], t.TimeMS[0], frameEndMS(t, len(t.Frame)-1)), nil
 }
 
-// tierStays turns an agent's events into stays. The first change of a life
-// says, by its from, where the agent had been since its spawn or the run's start.
+// tierStays turns an entity's events into stays, a system at a time.
 func tierStays(events []api.Event, firstFrame uint64, startMS, endMS float64) []api.TierStay {
-	stays := []api.TierStay{}
-	current := map[string]int{}
-	born := api.TierStay{FirstFrame: firstFrame, StartMS: startMS}
+	stays, seen := []api.TierStay{}, map[string]bool{}
 	for _, event := range events {
-		if event.Kind != telemetry.EventTier {
-			for _, i := range current {
-				stays[i].EndMS = event.TimeMS
-			}
-			clear(current)
-			born = api.TierStay{FirstFrame: event.Frame, StartMS: event.TimeMS}
+		if key := strings.ToLower(event.Name); event.Kind == telemetry.EventTier && !seen[key] {
+			seen[key] = true
+			stays = append(stays, systemStays(events, api.TierStay{System: event.Name, FirstFrame: firstFrame, StartMS: startMS}, endMS)...)
+		}
+	}
+	slices.SortStableFunc(stays, func(a, b api.TierStay) int { return cmp.Compare(a.StartMS, b.StartMS) })
+	return stays
+}
+
+// systemStays follows the agent of born's system. The first change of a life says,
+// by its from, where the agent had been since its spawn or the run's start.
+func systemStays(events []api.Event, born api.TierStay, endMS float64) (stays []api.TierStay) {
+	alive := false
+	for _, event := range events {
+		isChange := event.Kind == telemetry.EventTier
+		// A spawn or a death that names no system may be any's.
+		if !strings.EqualFold(event.Name, born.System) && (isChange || event.Name != "") {
 			continue
 		}
-		if i, ok := current[event.Name]; ok {
-			stays[i].EndMS = event.TimeMS
-		} else if from := event.Attrs["from"]; from != "" && event.TimeMS > born.StartMS {
-			stays = append(stays, api.TierStay{System: event.Name, Tier: from, FirstFrame: born.FirstFrame, StartMS: born.StartMS, EndMS: event.TimeMS})
+		if alive {
+			stays[len(stays)-1].EndMS = event.TimeMS
+		} else if from := event.Attrs["from"]; isChange && from != "" && event.TimeMS > born.StartMS {
+			stays = append(stays, api.TierStay{System: born.System, Tier: from, FirstFrame: born.FirstFrame, StartMS: born.StartMS, EndMS: event.TimeMS})
 		}
-		current[event.Name] = len(stays)
-		stays = append(stays, api.TierStay{
-			System: event.Name, Tier: event.Attrs["to"], Reason: event.Attrs["reason"], State: event.Attrs["state"],
-			FirstFrame: event.Frame, StartMS: event.TimeMS, EndMS: endMS,
-		})
+		alive, born.FirstFrame, born.StartMS = isChange, event.Frame, event.TimeMS
+		if isChange {
+			stays = append(stays, api.TierStay{
+				System: born.System, Tier: event.Attrs["to"], Reason: event.Attrs["reason"], State: event.Attrs["state"],
+				FirstFrame: event.Frame, StartMS: event.TimeMS, EndMS: endMS,
+			})
+		}
 	}
 	return stays
 }

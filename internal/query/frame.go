@@ -36,26 +36,13 @@ func (s *Service) TellingFrame(ctx context.Context, run string, unixMS float64) 
 	if err != nil {
 		return api.Frame{}, err
 	}
-	var spans []analysis.Span
+	from, to := 0, len(frames.Frame)
 	if unixMS > 0 {
 		at := unixMS - float64(record.Run.Started.UnixMilli())
-		from, to := window(&frames.Timeline, api.TimelineRequest{FromMS: at - aboutMS, ToMS: max(at, 0) + aboutMS})
+		from, to = window(&frames.Timeline, api.TimelineRequest{FromMS: at - aboutMS, ToMS: max(at, 0) + aboutMS})
 		from = min(from, len(frames.Frame)-1)
-		spans = []analysis.Span{{From: from, To: max(to, from+1)}}
-	} else {
-		spans = slices.DeleteFunc(slices.Clone(frames.Spans), func(s analysis.Span) bool { return s.Phase != telemetry.PhasePlay })
 	}
-	if len(spans) == 0 {
-		spans = frames.Spans
-	}
-	slowest := spans[0].From
-	for _, span := range spans {
-		for i := span.From; i < span.To; i++ {
-			if frames.FrameMS[i] > frames.FrameMS[slowest] {
-				slowest = i
-			}
-		}
-	}
+	slowest, _ := model.SlowestFrame(&frames.Timeline, from, max(to, from+1))
 	return s.frameAt(ctx, record, frames, slowest)
 }
 
@@ -146,6 +133,6 @@ func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord,
 	slices.SortFunc(frame.Stats, func(a, b api.FrameStat) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
 	x := analysis.ExplainFrame(usual, this, earlier)
 	frame.Bound, frame.BoundText = x.Bound, x.BoundText()
-	frame.Causes, frame.UnexplainedMS = append(x.Causes, x.Savings...), x.UnexplainedMS
+	frame.Causes, frame.UnexplainedMS, frame.WaitingMS = append(x.Causes, x.Savings...), x.UnexplainedMS, x.WaitingMS
 	return err
 }

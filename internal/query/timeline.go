@@ -60,6 +60,9 @@ func (s *Service) timeline(ctx context.Context, record store.RunRecord, req api.
 	for i, p := range points {
 		out.TimeMS[i], out.Frame[i] = t.TimeMS[p.slowest], t.Frame[p.slowest]
 	}
+	if slowest, found := model.SlowestFrame(t, from, to); found {
+		out.SlowestFrame = new(t.Frame[slowest])
+	}
 	out.Spans, out.Gaps = spansWithin(t, from, to)
 	add := func(stat telemetry.Stat) {
 		out.Series = append(out.Series, keepFigures(reduceStat(stat.Info(), stat.Values, from, points), req.Figure))

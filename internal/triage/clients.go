@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
@@ -17,7 +18,7 @@ import (
 const slack = time.Second
 
 // Clients says what each client of a match was showing during a finding on its
-// server, the slowest first. It is empty for the findings of any other run.
+// server, the slowest in play first. It is empty for the findings of any other run.
 func (s *Service) Clients(ctx context.Context, findingID string) ([]api.MatchClient, error) {
 	findings, err := s.findings(ctx, findingID)
 	if err != nil {
@@ -43,13 +44,19 @@ func (s *Service) Clients(ctx context.Context, findingID string) ([]api.MatchCli
 		if worst, played := slowest(t, onItsClock(from), onItsClock(to)); played {
 			clients = append(clients, api.MatchClient{
 				Run: id, Device: run.Device, Machine: run.Machine,
-				Frame: t.Frame[worst], FrameMS: float64(t.FrameMS[worst]), Zone: t.SpanAt(worst).Zone,
+				Frame: t.Frame[worst], FrameMS: float64(t.FrameMS[worst]), Zone: t.SpanAt(worst).Zone, Phase: t.SpanAt(worst).Phase,
 				Findings: slices.DeleteFunc(slices.Clone(theirs), func(f model.Finding) bool { return f.Run != id }),
 			})
 		}
 	})
+	playedMS := func(c api.MatchClient) float64 {
+		if c.Phase != telemetry.PhasePlay {
+			return 0
+		}
+		return c.FrameMS
+	}
 	slices.SortFunc(clients, func(a, b api.MatchClient) int {
-		return cmp.Or(cmp.Compare(b.FrameMS, a.FrameMS), cmp.Compare(a.Run, b.Run))
+		return cmp.Or(cmp.Compare(playedMS(b), playedMS(a)), cmp.Compare(a.Run, b.Run))
 	})
 	return clients, err
 }
@@ -70,12 +77,8 @@ func (s *Service) clientRuns(ctx context.Context, f model.Finding, from, to time
 	return byID, err
 }
 
-// slowest returns the index of the longest frame that overlaps a stretch of the run's clock.
+// slowest picks among the frames that overlap a stretch of the run's clock.
 func slowest(t *analysis.Timeline, fromMS, toMS float64) (index int, found bool) {
-	for i, start := range t.TimeMS {
-		if start <= toMS && start+float64(t.FrameMS[i]) >= fromMS && (!found || t.FrameMS[i] > t.FrameMS[index]) {
-			index, found = i, true
-		}
-	}
-	return index, found
+	from := sort.Search(len(t.Frame), func(i int) bool { return t.TimeMS[i]+float64(t.FrameMS[i]) >= fromMS })
+	return model.SlowestFrame(t, from, sort.Search(len(t.Frame), func(i int) bool { return t.TimeMS[i] > toMS }))
 }

@@ -286,3 +286,24 @@ func TestServersFindingLinksToItsClients(t *testing.T) {
 	_, err = s.Clients(t.Context(), "f-typo")
 	wantRefusal(t, err, http.StatusNotFound, "no finding")
 }
+
+func TestAClientsLoadingFramesAreNotItsWorst(t *testing.T) {
+	s := triagetest.New(t)
+	server := s.Play(telemetry.Run{Role: "server", Match: "friday"})
+	join := func(events ...telemetry.Event) {
+		run := s.Play(telemetry.Run{Match: "friday", Started: server.Started})
+		batch := &telemetry.Batch{Run: run, Phase: telemetry.PhaseLoading, FrameMS: []float32{900, 20, 30}, Events: events}
+		s.Must(s.Store.NewBatchWriter().Write(t.Context(), []store.Arrival{{Batch: batch, RunArrived: s.Now}}))
+	}
+	join()
+	join(telemetry.Event{Frame: 1, Kind: telemetry.EventPhase, Name: telemetry.PhasePlay})
+	clients, err := s.Clients(t.Context(), s.Find(server, analysis.Finding{StartMS: 500, EndMS: 600}).ID)
+	s.Must(err)
+	var got []string
+	for _, c := range clients {
+		got = append(got, fmt.Sprint(c.Phase, c.FrameMS))
+	}
+	if want := []string{"play30", "loading900"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
@@ -12,15 +14,25 @@ import (
 	"github.com/telemd/telemd/web/internal/view"
 )
 
-// mostStays bounds the rows of an agent that flaps for an hour.
-const mostStays = 1_000
+// staysShown is a page of the stays of an agent that flaps for an hour.
+const staysShown = 1_000
 
-// agentData is the tier history of one agent of a run.
+// agentData is the tier history of an entity number in each system that uses it.
 type agentData struct {
 	MostChanged []model.Agent
 	Entity      string
-	Stays       []agentStay
-	Keys        []tierKey
+	Histories   []agentHistory
+	stays       []api.TierStay
+}
+
+// agentHistory is a page of one agent's stays: those from First to Last of Total, counted from 1.
+type agentHistory struct {
+	System             string
+	Stays              []agentStay
+	Keys               []tierKey
+	First, Last, Total int
+	// Earlier and Later lead to the other pages.
+	Earlier, Later string
 }
 
 type agentStay struct {
@@ -47,32 +59,47 @@ func (a *agentData) read(ctx context.Context, service *query.Service, run, asked
 	if a.Entity == "" {
 		return nil
 	}
-	stays, err := service.TierHistory(ctx, run, a.Entity)
-	for _, stay := range stays[:min(len(stays), mostStays)] {
-		a.Stays = append(a.Stays, agentStay{TierStay: stay})
-	}
+	a.stays, err = service.TierHistory(ctx, run, a.Entity)
 	_, err = userError(err)
 	return err
 }
 
-// arrange gives each stay its bar, in the colour that its tier has on the timeline.
-func (a *agentData) arrange(run model.Run) {
-	endMS := run.DurationS * 1000
-	for _, stay := range a.Stays {
-		endMS = max(endMS, stay.EndMS)
+// arrange gives each system its page of stays, after the first skip of them.
+func (a *agentData) arrange(r Request, run model.Run, skip int) {
+	bySystem := map[string][]api.TierStay{}
+	for _, stay := range a.stays {
+		bySystem[stay.System] = append(bySystem[stay.System], stay)
 	}
-	ranked := slices.SortedStableFunc(slices.Values(a.Stays), func(x, y agentStay) int {
-		return cmp.Compare(query.TierRank(run, x.System, x.Tier), query.TierRank(run, y.System, y.Tier))
+	from := func(stay int) string { return r.with("agent", a.Entity, "stay", strconv.Itoa(stay)) + "#agents" }
+	for _, system := range slices.Sorted(maps.Keys(bySystem)) {
+		stays := bySystem[system]
+		first := min(skip, (len(stays)-1)/staysShown*staysShown)
+		h := agentHistory{System: system, First: first + 1, Last: min(first+staysShown, len(stays)), Total: len(stays)}
+		if first > 0 {
+			h.Earlier = from(max(0, first-staysShown))
+		}
+		if h.Last < h.Total {
+			h.Later = from(h.Last)
+		}
+		h.draw(run, stays[first:h.Last], max(run.DurationS*1000, stays[len(stays)-1].EndMS))
+		a.Histories = append(a.Histories, h)
+	}
+}
+
+// draw gives each stay its bar, in the colour that its tier has on the timeline.
+func (h *agentHistory) draw(run model.Run, stays []api.TierStay, endMS float64) {
+	ranked := slices.SortedStableFunc(slices.Values(stays), func(x, y api.TierStay) int {
+		return cmp.Compare(query.TierRank(run, h.System, x.Tier), query.TierRank(run, h.System, y.Tier))
 	})
 	classes, next := map[string]string{}, 0
 	for _, stay := range ranked {
 		if classes[stay.Tier] == "" {
-			next = max(next, query.TierRank(run, stay.System, stay.Tier))
+			next = max(next, query.TierRank(run, h.System, stay.Tier))
 			classes[stay.Tier], next = fmt.Sprint("c", next%view.SeriesColours), next+1
-			a.Keys = append(a.Keys, tierKey{stay.Tier, classes[stay.Tier]})
+			h.Keys = append(h.Keys, tierKey{stay.Tier, classes[stay.Tier]})
 		}
 	}
-	for i, stay := range a.Stays {
-		a.Stays[i].Bar = view.NewBar(stay.StartMS, stay.EndMS, 0, endMS, classes[stay.Tier])
+	for _, stay := range stays {
+		h.Stays = append(h.Stays, agentStay{stay, view.NewBar(stay.StartMS, stay.EndMS, 0, endMS, classes[stay.Tier])})
 	}
 }

@@ -26,6 +26,8 @@ type runRequest struct {
 	ToMS   float64  `json:"to_ms"`
 	Stat   []string `json:"stat"`
 	Agent  string   `json:"agent"`
+	// Stay is how many of the agent's stays to pass over.
+	Stay int `json:"stay"`
 }
 
 // timelineData is what run.js starts from.
@@ -81,7 +83,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	if analysis.IsDeckClient(data.Run.Run) {
 		data.Deck = new(data.Summary.DeckVerdict())
 	}
-	data.Agents.arrange(data.Run)
+	data.Agents.arrange(r, data.Run, request.Stay)
 	data.arrangeTimeline(request)
 	page := view.Page{
 		Template: "run", Title: strings.TrimSpace(data.Run.Game + " " + data.Run.Build + " " + data.Run.Device), Section: "/runs",
@@ -150,7 +152,7 @@ func (d *runData) HasPositions() bool {
 
 // Query is a start for exploring the run in SQL. A run's id needs no escaping.
 func (d *runData) Query() string {
-	return fmt.Sprintf("SELECT frame, zone, phase, frame_ms\nFROM frames\nWHERE run_id = '%s'\nORDER BY frame_ms DESC\nLIMIT 20", d.Run.ID)
+	return fmt.Sprintf("SELECT frame, zone, phase, frame_ms\nFROM frames\nWHERE run_id = '%s' AND phase = 'play'\nORDER BY frame_ms DESC\nLIMIT 20", d.Run.ID)
 }
 
 type fact struct{ Name, Value string }

@@ -31,6 +31,8 @@ export interface Finding {
 export interface StatSeries {
   name: string;
   unit?: string;
+  better?: string;
+  min?: Samples;
   max: Samples;
   slowest: Samples;
 }
@@ -54,6 +56,7 @@ export interface Timeline {
   exact: boolean;
   time_ms: number[];
   frame: number[];
+  slowest_frame?: number;
   series: StatSeries[];
   spans: Span[];
   gaps: FrameGap[];

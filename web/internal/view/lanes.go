@@ -28,6 +28,8 @@ type Lane struct {
 	Labels []string `json:"labels"`
 	Budget bool     `json:"budget"`
 	Added  bool     `json:"added"`
+	// Lowest says that higher is better for one of its stats.
+	Lowest bool `json:"lowest"`
 }
 
 // LaneSource is what decides a run's lanes.
@@ -48,6 +50,7 @@ func (s LaneSource) Lanes() []Lane {
 	add := func(lane Lane, stats []telemetry.StatInfo, trim int) {
 		for _, stat := range s.largest(stats) {
 			lane.Stats, lane.Labels, lane.Unit = append(lane.Stats, stat.Name), append(lane.Labels, stat.Name[min(trim, len(stat.Name)):]), stat.Unit
+			lane.Lowest = lane.Lowest || stat.Better == telemetry.BetterHigher
 		}
 		if len(stats) > SeriesColours {
 			lane.Title += ", the largest"

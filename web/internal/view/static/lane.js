@@ -12,8 +12,9 @@ import { axis, colour, drawBudget, drawOn, gutter, mount, onPick, Plot, seriesCo
  * @property {"frames" | "lines" | "stack"} kind
  * @property {string[]} stats
  * @property {string[]} labels
- * @property {boolean} budget whether the frame budget applies
- * @property {boolean} added whether the reader asked for it
+ * @property {boolean} [budget] whether the frame budget applies
+ * @property {boolean} [added] whether the reader asked for it
+ * @property {boolean} [lowest] whether it has a stat for which higher is better, whose dips are what matters
  */
 
 /**
@@ -39,6 +40,7 @@ export class Lane {
   /** @type {Set<number>} */
   #hidden = new Set();
   #chart = make("div");
+  #basis = make("span", { className: "basis muted" });
   #readouts;
   #stage;
   #plot;
@@ -54,6 +56,7 @@ export class Lane {
     this.#readouts = spec.stats.map(() => make("output", { ariaLive: "off" }));
     const unit = make("span", { className: "muted" }, spec.unit === "count" ? "" : spec.unit);
     this.header = make("header", {}, make("h3", {}, spec.title), unit, ...spec.stats.map((_, i) => this.#key(i)));
+    this.header.append(this.#basis);
     this.element = parent.appendChild(make("section", { className: "lane" }, this.header, this.#chart));
     this.#plot = mount(this.#chart, this.#options(), [[], ...spec.stats.map(() => [])]);
     if (this.#plot) onPick(this.#plot, stage.pick);
@@ -61,11 +64,16 @@ export class Lane {
 
   /** Takes in the stage's timeline. */
   load() {
-    const { series, time_ms } = this.#stage.timeline;
+    const { series, time_ms, exact } = this.#stage.timeline;
     const byName = new Map(series.map((stat) => [stat.name.toLowerCase(), stat]));
-    // Highest values fall in different frames, so only those of one frame can be stacked.
-    const figure = this.spec.kind === "stack" ? "slowest" : "max";
-    this.#values = this.spec.stats.map((name) => byName.get(name.toLowerCase())?.[figure] ?? time_ms.map(() => null));
+    const stats = this.spec.stats.map((name) => byName.get(name.toLowerCase()));
+    const figures = stats.map((stat) => {
+      // Highest values fall in different frames, so only those of one frame can be stacked.
+      if (this.spec.kind !== "lines") return "slowest";
+      return stat?.better === "higher" ? "min" : "max";
+    });
+    this.#values = stats.map((stat, i) => stat?.[figures[i]] ?? time_ms.map(() => null));
+    this.#basis.textContent = exact ? "" : basisOf(figures, this.spec.labels);
     const drawn = this.spec.kind === "stack" ? stacked(this.#values, this.#hidden) : this.#values;
     this.#plot?.setData([time_ms, ...drawn]);
   }
@@ -180,6 +188,35 @@ export class Lane {
     });
     if (this.spec.kind === "frames") high = Math.max(high, timeline.budget_ms * 1.1);
     return [low * 1.08, high * 1.08 || 1];
+  }
+}
+
+/**
+ * Says what a lane's values are, when a point stands for a slice of time.
+ * @param {string[]} figures
+ * @param {string[]} labels
+ */
+function basisOf(figures, labels) {
+  if (figures.includes("slowest")) return "in each slice's slowest frame";
+  if (!figures.includes("max")) return "lowest in each slice";
+  const lowest = labels.filter((_, i) => figures[i] === "min");
+  return `highest in each slice${lowest.length > 0 ? `; lowest for ${lowest.join(", ")}` : ""}`;
+}
+
+/**
+ * Ends each stretch of frames with a point for its last frame's end, and breaks the lines at gaps.
+ * @param {Stage} stage
+ */
+export function closeStretches({ timeline, to }) {
+  const ends = [...timeline.gaps.map((gap) => gap.start_ms), timeline.spans.at(-1)?.end_ms ?? 0];
+  for (const end of ends.reverse()) {
+    const last = timeline.time_ms.findLastIndex((ms) => ms < end);
+    if (last < 0 || end > to) continue;
+    timeline.time_ms.splice(last + 1, 0, end, end);
+    timeline.frame.splice(last + 1, 0, timeline.frame[last], timeline.frame[last]);
+    for (const values of timeline.series.flatMap((stat) => [stat.max, stat.slowest, stat.min ?? []])) {
+      values.splice(last + 1, 0, values[last], null);
+    }
   }
 }
 

@@ -1,9 +1,9 @@
 // A run's page: the timeline's range, its selected frame, and their keys.
-/** @import { Finding, Run, Timeline } from "../api.d.ts" */
+/** @import { Finding, Run } from "../api.d.ts" */
 /** @import { LaneSpec, Stage } from "./lane.js" */
 import { find, findAll, isTyping, make, showError, updateAddress } from "./dom.js";
 import { clock, number } from "./format.js";
-import { Lane } from "./lane.js";
+import { closeStretches, Lane } from "./lane.js";
 import { gutter } from "./plot.js";
 import { latestOnly, request, swapIn } from "./request.js";
 import { drawFindings, drawZones } from "./ribbon.js";
@@ -54,28 +54,12 @@ function draw() {
   drawFindings(find("#marks", HTMLElement), page.findings, stage);
 }
 
-/**
- * Ends each stretch of frames with a point for its last frame's end, and breaks the lines at gaps.
- * @param {Timeline} timeline
- */
-function closeStretches(timeline) {
-  const ends = [...timeline.gaps.map((gap) => gap.start_ms), timeline.spans.at(-1)?.end_ms ?? 0];
-  for (const end of ends.reverse()) {
-    const last = timeline.time_ms.findLastIndex((ms) => ms < end);
-    if (last < 0 || end > stage.to) continue;
-    timeline.time_ms.splice(last + 1, 0, end, end);
-    timeline.frame.splice(last + 1, 0, timeline.frame[last], timeline.frame[last]);
-    for (const values of timeline.series.flatMap((stat) => [stat.max, stat.slowest])) {
-      values.splice(last + 1, 0, values[last], null);
-    }
-  }
-}
-
 const nextLoad = latestOnly();
 async function load() {
   const signal = nextLoad();
   const points = Math.max(100, root.clientWidth - gutter.left - gutter.right);
   const query = new URLSearchParams(`points=${points}&figure=max&figure=slowest`);
+  if (lanes.some((lane) => lane.spec.lowest)) query.append("figure", "min");
   if (!isWhole) {
     query.set("from_ms", String(stage.from));
     query.set("to_ms", String(stage.to));
@@ -90,7 +74,7 @@ async function load() {
   }
   lengthMS = Math.max(lengthMS, stage.timeline.spans.at(-1)?.end_ms ?? 0);
   if (isWhole) stage.to = lengthMS;
-  closeStretches(stage.timeline);
+  closeStretches(stage);
   for (const lane of lanes) lane.load();
   draw();
   hover(null);
@@ -173,11 +157,6 @@ async function select(frame) {
   hover(null);
 }
 
-function selectSlowest() {
-  const values = stage.timeline.series[0]?.max.map((ms) => ms ?? 0) ?? [];
-  stage.pick(values.indexOf(Math.max(...values)));
-}
-
 /** @type {Record<string, () => void>} */
 const actions = {
   w: () => scale(0.5),
@@ -186,7 +165,7 @@ const actions = {
   d: () => pan(0.25),
   0: () => zoom(0, lengthMS),
   f: () => stage.selected && zoom(stage.selected.start - 600, stage.selected.end + 600),
-  m: selectSlowest,
+  m: () => select(stage.timeline.slowest_frame),
   ArrowLeft: () => select(inspector().dataset.previous),
   ArrowRight: () => select(inspector().dataset.next),
 };
@@ -221,7 +200,8 @@ picker.addEventListener("change", () => {
   const option = findAll("#stat-names option").find((each) => each.textContent?.toLowerCase() === name.toLowerCase());
   if (!option) return showError(name && `This run has no stat named ${name}.`);
   const unit = option.dataset.unit ?? "";
-  const lane = addLane({ title: name, unit, kind: "lines", stats: [name], labels: [""], budget: false, added: true });
+  const lowest = option.dataset.better === "higher";
+  const lane = addLane({ title: name, unit, kind: "lines", stats: [name], labels: [""], added: true, lowest });
   lanes[0].element.after(lane.element);
   lanes.push(lane);
   picker.value = "";
