@@ -41,6 +41,9 @@ func (c *sqlCmd) Run(e *env, daemon *client.Client) error {
 	if err != nil {
 		return err
 	}
+	if result.Totals != nil {
+		result.Rows = append(result.Rows, result.Totals)
+	}
 	header, rows := make([]string, len(result.Columns)), make([][]string, len(result.Rows))
 	for i, column := range result.Columns {
 		header[i] = column.Name

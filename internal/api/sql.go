@@ -9,8 +9,11 @@ type SQLRequest struct {
 	Format string `json:"format,omitempty"`
 }
 
-// SQLResult is a query's rows. Times are RFC 3339 text, and NaN is null.
+// SQLResult is a query's rows. Times are RFC 3339 text, dates
+// are as in 2026-03-02, NaN is null, and infinities are "inf" and "-inf".
 type SQLResult struct {
 	Columns []model.SQLColumn `json:"columns"`
 	Rows    [][]any           `json:"rows"`
+	// Totals is the row that WITH TOTALS asks for. Other formats give it as their last row.
+	Totals []any `json:"totals,omitempty"`
 }

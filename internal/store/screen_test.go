@@ -17,6 +17,7 @@ type ignoredRows struct{}
 
 func (ignoredRows) Begin([]model.SQLColumn, []reflect.Type) error { return nil }
 func (ignoredRows) Row([]any) error                               { return nil }
+func (ignoredRows) Totals([]any) error                            { return nil }
 
 func TestSQLWithoutAReadersLoginStaysInside(t *testing.T) {
 	dsn := testenv.ClickHouse(t)

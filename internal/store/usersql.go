@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"reflect"
 	"regexp"
@@ -24,6 +25,8 @@ type QueryLimits struct {
 type RowWriter interface {
 	Begin(columns []model.SQLColumn, types []reflect.Type) error
 	Row(values []any) error
+	// Totals follows the last row of a query WITH TOTALS.
+	Totals(values []any) error
 }
 
 // ownLimit finds a SETTINGS clause that would replace a configured limit. One
@@ -77,24 +80,34 @@ func (s *Store) Query(ctx context.Context, query string, limits QueryLimits, out
 	if err := out.Begin(columns, types); err != nil {
 		return err
 	}
-	for count := 1; rows.Next(); count++ {
-		if count > limits.Rows {
-			return tooManyRows(limits)
-		}
+	pass := func(scan func(...any) error, write func([]any) error) error {
 		for _, target := range targets {
 			reflect.ValueOf(target).Elem().SetZero()
 		}
-		if err := rows.Scan(targets...); err != nil {
+		switch err := scan(targets...); {
+		case errors.Is(err, sql.ErrNoRows):
+			// The query has no totals.
+			return nil
+		case err != nil:
 			return model.Invalid("cannot read the result (%v); wrap that column in toString()", err)
 		}
 		for i, target := range targets {
 			values[i] = reflect.ValueOf(target).Elem().Interface()
 		}
-		if err := out.Row(values); err != nil {
+		return write(values)
+	}
+	for count := 1; rows.Next(); count++ {
+		if count > limits.Rows {
+			return tooManyRows(limits)
+		}
+		if err := pass(rows.Scan, out.Row); err != nil {
 			return err
 		}
 	}
-	return explainQuery(rows.Err(), limits)
+	if err := rows.Err(); err != nil {
+		return explainQuery(err, limits)
+	}
+	return pass(rows.Totals, out.Totals)
 }
 
 // ClickHouse's error codes.

@@ -12,23 +12,36 @@ import (
 // jsonWriter streams an api.SQLResult.
 type jsonWriter struct {
 	out       io.Writer
+	spellers  []speller
 	separator string
+	totals    []any
 }
 
 func (w *jsonWriter) Begin(columns []model.SQLColumn, _ []reflect.Type) error {
+	w.spellers = spellersOf(columns)
 	return writeJSON(w.out, `{"columns":`, columns, `,"rows":[`)
 }
 
 func (w *jsonWriter) Row(values []any) error {
 	for i, value := range values {
-		values[i] = plain(value)
+		values[i] = w.spellers[i].plain(value)
 	}
 	err := writeJSON(w.out, w.separator, values, "")
 	w.separator = ","
 	return err
 }
 
+func (w *jsonWriter) Totals(values []any) error {
+	for i, value := range values {
+		w.totals = append(w.totals, w.spellers[i].plain(value))
+	}
+	return nil
+}
+
 func (w *jsonWriter) Close() error {
+	if w.totals != nil {
+		return writeJSON(w.out, `],"totals":`, w.totals, "}\n")
+	}
 	_, err := io.WriteString(w.out, "]}\n")
 	return err
 }
@@ -37,11 +50,12 @@ func (w *jsonWriter) Close() error {
 type objectsWriter struct {
 	out       io.Writer
 	columns   []model.SQLColumn
+	spellers  []speller
 	separator string
 }
 
 func (w *objectsWriter) Begin(columns []model.SQLColumn, _ []reflect.Type) error {
-	w.columns, w.separator = columns, "\n{"
+	w.columns, w.spellers, w.separator = columns, spellersOf(columns), "\n{"
 	_, err := io.WriteString(w.out, "[")
 	return err
 }
@@ -51,7 +65,7 @@ func (w *objectsWriter) Row(values []any) error {
 		if err := writeJSON(w.out, w.separator, w.columns[i].Name, ":"); err != nil {
 			return err
 		}
-		if err := writeJSON(w.out, "", plain(value), ""); err != nil {
+		if err := writeJSON(w.out, "", w.spellers[i].plain(value), ""); err != nil {
 			return err
 		}
 		w.separator = ","
@@ -60,6 +74,8 @@ func (w *objectsWriter) Row(values []any) error {
 	_, err := io.WriteString(w.out, "}")
 	return err
 }
+
+func (w *objectsWriter) Totals(values []any) error { return w.Row(values) }
 
 func (w *objectsWriter) Close() error {
 	_, err := io.WriteString(w.out, "\n]\n")

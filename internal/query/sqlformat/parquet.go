@@ -92,4 +92,6 @@ func parquetValue(v reflect.Value) parquet.Value {
 	return parquet.ByteArrayValue([]byte(strings.ToValidUTF8(Text(v.Interface()), "\uFFFD")))
 }
 
+func (w *parquetWriter) Totals(values []any) error { return w.Row(values) }
+
 func (w *parquetWriter) Close() error { return w.file.Close() }

@@ -7,8 +7,11 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"regexp"
+	"strings"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -16,6 +19,7 @@ import (
 type Writer interface {
 	Begin(columns []model.SQLColumn, types []reflect.Type) error
 	Row(values []any) error
+	Totals(values []any) error
 	io.Closer
 }
 
@@ -34,30 +38,49 @@ func New(format string, out io.Writer) (Writer, string, error) {
 	return nil, "", model.Invalid("unknown format %.40q; use json, objects, csv or parquet", format)
 }
 
-// plain turns a value from the driver into one that JSON can hold.
-func plain(value any) any {
+// speller turns a column's values from the driver into ones that JSON can hold.
+type speller struct {
+	// dates says that its times are days, which have no time zone.
+	dates bool
+}
+
+func spellersOf(columns []model.SQLColumn) []speller {
+	return lists.Map(columns, func(c model.SQLColumn) speller {
+		return speller{dates: dateType.MatchString(c.Type) && !strings.Contains(c.Type, "DateTime")}
+	})
+}
+
+var dateType = regexp.MustCompile(`\bDate(32)?\b`)
+
+func (s speller) plain(value any) any {
 	switch v := value.(type) {
 	case nil, string, bool, uint64, int64, uint8:
 		return v
 	case time.Time:
+		if s.dates {
+			return v.Format(time.DateOnly)
+		}
 		return v.UTC().Format(time.RFC3339Nano)
 	}
 	switch v := reflect.ValueOf(value); {
 	case v.Kind() == reflect.Pointer && v.IsNil():
 		return nil
 	case v.Kind() == reflect.Pointer && v.Elem().Type() == reflect.TypeFor[time.Time]():
-		return plain(v.Elem().Interface())
-	case v.CanFloat():
-		if math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0) {
-			return nil
-		}
-		return value
+		return s.plain(v.Elem().Interface())
+	case !v.CanFloat():
+		return s.plainComposite(v)
+	case math.IsNaN(v.Float()):
+		return nil
+	case math.IsInf(v.Float(), 1):
+		return "inf"
+	case math.IsInf(v.Float(), -1):
+		return "-inf"
 	default:
-		return plainComposite(v)
+		return value
 	}
 }
 
-func plainComposite(v reflect.Value) any {
+func (s speller) plainComposite(v reflect.Value) any {
 	// Decimals, big integers, UUIDs and addresses all spell themselves.
 	addressable := reflect.New(v.Type())
 	addressable.Elem().Set(v)
@@ -66,17 +89,17 @@ func plainComposite(v reflect.Value) any {
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
-		return plain(v.Elem().Interface())
+		return s.plain(v.Elem().Interface())
 	case reflect.Slice, reflect.Array:
 		items := make([]any, v.Len())
 		for i := range items {
-			items[i] = plain(v.Index(i).Interface())
+			items[i] = s.plain(v.Index(i).Interface())
 		}
 		return items
 	case reflect.Map:
 		entries := make(map[string]any, v.Len())
 		for key, entry := range v.Seq2() {
-			entries[Text(key.Interface())] = plain(entry.Interface())
+			entries[s.text(key.Interface())] = s.plain(entry.Interface())
 		}
 		return entries
 	default:
@@ -85,8 +108,10 @@ func plainComposite(v reflect.Value) any {
 }
 
 // Text spells a value for a cell: nothing for null, and JSON for what is nested.
-func Text(value any) string {
-	switch v := plain(value).(type) {
+func Text(value any) string { return speller{}.text(value) }
+
+func (s speller) text(value any) string {
+	switch v := s.plain(value).(type) {
 	case nil:
 		return ""
 	case string:

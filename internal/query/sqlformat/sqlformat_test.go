@@ -83,13 +83,15 @@ func TestEachTypeInEachFormat(t *testing.T) {
 	value("toFloat32(16.7)", "16.7", "16.7", "FLOAT 16.7")
 	value("-1.5", "-1.5", "-1.5", "DOUBLE -1.5")
 	value("nan", "null", "", "DOUBLE NaN")
-	value("toNullable(-inf)", "null", "", "DOUBLE -Inf")
+	value("toNullable(-inf)", `"-inf"`, "-inf", "DOUBLE -Inf")
+	value("1 / 0", `"inf"`, "inf", "DOUBLE +Inf")
 	value("true", "true", "true", "BOOLEAN true")
 	value("CAST(NULL AS Nullable(Int32))", "null", "", "INT(64,true) <null>")
 	value("NULL", "null", "", "STRING <null>")
 	value("toNullable(7)", "7", "7", "INT(64,false) 7")
 	value("toDateTime64('2026-03-02 04:00:00.25', 3, 'Europe/Berlin')", `"2026-03-02T03:00:00.25Z"`, "2026-03-02T03:00:00.25Z", timestamp+"1772420400250000")
-	value("toNullable(toDate('2026-03-02'))", `"2026-03-02T00:00:00Z"`, "2026-03-02T00:00:00Z", timestamp+"1772409600000000")
+	value("toNullable(toDate('2026-03-02'))", `"2026-03-02"`, "2026-03-02", timestamp+"1772409600000000")
+	value("toDate32('1969-12-31')", `"1969-12-31"`, "1969-12-31", timestamp+"-86400000000")
 	value("toDecimal64('1.25', 2)", `"1.25"`, "1.25", "STRING 1.25")
 	value("toInt128('170141183460469231731687303715884105727')", `"170141183460469231731687303715884105727"`, "170141183460469231731687303715884105727", "STRING 170141183460469231731687303715884105727")
 	value("toIPv4('10.0.0.1')", `"10.0.0.1"`, "10.0.0.1", "STRING 10.0.0.1")
@@ -100,6 +102,23 @@ func TestEachTypeInEachFormat(t *testing.T) {
 	value("(1, 'a')", `[1,"a"]`, `"[1,""a""]"`, `STRING [1,"a"]`)
 	value(`'say "a,b"\n'`, `"say \"a,b\"\n"`, "\"say \"\"a,b\"\"\n\"", "STRING say \"a,b\"\n")
 	value("'=cmd()'", `"=cmd()"`, "'=cmd()", "STRING =cmd()")
+}
+
+func TestWithTotals(t *testing.T) {
+	db := storetest.Open(t)
+	for format, want := range map[string]string{
+		"json":    `"rows":[[1,3],[2,2]],"totals":[0,5]}` + "\n",
+		"objects": `{"k":2,"n":2},` + "\n" + `{"k":0,"n":5}` + "\n]\n",
+		"csv":     "k,n\n1,3\n2,2\n0,5\n",
+	} {
+		got := export(t, db, format, "SELECT 1 + number % 2 AS k, count() AS n FROM numbers(5) GROUP BY k WITH TOTALS ORDER BY k")
+		if !strings.HasSuffix(got, want) {
+			t.Errorf("as %s: got %q, want it to end in %q", format, got, want)
+		}
+	}
+	if got := export(t, db, "csv", "SELECT number AS k, count() AS n FROM numbers(0) GROUP BY k WITH TOTALS"); got != "k,n\n0,0\n" {
+		t.Errorf("with no rows: got %q", got)
+	}
 }
 
 func TestNoRowsAndManyRows(t *testing.T) {

@@ -101,11 +101,16 @@ export interface TrendChange {
   worse: boolean;
 }
 
+export interface TrendRegression {
+  build: string;
+}
+
 export interface Trend {
   unit: string;
   budget_ms?: number;
   points: TrendPoint[];
   changes: TrendChange[];
+  regressions?: TrendRegression[];
 }
 
 export interface SQLColumn {
@@ -116,6 +121,7 @@ export interface SQLColumn {
 export interface SQLResult {
   columns: SQLColumn[];
   rows: unknown[][];
+  totals?: unknown[];
 }
 
 export interface Imported {

@@ -35,21 +35,21 @@ function cell(value, column) {
     return make("span", { title: String(value) }, String(Math.abs(value) < 1e4 ? Number(value.toPrecision(7)) : value));
   }
   const page = { run_id: "/runs/", finding_id: "/findings/" }[column];
-  return typeof page === "string"
+  return typeof page === "string" && value !== ""
     ? make("a", { href: page + encodeURIComponent(String(value)) }, String(value))
     : String(value);
 }
 
 /** @param {SQLResult} answer */
-function table({ columns, rows }) {
+function table({ columns, rows, totals }) {
   const classes = columns.map(({ type }) => (/^(Nullable\()?(U?Int|Float|Decimal)/.test(type) ? "num" : "nowrap"));
   const head = columns.map(({ name, type }, i) => make("th", { className: classes[i], title: type }, name));
-  const body = rows
-    .slice(0, rowsShown)
-    .map((row) =>
-      make("tr", {}, ...row.map((value, i) => make("td", { className: classes[i] }, cell(value, columns[i].name)))),
-    );
-  return make("table", { className: "dense" }, make("thead", {}, make("tr", {}, ...head)), make("tbody", {}, ...body));
+  const line = (/** @type {unknown[]} */ row) =>
+    make("tr", {}, ...row.map((value, i) => make("td", { className: classes[i] }, cell(value, columns[i].name))));
+  const element = make("table", { className: "dense" }, make("thead", {}, make("tr", {}, ...head)));
+  element.append(make("tbody", {}, ...rows.slice(0, rowsShown).map(line)));
+  if (totals) element.append(make("tfoot", { title: "Totals" }, line(totals)));
+  return element;
 }
 
 const nextQuery = latestOnly();
@@ -64,7 +64,8 @@ async function run() {
     /** @type {SQLResult} */
     const answer = JSON.parse(await (await send("/api/v1/sql", { query }, { signal })).text(), keepDigits);
     const cut = answer.rows.length > rowsShown ? `; the first ${rowsShown} are shown, and the CSV has all` : "";
-    outcome.textContent = `${counted(answer.rows.length, "row")} in ${Math.round(performance.now() - began)} ms${cut}`;
+    const found = counted(answer.rows.length, "row") + (answer.totals ? " and their totals" : "");
+    outcome.textContent = `${found} in ${Math.round(performance.now() - began)} ms${cut}`;
     result.replaceChildren(table(answer));
   } catch (error) {
     if (signal.aborted || !(error instanceof Error)) return;
