@@ -11,9 +11,10 @@ type HeatMapRequest struct {
 	model.RunFilter
 	// Stat is a stat's name, or "hitches"; the default is frame_ms.
 	Stat string `json:"stat,omitempty"`
-	// Reduce is mean (the default), p95 or max.
+	// Reduce is mean (the default), p95, max or min.
 	Reduce string `json:"reduce,omitempty"`
-	// Baseline names a build to subtract. Only cells that both visited remain.
+	// Baseline names a build to subtract. Both sides are then kept to one series, that of the
+	// newest run whose series the baseline has too, and only cells that both visited remain.
 	Baseline string `json:"baseline,omitempty"`
 	// Cells is about how many fit along the longer side; 0 means 48.
 	Cells int `json:"cells,omitempty"`
@@ -29,6 +30,8 @@ type HeatMap struct {
 	Runs         int     `json:"runs"`
 	BaselineRuns int     `json:"baseline_runs"`
 	BudgetMS     float64 `json:"budget_ms"`
+	// Series is that of both sides of a difference. It is absent if they share none.
+	Series *model.Series `json:"series,omitempty"`
 	// CellSize is a cell's side, in the game's units.
 	CellSize float64 `json:"cell_size"`
 	// Cells holds those that were visited, ordered by X and then Y.
@@ -43,7 +46,7 @@ type HeatCell struct {
 	Value  float64  `json:"value"`
 	Before *float64 `json:"before,omitempty"`
 	Frames int      `json:"frames"`
-	// Run, Frame and Zone are where the stat was highest in the cell.
+	// Run, Frame and Zone are where the stat was worst in the cell: highest, unless higher is better.
 	Run   string `json:"run"`
 	Frame uint64 `json:"frame"`
 	Zone  string `json:"zone"`

@@ -65,6 +65,13 @@ func (k SeriesKey) OnBranch(branch string) Series {
 	return k.Series()
 }
 
+// Narrow keeps a filter to the series, on any branch.
+func (k SeriesKey) Narrow(f RunFilter) RunFilter {
+	f.Game, f.BuildConfig, f.Kind, f.Role = []string{k.Game}, []string{k.BuildConfig}, []string{k.Kind}, []string{k.Role}
+	f.Source, f.Device, f.Scenario, f.Config = []string{k.Source}, []string{k.Device}, []string{k.Scenario}, []string{k.Config}
+	return f
+}
+
 // Retirement lets builds lack a series, or one zone of it, unless it reports
 // again in a build after Through.
 type Retirement struct {

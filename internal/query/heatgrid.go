@@ -69,15 +69,18 @@ func cellSize(trails []heatTrail, cells int) float64 {
 type heatKey struct{ column, row float64 }
 
 type heatBin struct {
-	values  []float32
-	ms      float64
-	highest heatSample
-	trail   *heatTrail
+	values []float32
+	ms     float64
+	worst  heatSample
+	trail  *heatTrail
 }
 
 // heatCells reduces the trails to a figure for each cell that they visit.
-func heatCells(trails []heatTrail, size float64, figure func(*heatBin) float64) map[heatKey]api.HeatCell {
-	bins := map[heatKey]*heatBin{}
+func heatCells(trails []heatTrail, heat api.HeatMap, figure func(*heatBin) float64) map[heatKey]api.HeatCell {
+	bins, size, worse := map[heatKey]*heatBin{}, heat.CellSize, float32(1)
+	if heat.Better == telemetry.BetterHigher {
+		worse = -1
+	}
 	for i := range trails {
 		var bin *heatBin
 		var at heatKey
@@ -86,19 +89,19 @@ func heatCells(trails []heatTrail, size float64, figure func(*heatBin) float64) 
 			if key := (heatKey{math.Floor(float64(s.x) / size), math.Floor(float64(s.y) / size)}); bin == nil || key != at {
 				at, bin = key, bins[key]
 				if bin == nil {
-					bin = &heatBin{highest: s, trail: &trails[i]}
+					bin = &heatBin{worst: s, trail: &trails[i]}
 					bins[key] = bin
 				}
 			}
 			bin.values, bin.ms = append(bin.values, s.value), bin.ms+float64(s.ms)
-			if s.value > bin.highest.value {
-				bin.highest, bin.trail = s, &trails[i]
+			if worse*s.value > worse*bin.worst.value {
+				bin.worst, bin.trail = s, &trails[i]
 			}
 		}
 	}
 	cells := make(map[heatKey]api.HeatCell, len(bins))
 	for key, bin := range bins {
-		t, index := bin.trail.timeline, int(bin.highest.index)
+		t, index := bin.trail.timeline, int(bin.worst.index)
 		cells[key] = api.HeatCell{
 			X: key.column * size, Y: key.row * size, Value: figure(bin), Frames: len(bin.values),
 			Run: bin.trail.run, Frame: t.Frame[index], Zone: t.SpanAt(index).Zone,
@@ -110,7 +113,8 @@ func heatCells(trails []heatTrail, size float64, figure func(*heatBin) float64) 
 var heatFigures = map[string]func(*heatBin) float64{
 	"mean": func(b *heatBin) float64 { return analysis.Distribute(b.values).Mean },
 	"p95":  func(b *heatBin) float64 { return analysis.Distribute(b.values).P95 },
-	"max":  func(b *heatBin) float64 { return float64(b.highest.value) },
+	"max":  func(b *heatBin) float64 { return float64(slices.Max(b.values)) },
+	"min":  func(b *heatBin) float64 { return float64(slices.Min(b.values)) },
 }
 
 // perMinute is the rate of the frames whose value is not 0.

@@ -27,22 +27,29 @@ func (s *Service) HeatMap(ctx context.Context, req api.HeatMapRequest) (api.Heat
 	out := api.HeatMap{Stat: cmp.Or(req.Stat, telemetry.FrameStat), Reduce: cmp.Or(req.Reduce, "mean")}
 	figure, known := heatFigures[out.Reduce]
 	if !known {
-		return out, model.Invalid("there is no way to reduce by %.40q; use mean, p95 or max", out.Reduce)
+		return out, model.Invalid("there is no way to reduce by %.40q; use mean, p95, max or min", out.Reduce)
 	}
 	if req.Baseline != "" && len(req.Build) == 0 && len(req.ID) == 0 {
 		return out, model.Invalid("a baseline needs a build or a run to be subtracted from; set build too")
 	}
-	after, err := s.heatTrails(ctx, req.RunFilter, &out)
+	var baseline []store.RunRecord
+	records, err := s.placedRecords(ctx, req.RunFilter)
+	if err == nil && req.Baseline != "" {
+		records, baseline, err = s.likeForLike(ctx, records, req)
+	}
 	if err != nil {
 		return out, err
 	}
-	var before []heatTrail
-	if req.Baseline != "" {
-		filter := req.RunFilter
-		filter.ID, filter.Build = nil, []string{req.Baseline}
-		if before, err = s.heatTrails(ctx, filter, &api.HeatMap{Stat: out.Stat}); err != nil {
-			return out, err
-		}
+	if len(baseline) > 0 {
+		out.Series = new(model.SeriesKeyOf(records[0].Run.Run).Series())
+	}
+	after, err := s.heatTrails(ctx, records, &out)
+	if err != nil {
+		return out, err
+	}
+	before, err := s.heatTrails(ctx, baseline, &api.HeatMap{Stat: out.Stat})
+	if err != nil {
+		return out, err
 	}
 	if out.Stat == api.HitchesStat {
 		figure, out.Reduce, out.Unit, out.Better = perMinute, "rate", "per minute", telemetry.BetterLower
@@ -50,26 +57,37 @@ func (s *Service) HeatMap(ctx context.Context, req api.HeatMapRequest) (api.Heat
 
 	out.Runs, out.BaselineRuns = len(after), len(before)
 	out.CellSize = cellSize(slices.Concat(after, before), limitOr(req.Cells, defaultHeatCells, mostHeatCells))
-	cells := heatCells(after, out.CellSize, figure)
+	cells := heatCells(after, out, figure)
 	if req.Baseline != "" {
-		subtractCells(cells, heatCells(before, out.CellSize, figure))
+		subtractCells(cells, heatCells(before, out, figure))
 	}
 	out.Cells = sortedCells(cells)
 	return out, nil
 }
 
-// heatTrails reads the matching runs that have positions and the map's stat,
-// and describes the stat in the map as the newest of them does.
-func (s *Service) heatTrails(ctx context.Context, filter model.RunFilter, heat *api.HeatMap) ([]heatTrail, error) {
-	records, err := s.recordsOf(ctx, filter)
-	if err != nil {
-		return nil, err
+// likeForLike returns both sides' runs in the first series that they share, or
+// all of records if they share none. The baseline may be of another branch.
+func (s *Service) likeForLike(ctx context.Context, records []store.RunRecord, req api.HeatMapRequest) (after, before []store.RunRecord, err error) {
+	for rest := slices.Clone(records); len(rest) > 0; {
+		key := model.SeriesKeyOf(rest[0].Run.Run)
+		isOfSeries := func(r store.RunRecord) bool { return model.SeriesKeyOf(r.Run.Run) == key }
+		before, err = s.placedRecords(ctx, key.Narrow(model.RunFilter{Build: []string{req.Baseline}, Limit: req.Limit}))
+		before = slices.DeleteFunc(before, func(r store.RunRecord) bool { return r.Run.Excluded })
+		if err != nil || len(before) > 0 {
+			return slices.DeleteFunc(rest, func(r store.RunRecord) bool { return !isOfSeries(r) }), before, err
+		}
+		rest = slices.DeleteFunc(rest, isOfSeries)
 	}
+	return records, nil, nil
+}
+
+// heatTrails reads the runs that have the map's stat, and describes the stat in the map as the newest of them does.
+func (s *Service) heatTrails(ctx context.Context, records []store.RunRecord, heat *api.HeatMap) ([]heatTrail, error) {
 	var trails []heatTrail
 	frames := 0
 	for _, record := range records {
-		if frames >= mostHeatFrames || !isPlaced(record) {
-			continue
+		if frames >= mostHeatFrames {
+			break
 		}
 		r, err := s.Store.Recording(ctx, record, []string{"pos/x", "pos/y", heat.Stat})
 		if err != nil {
@@ -103,13 +121,17 @@ func (s *Service) heatTrails(ctx context.Context, filter model.RunFilter, heat *
 // NewestPlacedRun returns the newest run that matches and reports the player's position.
 func (s *Service) NewestPlacedRun(ctx context.Context, filter model.RunFilter) (run model.Run, found bool, err error) {
 	filter.Limit = defaultHeatRuns
-	records, err := s.recordsOf(ctx, filter)
-	if i := slices.IndexFunc(records, isPlaced); i >= 0 {
-		return records[i].Run, true, nil
+	records, err := s.placedRecords(ctx, filter)
+	if len(records) == 0 {
+		return run, false, err
 	}
-	return run, false, err
+	return records[0].Run, true, nil
 }
 
-func isPlaced(record store.RunRecord) bool {
-	return !record.Run.Expired && len(matchStats(record.AliasedStats(), []string{"pos/x", "pos/y"})) == 2
+// placedRecords returns the matching runs that report the player's position, newest first.
+func (s *Service) placedRecords(ctx context.Context, filter model.RunFilter) ([]store.RunRecord, error) {
+	records, err := s.recordsOf(ctx, filter)
+	return slices.DeleteFunc(records, func(record store.RunRecord) bool {
+		return record.Run.Expired || len(matchStats(record.AliasedStats(), []string{"pos/x", "pos/y"})) != 2
+	}), err
 }

@@ -13,43 +13,59 @@ import (
 )
 
 type mapData struct {
-	Run, Baseline string
-	Filters       []view.Filter
-	Map           api.HeatMap
-	Heat          *view.Heat
+	Run, Build, Role, Baseline string
+	Filters                    []view.Filter
+	Map                        api.HeatMap
+	Heat                       *view.Heat
+	// Unknown says that no run at all has the id or the build that was asked for.
+	Unknown bool
+	// Nearest stands for the map that there is, when there is none of what was asked for.
+	Nearest *model.Run
 }
 
 func (s Site) heatMap(ctx context.Context, r Request, request api.HeatMapRequest) (view.Page, error) {
-	data := &mapData{}
+	data := &mapData{Run: lists.First(request.ID), Build: lists.First(request.Build), Role: lists.First(request.Role), Baseline: request.Baseline}
 	page := view.Page{Template: "map", Title: "Map", Section: "/map", Data: data}
-	if err := s.settleMap(ctx, &request); err != nil {
+	if data.Role == "" && data.Run == "" {
+		request.Role = lists.Optional(telemetry.RoleClient)
+	}
+	newest, found, err := s.Query.NewestPlacedRun(ctx, request.RunFilter)
+	if err != nil {
 		return page, err
 	}
-	data.Run, data.Baseline = lists.First(request.ID), request.Baseline
+	all := newReads(ctx)
+	if found {
+		// A map of several games, scenarios, devices or builds would mean nothing.
+		request.Game, request.Scenario, request.Device = []string{newest.Game}, []string{newest.Scenario}, []string{newest.Device}
+		request.Build = []string{newest.Build}
+		read(all, &data.Map, s.Query.HeatMap, request)
+	} else {
+		all.group.Go(func() error { return s.explainNoMap(all.ctx, request.RunFilter, data) })
+	}
 
 	var stats, builds []string
-	all := newReads(ctx)
-	read(all, &data.Map, s.Query.HeatMap, request)
 	among := model.RunFilter{Game: request.Game, Scenario: request.Scenario, Device: request.Device}
+	if data.Run == "" {
+		data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: request.Game}, "game", "scenario", "device", "config", "kind")
+	} else if found {
+		among = model.SeriesKeyOf(newest.Run).Narrow(among)
+	}
 	read(all, &stats, s.Query.Values, api.ValuesRequest{Field: "stat", RunFilter: among})
 	read(all, &builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: among})
-	if data.Run == "" {
-		data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: request.Game}, "game", "scenario", "device", "config")
-	}
 	if err := all.wait(); err != nil {
 		return page, err
 	}
 	if data.Run == "" {
+		data.Filters = append(data.Filters, view.Filter{Label: "Build", Name: "build", Any: "newest", Values: builds, Chosen: lists.First(request.Build)})
 		for i, chosen := range [][]string{request.Game, request.Scenario, request.Device} {
-			data.Filters[i].Any, data.Filters[i].Chosen = "", lists.First(chosen)
+			data.Filters[i].Any, data.Filters[i].Chosen = "newest", lists.First(chosen)
 		}
-		data.Filters = append(data.Filters, view.Filter{Label: "Build", Name: "build", Values: builds, Chosen: lists.First(request.Build)})
 	}
 	stats = slices.DeleteFunc(stats, func(name string) bool { return name == telemetry.FrameStat || strings.HasPrefix(name, "pos/") })
 	data.Filters = append(data.Filters,
 		view.Filter{Label: "Less build", Name: "baseline", Any: "none", Values: builds, Chosen: request.Baseline},
 		view.Filter{Label: "Stat", Name: "stat", Any: telemetry.FrameStat, Values: append([]string{api.HitchesStat}, stats...), Chosen: request.Stat},
-		view.Filter{Label: "Figure", Name: "reduce", Any: "mean", Values: []string{"p95", "max"}, Chosen: request.Reduce},
+		view.Filter{Label: "Figure", Name: "reduce", Any: "mean", Values: []string{"p95", "max", "min"}, Chosen: request.Reduce},
 	)
 	if len(data.Map.Cells) > 0 {
 		data.Heat = new(view.NewHeat(data.Map))
@@ -58,27 +74,25 @@ func (s Site) heatMap(ctx context.Context, r Request, request api.HeatMapRequest
 	return page, nil
 }
 
-// settleMap narrows a request to one game, scenario, device and build, since a
-// map of several would mean nothing. They are those of the newest run that
-// matches; while none does, the narrowest choice is let go.
-func (s Site) settleMap(ctx context.Context, request *api.HeatMapRequest) error {
-	if len(request.Role) == 0 && len(request.ID) == 0 {
-		request.Role = lists.Optional(telemetry.RoleClient)
-	}
-	for _, narrowest := range []*[]string{&request.Build, &request.Config, &request.Device, &request.Scenario, nil} {
-		run, found, err := s.Query.NewestPlacedRun(ctx, request.RunFilter)
-		if err != nil {
+// explainNoMap looks for the nearest run that has a map, by letting go of one choice after another.
+func (s Site) explainNoMap(ctx context.Context, filter model.RunFilter, data *mapData) error {
+	if data.Run != "" || data.Build != "" {
+		runs, err := s.Query.Runs(ctx, model.RunFilter{ID: filter.ID, Game: filter.Game, Build: filter.Build, Limit: 1})
+		if data.Unknown = len(runs) == 0; err != nil || data.Run != "" {
 			return err
 		}
-		if found {
-			request.Game, request.Scenario, request.Device = lists.Optional(run.Game), []string{run.Scenario}, []string{run.Device}
-			if len(request.ID) == 0 {
-				request.Build = []string{run.Build}
-			}
-			return nil
+	}
+	for _, narrowest := range []*[]string{&filter.Build, &filter.Kind, &filter.Config, &filter.Device, &filter.Scenario} {
+		if len(*narrowest) == 0 {
+			continue
 		}
-		if narrowest != nil {
-			*narrowest = nil
+		*narrowest = nil
+		run, found, err := s.Query.NewestPlacedRun(ctx, filter)
+		if found {
+			data.Nearest = &run
+		}
+		if found || err != nil {
+			return err
 		}
 	}
 	return nil
