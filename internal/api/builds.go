@@ -60,6 +60,20 @@ type Trend struct {
 	BudgetMS float64            `json:"budget_ms,omitempty"`
 	Points   []model.TrendPoint `json:"points"`
 	Changes  []TrendChange      `json:"changes"`
+	// Regressions are those that the gate found in the series and that are not among
+	// Changes, as they show only in a zone or a stat. Only trends of frame_ms list them.
+	Regressions []TrendRegression `json:"regressions,omitempty"`
+}
+
+// TrendRegression is a regression that begins at a build of a trend. The figure is its own.
+type TrendRegression struct {
+	model.BuildRef
+	model.Figure
+	// Zone is where the figure was measured, or empty for the whole run.
+	Zone    string `json:"zone"`
+	Finding string `json:"finding"`
+	// FixedIn is the build that undid it, if any did.
+	FixedIn string `json:"fixed_in,omitempty"`
 }
 
 // TrendChange is a step at a build, or a drift that starts there.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
@@ -47,7 +48,7 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 	histories = slices.DeleteFunc(histories, func(l *judge.SeriesHistory) bool {
 		return len(req.Series) > 0 && !slices.Contains(req.Series, l.Series.ID) || l.Last().Ref.Time.Before(req.From)
 	})
-	trends := []api.Trend{}
+	trends, shifts := []api.Trend{}, map[string][]model.ShiftRecord{}
 	for _, l := range newest(histories, mostTrends) {
 		if err := s.summarize(ctx, judge.RunsOf(l.Nights), slices.Concat(model.Threads(), machineStats(), []string{metric})...); err != nil {
 			return nil, err
@@ -55,12 +56,63 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 		trend := judge.TrendOf(l.Series, judge.Played(l.Nights...), req.Zone, metric, s.opts.Config.Options(gate.History, 1))
 		// Builds that are not asked for have still taught the noise and the level.
 		trend.Points = slices.DeleteFunc(trend.Points[max(len(trend.Points)-limit, 0):], func(p model.TrendPoint) bool { return p.Time.Before(req.From) })
-		if len(trend.Points) > 0 {
-			trend.Changes = slices.DeleteFunc(trend.Changes, func(c api.TrendChange) bool { return c.Time.Before(trend.Points[0].Time) })
-			trends = append(trends, trend)
+		if len(trend.Points) == 0 {
+			continue
 		}
+		trend.Changes = slices.DeleteFunc(trend.Changes, func(c api.TrendChange) bool { return c.Time.Before(trend.Points[0].Time) })
+		if _, isRead := shifts[l.Series.Game]; !isRead && metric == telemetry.FrameStat {
+			if shifts[l.Series.Game], err = s.opts.Store.Shifts(ctx, l.Series.Game); err != nil {
+				return nil, err
+			}
+		}
+		trend.Regressions = unmarked(trend, shifts[l.Series.Game])
+		trends = append(trends, trend)
 	}
 	return trends, nil
+}
+
+// unmarked returns the regressions within a trend that its own changes leave out, oldest first.
+func unmarked(trend api.Trend, shifts []model.ShiftRecord) (regressions []api.TrendRegression) {
+	for _, p := range trend.Points {
+		for _, r := range shifts {
+			s := r.Shift
+			if s.FirstBad.Build != p.Build || s.Series != trend.Series.ID || !r.Worse || r.State == analysis.StateWithdrawn {
+				continue
+			}
+			isMarked := slices.ContainsFunc(trend.Changes, func(c api.TrendChange) bool { return c.Worse && c.Build == p.Build })
+			if !isMarked && (trend.Zone == "" || trend.Zone == s.MeasuredIn || slices.Contains(s.Zones, trend.Zone)) {
+				regressions = append(regressions, api.TrendRegression{
+					BuildRef: p.BuildRef, Figure: s.Figure, Zone: s.MeasuredIn, Finding: s.Finding, FixedIn: r.FixedIn.Build,
+				})
+			}
+		}
+	}
+	return regressions
+}
+
+// Shift returns the shift of a regression finding as it now stands, with its figure's history.
+func (s *Service) Shift(ctx context.Context, f model.Finding) (model.ShiftRecord, error) {
+	records, err := s.opts.Store.Shifts(ctx, f.Game)
+	i := slices.IndexFunc(records, func(r model.ShiftRecord) bool { return r.Shift.Finding == f.ID })
+	if i < 0 {
+		return model.ShiftRecord{}, cmp.Or(err, model.NotFound("finding %.80q has no stored shift", f.ID))
+	}
+	record := records[i]
+	of := record.Series
+	req := api.TrendRequest{
+		Game: []string{of.Game}, Branch: []string{of.Branch}, Device: []string{of.Device}, Series: []string{of.ID},
+		Metric: record.Shift.Metric, Zone: record.Shift.MeasuredIn,
+	}
+	trends, err := s.Trends(ctx, req)
+	if len(trends) > 0 && trends[0].Points[0].Time.After(record.Shift.LastGood.Time) {
+		// The newest builds no longer reach back to it.
+		req.To = record.Reached.Time
+		trends, err = s.Trends(ctx, req)
+	}
+	if len(trends) > 0 {
+		record.Shift.History = trends[0].Points
+	}
+	return record, err
 }
 
 // machineStats keep a night on a busy machine from showing as a change.

@@ -142,7 +142,7 @@ func (t *BuildCheck) JudgeSeries(l *SeriesHistory) {
 	v.Series = append(v.Series, overview)
 	v.Gaps = append(v.Gaps, t.missingZones(h)...)
 	accepted := t.countShifts(h)
-	t.countLimits(h)
+	t.countLimits(h, accepted)
 	v.Gaps = append(v.Gaps, t.newRules(h, accepted)...)
 	if overview.Verdict != api.VerdictInconclusive {
 		t.Config.checkSight(v, h)
@@ -157,7 +157,7 @@ func (t *BuildCheck) countShifts(h *seriesResult) (accepted []string) {
 		case !s.Worse && s.Reached.Build == h.nights[last].Ref.Build:
 			v.Improvements = append(v.Improvements, t.charted(h, s.Shift))
 		case !s.Worse || s.State == analysis.StateWithdrawn:
-		case s.fixedIn == t.Build.Build:
+		case s.FixedIn.Build == t.Build.Build:
 			v.Notes = append(v.Notes, "Fixed in this build: "+s.Shift.Title)
 		case s.State == analysis.StateClosed:
 			if s.lapsed && !t.Expected[s.Shift.Finding] {

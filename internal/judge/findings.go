@@ -101,8 +101,8 @@ func (t TrackedShift) detail() string {
 	if t.lapsed {
 		sentences = append(sentences, "It no longer fails builds: "+lapsedReason+".")
 	}
-	if t.fixedIn != "" {
-		sentences = append(sentences, "Fixed in "+t.fixedIn+".")
+	if t.FixedIn.Build != "" {
+		sentences = append(sentences, "Fixed in "+t.FixedIn.Build+".")
 	}
 	return strings.Join(sentences, " ")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
@@ -67,7 +68,7 @@ func (b GateContext) budgetBreaches(run *Run, zone analysis.ZoneSummary) []breac
 
 // unanimous returns the breaches that every run to visit their zone shows,
 // each at its mildest, the worst first. An outlier cannot make one.
-func unanimous(runs []*Run, find func(*Run, analysis.ZoneSummary) []breach) []breach {
+func unanimous(runs []*Run, find breachFinder) []breach {
 	var all []breach
 	visits := map[string]int{}
 	for _, run := range runs {
@@ -105,8 +106,34 @@ func deckVerdict(n Night) string {
 	return analysis.DeckPass
 }
 
-// countLimits holds the build to the budgets and the Deck verdict.
-func (t *BuildCheck) countLimits(h *seriesResult) {
+// breachFinder returns the limits that a zone of a run is past.
+type breachFinder func(*Run, analysis.ZoneSummary) []breach
+
+// onset is the night since which a limit has been broken, with how it was broken then.
+type onset struct {
+	night int
+	breach
+}
+
+// onsetOf goes back from the last night for as long as some run breaks the
+// limit, and returns the earliest night on which all did.
+func (h *seriesResult) onsetOf(b breach, find breachFinder) onset {
+	isSame := func(other breach) bool { return other.name == b.name }
+	began := onset{len(h.nights) - 1, b}
+	for i, night := range slices.Backward(h.nights) {
+		all := unanimous(night.Runs, find)
+		if at := slices.IndexFunc(all, isSame); at >= 0 {
+			began = onset{i, all[at]}
+		} else if !slices.ContainsFunc(night.Runs, func(run *Run) bool { return slices.ContainsFunc(unanimous([]*Run{run}, find), isSame) }) {
+			break
+		}
+	}
+	return began
+}
+
+// countLimits holds the build to the budgets and the Deck verdict. Accepted
+// are the first builds of the regressions that are marked as expected.
+func (t *BuildCheck) countLimits(h *seriesResult, accepted []string) {
 	current := h.latest()
 	find := t.budgetBreaches
 	// Valve judges a game's default settings, so other configs are only reported.
@@ -142,12 +169,16 @@ func (t *BuildCheck) countLimits(h *seriesResult) {
 		if m.Disturbed && m.SlowerPct >= 0 && (worst.figure.Unit == "ms" || worst.figure.Metric == hitchesMetric) {
 			confirmed = false
 		}
-		t.countBreach(h, worst, zones, confirmed)
+		began := h.onsetOf(worst, find)
+		if build := h.nights[began.night].Ref.Build; slices.Contains(accepted, build) {
+			t.Verdict.Notes = append(t.Verdict.Notes, fmt.Sprintf("%s: the change at %s is marked as expected, which does not lift %s", h.series.Name, build, worst.name))
+		}
+		t.countBreach(h, worst, began, zones, confirmed)
 	}
 }
 
-// countBreach adds a breach to the regression that it comes with or, failing that, as one of its own.
-func (t *BuildCheck) countBreach(h *seriesResult, b breach, zones []string, confirmed bool) {
+// countBreach adds a breach to the regression that it began with or, failing that, as one of its own.
+func (t *BuildCheck) countBreach(h *seriesResult, b breach, began onset, zones []string, confirmed bool) {
 	text := fmt.Sprintf("%s is %s against a limit of %s", b.figure.Metric, b.figure.Amount(b.figure.After), plaintext.Precise(b.figure.Before))
 	if b.zone != "" {
 		text += " in " + b.zone
@@ -157,7 +188,7 @@ func (t *BuildCheck) countBreach(h *seriesResult, b breach, zones []string, conf
 		lists = append(lists, t.Verdict.Unconfirmed)
 	}
 	for _, shifts := range lists {
-		if culprit := b.culprit(shifts, h.series.ID); culprit != nil {
+		if culprit := h.culprit(shifts, began); culprit != nil {
 			culprit.Breaks = append(culprit.Breaks, b.name+": "+text)
 			return
 		}
@@ -165,15 +196,24 @@ func (t *BuildCheck) countBreach(h *seriesResult, b breach, zones []string, conf
 	s := h.newShift(b.kind, zones)
 	s.Figure, s.MeasuredIn, s.Unconfirmed = b.figure, b.zone, !confirmed
 	s.Low, s.High = s.After-s.Before, s.After-s.Before
-	s.Run, s.Title = h.typicalRun(len(h.nights)-1, b.zone).Record.ID, fmt.Sprintf("%s breaks %s: %s", h.series.Name, b.name, text)
+	since := ""
+	// Against another baseline, the nights between it and the build are not all there.
+	if began.night > 0 && h.opts.Baseline == gate.History {
+		s.FirstBad = &h.nights[began.night].Ref
+		since = " since " + s.FirstBad.Build
+	}
+	s.Run, s.Title = h.typicalRun(len(h.nights)-1, b.zone).Record.ID, fmt.Sprintf("%s breaks %s%s: %s", h.series.Name, b.name, since, text)
 	addWorse(&t.Verdict, h.series, s, 1)
 }
 
-// culprit is the shift that moved the breach's stat the furthest, if any did.
-func (b breach) culprit(shifts []model.Shift, series string) (culprit *model.Shift) {
+// culprit is the shift that moved a breach's stat the furthest as it began, if any did.
+func (h *seriesResult) culprit(shifts []model.Shift, b onset) (culprit *model.Shift) {
 	furthest := 0.0
 	for i, s := range shifts {
-		if s.Series != series || s.FirstBad == nil || s.Zone != "" && s.Zone != b.zone {
+		if s.Series != h.series.ID || s.LastGood == nil || s.Zone != "" && s.Zone != b.zone {
+			continue
+		}
+		if first := h.position(*s.FirstBad); first > b.night || first < b.night && s.Kind != api.ShiftDrift {
 			continue
 		}
 		for _, f := range append([]model.Figure{s.Figure}, s.Also...) {

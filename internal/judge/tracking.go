@@ -25,8 +25,6 @@ const (
 // TrackedShift is a shift with its finding's identity.
 type TrackedShift struct {
 	model.ShiftRecord
-	// fixedIn is the build that undid it, if that is known.
-	fixedIn  string
 	moreRuns int
 	// lapsed means that it rests on too few of the series' first builds.
 	lapsed bool
@@ -41,7 +39,7 @@ func (b GateContext) track(h *seriesResult) []TrackedShift {
 			Series: h.series, Shift: h.describe(s), Reached: h.nights[s.Reached].Ref, Worse: s.Worse, State: analysis.StateOpen,
 		}}
 		if s.Undone > 0 {
-			t.fixedIn = h.nights[s.Undone].Ref.Build
+			t.FixedIn = h.nights[s.Undone].Ref
 		}
 		if s.Undone > 0 || !s.Worse || b.isGone(h, t.Shift) {
 			t.State = analysis.StateClosed
@@ -143,14 +141,14 @@ func (b GateContext) carry(h *seriesResult, record model.ShiftRecord) TrackedShi
 		t.State = analysis.StateClosed
 	case s.Adjusted:
 		if points := h.history(s); len(points) > 0 && isBack(s, points[len(points)-1].Value) {
-			t.State, t.fixedIn = analysis.StateClosed, h.latest().Ref.Build
+			t.State, t.FixedIn = analysis.StateClosed, h.latest().Ref
 		}
 	default:
 		for _, run := range h.latest().Runs {
 			zone, visited := run.Summary.Zone(s.MeasuredIn)
 			value, ok := gate.Read(zone, s.Metric)
 			if visited && (!ok || isBack(s, value)) {
-				t.State, t.fixedIn = analysis.StateClosed, h.latest().Ref.Build
+				t.State, t.FixedIn = analysis.StateClosed, h.latest().Ref
 			}
 		}
 	}

@@ -34,7 +34,7 @@ func addWorse(v *api.Verdict, series model.Series, shift model.Shift, moreRuns i
 	if moreRuns > 1 || moreRuns == 1 && len(v.Series) > 0 && len(v.Series[len(v.Series)-1].After.Runs) > 1 {
 		message = fmt.Sprintf("%s: %s looks worse, but may be noise; %s would tell", series.Name, shift.Metric, plaintext.Counted(moreRuns, "more run"))
 	}
-	if isOlder := shift.FirstBad != nil && shift.FirstBad.Build != v.After; isOlder && moreRuns > 0 {
+	if isOlder := shift.LastGood != nil && shift.FirstBad.Build != v.After; isOlder && moreRuns > 0 {
 		message = fmt.Sprintf("%s: %s rose at %s, and this build may have fixed it; rerun it, or the next build will tell", series.Name, shift.Metric, shift.FirstBad.Build)
 	}
 	addRerun(v, api.Gap{Kind: api.GapRerun, Series: series.ID, Zone: shift.Zone, Message: message}, moreRuns)

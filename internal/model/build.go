@@ -35,7 +35,9 @@ type Build struct {
 type BuildFilter struct {
 	Game   []string  `json:"game,omitempty"`
 	Branch []string  `json:"branch,omitempty"`
+	Build  []string  `json:"build,omitempty"`
 	From   time.Time `json:"from,omitzero"`
 	To     time.Time `json:"to,omitzero"`
 	Limit  int       `json:"limit,omitempty"`
+	Offset int       `json:"offset,omitempty"`
 }

@@ -24,6 +24,7 @@ type Shift struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
 
+	// A broken limit has only FirstBad, the build since which it has been broken, if that is known.
 	LastGood *BuildRef `json:"last_good,omitempty"`
 	FirstBad *BuildRef `json:"first_bad,omitempty"`
 	// Bound is the thread whose added milliseconds the causes split.
@@ -94,6 +95,16 @@ type ShiftRecord struct {
 	Twin string `json:"twin,omitempty"`
 	// State is the finding's.
 	State string `json:"state"`
+	// FixedIn is the build that undid it, if that is known.
+	FixedIn BuildRef `json:"fixed_in,omitzero"`
+}
+
+// StandsIn reports whether a regression had begun by a build of its branch, and had not been undone.
+func (r ShiftRecord) StandsIn(b Build) bool {
+	if !r.Worse || r.State == analysis.StateWithdrawn || r.Series.Branch != b.Branch || CompareBuilds(*r.Shift.FirstBad, b.BuildRef) > 0 {
+		return false
+	}
+	return r.State == analysis.StateOpen || r.FixedIn.Build != "" && CompareBuilds(b.BuildRef, r.FixedIn) < 0
 }
 
 // FiredRule is a rule that has a finding in some run.

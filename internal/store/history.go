@@ -110,6 +110,7 @@ func (s *Store) Builds(ctx context.Context, f model.BuildFilter) ([]BuildRecord,
 	w := where{"runs > 0"}
 	w.in("game", f.Game)
 	w.in("branch", f.Branch)
+	w.in("build", f.Build)
 	w.compare("time", ">=", f.From)
 	w.compare("time", "<=", f.To)
 	return collect(ctx, s, func(rows driver.Rows) (b BuildRecord, err error) {
@@ -117,7 +118,27 @@ func (s *Store) Builds(ctx context.Context, f model.BuildFilter) ([]BuildRecord,
 		err = rows.Scan(&b.Game, &b.Branch, &b.Build.Build, &b.Commit, &b.Time, &runs, &b.Verdict, &b.Headline, &b.Deck, &regressions, &b.Evidence)
 		b.Runs, b.Regressions = int(runs), int(regressions)
 		return b, err
-	}, "SELECT "+buildColumns+" FROM build_rows FINAL WHERE "+w.String()+" ORDER BY time DESC, "+laterName+" "+page(f.Limit, 0))
+	}, "SELECT "+buildColumns+" FROM build_rows FINAL WHERE "+w.String()+" ORDER BY time DESC, "+laterName+" "+page(f.Limit, f.Offset))
+}
+
+// standingRegressions returns the findings of the regressions that stand in some builds, wherever they began.
+func (s *Store) standingRegressions(ctx context.Context, games, names []string) (findings []string, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	builds, err := s.Builds(ctx, model.BuildFilter{Game: games, Build: names})
+	for _, b := range builds {
+		shifts, err := s.Shifts(ctx, b.Game)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range shifts {
+			if r.StandsIn(b.Build) {
+				findings = append(findings, r.Shift.Finding)
+			}
+		}
+	}
+	return findings, err
 }
 
 // PutRetirements makes retirements, or undoes them.

@@ -26,6 +26,12 @@ type shiftData struct {
 	Chart                   *trendChart
 }
 
+// IsLimit says that the figure's Before is a limit, and no earlier value.
+func (s shiftData) IsLimit() bool { return s.Kind == api.ShiftBudget || s.Kind == api.ShiftDeck }
+
+// Improved says that no build of the shift is bad.
+func (s shiftData) Improved() bool { return s.Tone == "tone-good" }
+
 type seriesData struct {
 	api.SeriesVerdict
 	Open   bool
@@ -82,9 +88,9 @@ func arrangeShift(shift model.Shift, series model.Series, standing, tone string)
 		}
 		data.Chart = newTrendChart(trend)
 	}
-	if shift.LastGood != nil && shift.FirstBad != nil && shift.Kind == api.ShiftStep {
+	if shift.Kind == api.ShiftStep && shift.LastGood != nil && shift.FirstBad != nil {
 		data.MapLink = view.Link("/map", "game", series.Game, "scenario", shift.Scenario, "device", shift.Device, "config", shift.Config,
-			"build", shift.FirstBad.Build, "baseline", shift.LastGood.Build)
+			"kind", series.Kind, "role", series.Role, "build", shift.FirstBad.Build, "baseline", shift.LastGood.Build)
 	}
 	return data
 }

@@ -10,18 +10,22 @@ import { axis, colour, drawBudget, drawOn, gutter, mount, onPick } from "./plot.
  * @param {Trend} trend
  */
 function drawMarks(plot, trend) {
-  for (const change of trend.changes) {
+  // A regression that the line itself does not show gets a hollow mark.
+  const hidden = (trend.regressions ?? []).map(({ build }) => ({ build, worse: true }));
+  for (const change of [...trend.changes, ...hidden]) {
     drawOn(plot, (context, box) => {
       const index = trend.points.findIndex((point) => point.build === change.build);
       if (index < 0) return;
       const [x, size] = [plot.valToPos(index, "x", true), 5 * devicePixelRatio];
       const [base, tip] = change.worse ? [box.top + 2 * size, box.top] : [box.top, box.top + 2 * size];
-      context.fillStyle = colour(change.worse ? "bad" : "good");
-      context.fillRect(x - devicePixelRatio / 2, box.top, devicePixelRatio, box.height);
+      context.fillStyle = context.strokeStyle = colour(change.worse ? "bad" : "good");
+      context.fillRect(x - devicePixelRatio / 2, box.top + 2 * size, devicePixelRatio, box.height);
       context.moveTo(x - size, base);
       context.lineTo(x + size, base);
       context.lineTo(x, tip);
-      context.fill();
+      context.closePath();
+      if (hidden.includes(change)) context.stroke();
+      else context.fill();
     });
   }
   drawOn(plot, (context) => {
