@@ -111,17 +111,8 @@ func printProblems(e *env, problems []model.Problem) error {
 }
 
 func logRow(entry model.TriageEntry) []string {
-	var changes []string
-	if entry.Status != "" {
-		changes = append(changes, strings.Join(append([]string{entry.Status}, entry.Shifts...), " "))
-	}
-	if entry.FixedIn != "" {
-		changes = append(changes, "in "+entry.FixedIn)
-	}
-	if entry.Owner != nil {
-		changes = append(changes, "owner "+cmp.Or(*entry.Owner, "nobody"))
-	}
-	return []string{localTime(entry.Time), entry.By, strings.Join(changes, ", "), entry.Note}
+	entry.Status = strings.Join(append([]string{entry.Status}, entry.Shifts...), " ")
+	return []string{localTime(entry.Time), entry.By, entry.Change(), entry.Note}
 }
 
 func clientRow(c api.MatchClient) []string {

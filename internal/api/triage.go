@@ -21,6 +21,14 @@ type ProblemDetail struct {
 	Log []model.TriageEntry `json:"log"`
 	// Silences are those that cover it now.
 	Silences []model.Silence `json:"silences"`
+	// Shift is set if the problem was asked for by the id of one of its regressions.
+	Shift *ShiftStanding `json:"shift,omitempty"`
+}
+
+// ShiftStanding is one regression's own status. Its problem's is that of the least settled one that stands.
+type ShiftStanding struct {
+	Status   string `json:"status"`
+	Reopened bool   `json:"reopened"`
 }
 
 // Triage says something about one or more problems. What it leaves out stays as it was.

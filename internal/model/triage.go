@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
@@ -29,6 +31,8 @@ type Problem struct {
 	LastBuild  string    `json:"last_build"`
 	FirstSeen  time.Time `json:"first_seen"`
 	LastSeen   time.Time `json:"last_seen"`
+	// Matching is set in a list that is filtered by build, run or zone.
+	Matching *Matching `json:"matching,omitempty"`
 
 	Status string `json:"status"`
 	// Reopened says that it was marked fixed, and is new again because a later build shows it.
@@ -36,6 +40,8 @@ type Problem struct {
 	Owner    string `json:"owner"`
 	// Note is the newest note.
 	Note string `json:"note"`
+	// By is who last triaged it, if they gave a name.
+	By string `json:"by,omitempty"`
 	// ExpectedFindings lists the regressions marked expected, each of which is one shift.
 	ExpectedFindings []string `json:"expected_findings"`
 	// SilencedUntil is when the last silence that now covers it ends.
@@ -49,6 +55,12 @@ type Problem struct {
 	CausedBy string `json:"caused_by,omitempty"`
 	// OwnStatus says that a symptom was given its status, and does not take its cause's.
 	OwnStatus bool `json:"own_status,omitempty"`
+}
+
+// Matching is a problem's counts among the findings that a filter keeps.
+type Matching struct {
+	Runs int `json:"runs"`
+	Open int `json:"open"`
 }
 
 // Beneath lists a problem's other zones, and then its symptoms.
@@ -99,7 +111,7 @@ type ProblemFilter struct {
 	Severity []string `json:"severity,omitempty"`
 	Status   []string `json:"status,omitempty"`
 	Owner    []string `json:"owner,omitempty"`
-	// Build and Run keep the problems that have a finding there. Counts still cover every run.
+	// Build and Run keep the problems that have a finding there, and Build the regressions that stand in it too.
 	Build []string `json:"build,omitempty"`
 	Run   []string `json:"run,omitempty"`
 	// Grouped lists each fault once, with its other zones and symptoms beneath it.
@@ -121,6 +133,21 @@ type TriageEntry struct {
 	// LastBuild is the newest build that had shown the problem by then.
 	LastBuild string `json:"last_build,omitempty"`
 	By        string `json:"by,omitempty"`
+}
+
+// Change words what the entry set, its note aside.
+func (e TriageEntry) Change() string {
+	var changes []string
+	if e.Status != "" {
+		changes = append(changes, e.Status)
+	}
+	if e.FixedIn != "" {
+		changes = append(changes, "in "+e.FixedIn)
+	}
+	if e.Owner != nil {
+		changes = append(changes, "owner "+cmp.Or(*e.Owner, "nobody"))
+	}
+	return strings.Join(changes, ", ")
 }
 
 // SilenceMatch picks the problems that equal each field that is set.

@@ -18,8 +18,9 @@ type ProblemRecord struct {
 	NewestAt time.Time
 	// RunKeys has a hash of each run's id, so that runs can be counted over several records.
 	RunKeys []uint64
-	// Selected says that a finding is of the filter's builds and runs.
-	Selected bool
+	// SelectedRunKeys and SelectedOpen are RunKeys and Open within the filter's builds, runs and zones.
+	SelectedRunKeys []uint64
+	SelectedOpen    int
 	// Appeared is when the daemon could first have listed it.
 	Appeared time.Time
 	// FirstBuildAt and LastBuildAt place FirstBuild and LastBuild in the order of builds.
@@ -61,9 +62,17 @@ func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemR
 	if len(f.ID) > 0 {
 		w = append(w, "(game, device) IN (SELECT game, device FROM finding_rows WHERE problem_id IN "+quoteList(f.ID)+")")
 	}
+	standing, err := s.standingRegressions(ctx, f.Game, f.Build)
+	if err != nil {
+		return nil, err
+	}
 	var selected where
 	selected.in("build", f.Build)
+	if len(standing) > 0 {
+		selected = where{"(" + selected.String() + " OR finding_id IN " + quoteList(standing) + ")"}
+	}
 	selected.in("run_id", f.Run)
+	selected.in("zone", f.Zone)
 	order, err := s.OrderBuilds(ctx, f.Game)
 	if err != nil {
 		return nil, err
@@ -74,7 +83,8 @@ func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemR
 			argMax(finding_id, (trouble, time, finding_id)), argMax(title, (trouble, time, finding_id)),
 			argMax(severity, indexOf(['info', 'warning', 'critical'], severity)),
 			toInt64(count()), toInt64(countIf(state = 'open')), groupUniqArray(cityHash64(run_id)),
-			argMax(top_cause, (time, finding_id)), max(time), countIf(`+selected.String()+`) > 0, min(greatest(least(time, last_arrived), arrived)),
+			argMax(top_cause, (time, finding_id)), max(time), min(greatest(least(time, last_arrived), arrived)),
+			groupUniqArrayIf(cityHash64(run_id), `+selected.String()+`), toInt64(countIf(state = 'open' AND `+selected.String()+`)),
 			minIf(build_at, build != ''),
 			argMinIf(build, (NOT trouble, build_at), build != ''),
 			argMaxIf(shown_build, (trouble, shown_at), shown_build != ''),
@@ -98,11 +108,11 @@ func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemR
 }
 
 func scanProblem(rows driver.Rows) (p ProblemRecord, err error) {
-	var findings, open int64
+	var findings, open, selectedOpen int64
 	err = rows.Scan(&p.ID, &p.CausedBy, &p.Game, &p.Rule, &p.Subject, &p.Device, &p.Zone, &p.Finding, &p.Title, &p.Severity,
-		&findings, &open, &p.RunKeys, &p.TopCause, &p.NewestAt, &p.Selected, &p.Appeared,
+		&findings, &open, &p.RunKeys, &p.TopCause, &p.NewestAt, &p.Appeared, &p.SelectedRunKeys, &selectedOpen,
 		&p.FirstBuildAt, &p.FirstBuild, &p.LastBuild, &p.FirstSeen, &p.LastSeen,
 		&p.LastBuildAt, &p.LastUnnamed, &p.Shifts, &p.Standing)
-	p.Findings, p.Open, p.Runs = int(findings), int(open), len(p.RunKeys)
+	p.Findings, p.Open, p.Runs, p.SelectedOpen = int(findings), int(open), len(p.RunKeys), int(selectedOpen)
 	return p, err
 }

@@ -32,6 +32,7 @@ type Index struct {
 	parts  map[string][]*part
 	logs   map[string][]model.TriageEntry
 	faults []*fault
+	builds buildOrder
 }
 
 // culprit is what the zones of one fault have in common.
@@ -52,12 +53,12 @@ func culpritOf(r store.ProblemRecord) (culprit, bool) {
 }
 
 func newIndex(records []store.ProblemRecord, log []model.TriageEntry, silences []model.Silence, builds buildOrder) *Index {
-	x := &Index{parts: map[string][]*part{}, logs: map[string][]model.TriageEntry{}}
+	x := &Index{parts: map[string][]*part{}, logs: map[string][]model.TriageEntry{}, builds: builds}
 	for _, entry := range log {
 		x.logs[entry.Problem] = append(x.logs[entry.Problem], entry)
 	}
 	own, symptoms := splitParts(records)
-	x.groupZones(own, builds)
+	x.groupZones(own)
 	for _, f := range x.faults {
 		for _, p := range f.zones {
 			p.applySilences(silences, f.zones)
@@ -104,7 +105,7 @@ func splitParts(records []store.ProblemRecord) (own, symptoms []*part) {
 }
 
 // groupZones keeps zones that were triaged differently apart, so that triaging one fault overrides no decision on another.
-func (x *Index) groupZones(own []*part, builds buildOrder) {
+func (x *Index) groupZones(own []*part) {
 	triaged := map[culprit][][]model.TriageEntry{}
 	for _, p := range own {
 		if c, _ := culpritOf(p.ProblemRecord); len(x.logs[p.ID]) > 0 {
@@ -123,7 +124,7 @@ func (x *Index) groupZones(own []*part, builds buildOrder) {
 			since = log[0].Time
 		}
 		p.log = slices.Concat(inheritedLog(triaged[c], since), log)
-		p.Problem = standing(p.ProblemRecord, p.log, builds)
+		p.Problem = standing(p.ProblemRecord, p.log, x.builds)
 		k := key{c, p.Status, p.Owner}
 		if faults[k] == nil {
 			faults[k] = &fault{}
@@ -195,10 +196,11 @@ func combine(parts []*part) store.ProblemRecord {
 	if len(parts) == 1 {
 		return sum
 	}
-	sum.RunKeys = slices.Clone(sum.RunKeys)
+	sum.RunKeys, sum.SelectedRunKeys = slices.Clone(sum.RunKeys), slices.Clone(sum.SelectedRunKeys)
 	for _, p := range parts[1:] {
 		sum.Findings, sum.Open, sum.RunKeys = sum.Findings+p.Findings, sum.Open+p.Open, append(sum.RunKeys, p.RunKeys...)
-		sum.Severity, sum.Selected = model.WorseSeverity(sum.Severity, p.Severity), sum.Selected || p.Selected
+		sum.SelectedOpen, sum.SelectedRunKeys = sum.SelectedOpen+p.SelectedOpen, append(sum.SelectedRunKeys, p.SelectedRunKeys...)
+		sum.Severity = model.WorseSeverity(sum.Severity, p.Severity)
 		sum.FirstSeen = slices.MinFunc([]time.Time{sum.FirstSeen, p.FirstSeen}, time.Time.Compare)
 		sum.LastSeen, sum.LastUnnamed = latest(sum.LastSeen, p.LastSeen), latest(sum.LastUnnamed, p.LastUnnamed)
 		if p.ID == sum.ID && p.NewestAt.After(sum.NewestAt) {
@@ -212,7 +214,8 @@ func combine(parts []*part) store.ProblemRecord {
 		}
 	}
 	slices.Sort(sum.RunKeys)
-	sum.RunKeys = slices.Compact(sum.RunKeys)
+	slices.Sort(sum.SelectedRunKeys)
+	sum.RunKeys, sum.SelectedRunKeys = slices.Compact(sum.RunKeys), slices.Compact(sum.SelectedRunKeys)
 	sum.Runs = len(sum.RunKeys)
 	return sum
 }

@@ -75,8 +75,11 @@ func problemsOf(records []store.ProblemRecord) (problems []model.Problem) {
 func (x *Index) list(f model.ProblemFilter) []model.Problem {
 	problems, listed := []model.Problem{}, map[string]bool{}
 	add := func(r store.ProblemRecord) bool {
-		matches := r.Selected && allows(f.Rule, r.Rule) && allows(f.Zone, r.Zone) &&
+		matches := len(r.SelectedRunKeys) > 0 && allows(f.Rule, r.Rule) && allows(f.Zone, r.Zone) &&
 			allows(f.Status, r.Status) && allows(f.Owner, r.Owner) && allows(f.Severity, r.Severity)
+		if len(f.Build)+len(f.Run)+len(f.Zone) > 0 {
+			r.Matching = &model.Matching{Runs: len(r.SelectedRunKeys), Open: r.SelectedOpen}
+		}
 		if matches && !listed[r.ID] {
 			problems, listed[r.ID] = append(problems, r.Problem), true
 		}

@@ -22,6 +22,7 @@ func standing(record store.ProblemRecord, log []model.TriageEntry, builds buildO
 	// statusOf holds the latest status given to each shift, and to the problem as a whole.
 	statusOf, lastFixed := map[string]model.TriageEntry{}, false
 	for _, entry := range log {
+		p.By = entry.By
 		if entry.Owner != nil {
 			p.Owner = *entry.Owner
 		}
@@ -54,6 +55,22 @@ func standing(record store.ProblemRecord, log []model.TriageEntry, builds buildO
 		}
 	}
 	return p
+}
+
+// shiftStanding is where one of a problem's regressions stands by itself.
+func (x *Index) shiftStanding(problem, shift string) *api.ShiftStanding {
+	p := x.parts[problem][0]
+	if p.Rule != model.RuleRegression {
+		return nil
+	}
+	record := p.ProblemRecord
+	if !slices.Contains(record.Standing, shift) {
+		// The builds that show the problem now show another of its shifts.
+		record.LastBuild = ""
+	}
+	record.Standing, record.Reopened = []string{shift}, false
+	own := standing(record, p.log, x.builds)
+	return &api.ShiftStanding{Status: own.Status, Reopened: own.Reopened}
 }
 
 func orWhole(shifts []string, problem string) []string {

@@ -4,6 +4,7 @@ package triage
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,10 +51,27 @@ func (s *Service) Problem(ctx context.Context, id string) (api.ProblemDetail, er
 	if err != nil {
 		return api.ProblemDetail{}, err
 	}
-	id = problemOf[id]
-	return api.ProblemDetail{
-		Problem: x.problem(id).Problem, Log: append([]model.TriageEntry{}, x.parts[id][0].log...), Silences: append([]model.Silence{}, x.parts[id][0].silences...),
-	}, nil
+	own := x.parts[problemOf[id]][0]
+	detail := api.ProblemDetail{
+		Problem: x.problem(own.ID).Problem, Log: append([]model.TriageEntry{}, own.log...), Silences: append([]model.Silence{}, own.silences...),
+	}
+	if id != own.ID {
+		detail.Shift = x.shiftStanding(own.ID, id)
+	}
+	return detail, nil
+}
+
+// Owners lists, in order, those whom some problem was last given to.
+func (s *Service) Owners(ctx context.Context) ([]string, error) {
+	log, err := s.store.TriageLog(ctx)
+	ownerOf := map[string]string{}
+	for _, entry := range log {
+		if entry.Owner != nil {
+			ownerOf[entry.Problem] = *entry.Owner
+		}
+	}
+	owners := slices.Compact(slices.Sorted(maps.Values(ownerOf)))
+	return slices.DeleteFunc(owners, func(owner string) bool { return owner == "" }), err
 }
 
 // Load reads the problems of the filter's games and devices, or of those of its ids.

@@ -16,6 +16,8 @@ import (
 const (
 	anyStatus = "any"
 	ungrouped = "none"
+	// nobody stands for the empty owner, as an empty value in an address means any.
+	nobody = "(nobody)"
 )
 
 var groupings = map[string]func(model.Problem) string{
@@ -26,13 +28,20 @@ var groupings = map[string]func(model.Problem) string{
 }
 
 type problemGroup struct {
-	Name     string
+	Name string
+	// Problems are those of the Total that are on this page.
 	Problems []model.Problem
+	Total    int
 }
 
 type inboxData struct {
 	Filters, SilenceFields []view.Filter
 	Narrowed, Grouped      bool
+	// Filter is what the problems were chosen by, and Total how many it keeps.
+	Filter model.ProblemFilter
+	Total  int
+	// Of are the problems whose findings alone are listed.
+	Of []string
 	// The inbox lists either problems, in groups, or single findings.
 	Groups   []problemGroup
 	Findings []model.Finding
@@ -61,15 +70,26 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 		problemFilter.Status = nil
 	}
 
+	if i := slices.Index(problemFilter.Owner, nobody); i >= 0 {
+		problemFilter.Owner[i] = ""
+	}
+	data.Filter, data.Of = problemFilter, findingFilter.Problem
+	// Every problem is read, so that the counts cover more than a page.
+	data.Filter.Limit, data.Filter.Offset = 0, 0
+
 	page := view.Page{Template: "findings", Title: "Findings", Section: "/findings", Script: "inbox", Data: &data}
 	var problems []model.Problem
-	var rules []string
+	var rules, owners []string
 	all := newReads(ctx)
-	problemFilter.Limit, findingFilter.Limit = pageSize+1, pageSize+1
+	findingFilter.Limit = pageSize + 1
 	if group == ungrouped {
 		read(all, &data.Findings, s.Query.Findings, findingFilter)
 	} else {
-		read(all, &problems, s.Triage.Problems, problemFilter)
+		read(all, &problems, s.Triage.Problems, data.Filter)
+		all.group.Go(func() (err error) {
+			owners, err = s.Triage.Owners(all.ctx)
+			return err
+		})
 	}
 	among := model.RunFilter{Game: problemFilter.Game}
 	read(all, &rules, s.Query.Values, api.ValuesRequest{Field: "rule", RunFilter: among})
@@ -80,36 +100,37 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 	}
 
 	fields = slices.Insert(fields, 1, view.Filter{Label: "Rule", Name: "rule", Any: "any", Values: rules, Chosen: r.Query.Get("rule")})
-	data.SilenceFields, data.Filters = fields[:4], slices.Concat(fields, inboxFilters(r, group))
+	data.SilenceFields, data.Filters = fields[:4], slices.Concat(fields, inboxFilters(r, group, owners))
 	problemFilter.Limit, findingFilter.Limit = pageSize, pageSize
 	if group == ungrouped {
 		data.Findings, data.Pager = paginate(r, data.Findings, findingFilter.Offset)
 		page.JSONURL = apiURL("/findings", findingFilter)
 	} else {
-		problems, data.Pager = paginate(r, problems, problemFilter.Offset)
-		data.Groups, page.JSONURL = groupProblems(problems, groupings[group]), apiURL("/problems", problemFilter)
+		data.arrangeProblems(r, problems, groupings[group], problemFilter.Offset)
+		page.JSONURL = apiURL("/problems", problemFilter)
 	}
 	return page, nil
 }
 
-func inboxFilters(r Request, group string) []view.Filter {
+func inboxFilters(r Request, group string, owners []string) []view.Filter {
 	severities := model.Severities()
 	slices.Reverse(severities)
-	standing := view.Filter{
-		Label: "Status", Name: "status", Any: "needs attention", Chosen: r.Query.Get("status"),
-		Values: []string{anyStatus, api.TriageNew, api.TriageAcknowledged, api.TriageExpected, api.TriageFixed},
+	filter := func(label, unset string, values ...string) view.Filter {
+		name := strings.ToLower(label)
+		return view.Filter{Label: label, Name: name, Any: unset, Values: values, Chosen: r.Query.Get(name)}
 	}
+	filters := []view.Filter{filter("Severity", "any", severities...)}
 	if group == ungrouped {
-		standing = view.Filter{
-			Label: "State", Name: "state", Any: "any", Chosen: r.Query.Get("state"),
-			Values: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn},
-		}
+		filters = append(filters, filter("State", "any", analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn))
+	} else {
+		filters = append(filters,
+			filter("Status", "needs attention", anyStatus, api.TriageNew, api.TriageAcknowledged, api.TriageExpected, api.TriageFixed),
+			filter("Owner", "any", append([]string{nobody}, owners...)...))
 	}
-	return []view.Filter{
-		{Label: "Severity", Name: "severity", Any: "any", Values: severities, Chosen: r.Query.Get("severity")},
-		standing,
-		{Label: "Group by", Name: "group", Any: "problem", Values: []string{"rule", "device", "zone", "owner", ungrouped}, Chosen: group},
+	if r.Query.Has("problem") {
+		return filters
 	}
+	return append(filters, view.Filter{Label: "Group by", Name: "group", Any: "problem", Values: []string{"rule", "device", "zone", "owner", ungrouped}, Chosen: group})
 }
 
 func (s Site) readSilences(ctx context.Context, data *inboxData) (err error) {
@@ -131,19 +152,39 @@ func (s Site) readSilences(ctx context.Context, data *inboxData) (err error) {
 	return err
 }
 
-// groupProblems keeps the problems' order, within groups and among them.
-func groupProblems(problems []model.Problem, name func(model.Problem) string) (groups []problemGroup) {
+// arrangeProblems groups all the problems, keeping their order within groups and among them, and then cuts out a page.
+func (d *inboxData) arrangeProblems(r Request, problems []model.Problem, name func(model.Problem) string, offset int) {
 	if name == nil {
 		name = func(model.Problem) string { return "" }
 	}
-	for _, problem := range problems {
-		i := slices.IndexFunc(groups, func(g problemGroup) bool { return g.Name == name(problem) })
-		if i < 0 {
-			i, groups = len(groups), append(groups, problemGroup{Name: name(problem)})
-		}
-		groups[i].Problems = append(groups[i].Problems, problem)
+	place, total := map[string]int{}, map[string]int{}
+	for i, problem := range slices.Backward(problems) {
+		place[name(problem)] = i
+		total[name(problem)]++
 	}
-	return groups
+	slices.SortStableFunc(problems, func(a, b model.Problem) int { return place[name(a)] - place[name(b)] })
+	d.Total = len(problems)
+	problems, d.Pager = paginate(r, problems[min(offset, len(problems)):], offset)
+	for i, problem := range problems {
+		if group := name(problem); i == 0 || group != name(problems[i-1]) {
+			d.Groups = append(d.Groups, problemGroup{Name: group, Total: total[group]})
+		}
+		last := &d.Groups[len(d.Groups)-1]
+		last.Problems = append(last.Problems, problem)
+	}
+}
+
+// FindingsLink leads to the findings that a problem's row counts.
+func (d *inboxData) FindingsLink(p model.Problem) string {
+	filter := model.FindingFilter{Problem: []string{p.ID}, Zone: d.Filter.Zone, Run: d.Filter.Run}
+	// A regression may have begun before the builds in which it stands.
+	if p.Rule != model.RuleRegression {
+		filter.Build = d.Filter.Build
+	}
+	for _, zone := range p.OtherZones {
+		filter.Problem = append(filter.Problem, zone.ID)
+	}
+	return "/findings?" + api.EncodeQuery(filter).Encode()
 }
 
 // evidence is a finding with what surrounds it.
@@ -153,6 +194,15 @@ type evidence struct {
 	// Cause is the finding that this one is a symptom of.
 	Cause   *model.Finding
 	Clients []api.MatchClient
+}
+
+// Own is the problem as this finding stands in it: a regression has a status of its own.
+func (e *evidence) Own() model.Problem {
+	p := e.Problem.Problem
+	if shift := e.Problem.Shift; shift != nil {
+		p.Status, p.Reopened = shift.Status, shift.Reopened
+	}
+	return p
 }
 
 // finding opens on a finding's frames or, for a regression, on its comparison.
@@ -173,7 +223,7 @@ func (s Site) finding(ctx context.Context, r Request) (page view.Page, err error
 	f := about.Finding
 	var causes []model.Finding
 	all := newReads(ctx)
-	read(all, &about.Problem, s.Triage.Problem, f.Problem)
+	read(all, &about.Problem, s.Triage.Problem, f.ID)
 	read(all, &about.Clients, s.Triage.Clients, f.ID)
 	if f.CausedBy != "" {
 		read(all, &causes, s.Query.Findings, model.FindingFilter{ID: lists.Optional(f.CausedBy)})
