@@ -71,7 +71,7 @@ func openChromeTrace(ctx context.Context, p *probe) (*layout, error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		r.warn("its JSON stops in the middle, as after a crash; the events before the cut are kept")
 	case errors.As(err, &syntax):
-		return nil, fmt.Errorf("bad JSON at byte %d: %w; if a scope's name holds a quote or a backslash, its writer must escape that", syntax.ByteOffset, syntax.Err)
+		return nil, fmt.Errorf("bad JSON at byte %d: %w; its writer must escape quotes and backslashes in names, and write null for NaN", syntax.ByteOffset, syntax.Err)
 	case err != nil:
 		return nil, err
 	}

@@ -10,25 +10,27 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// The columns that `telemd export --format csv` starts with. A sampled run's first is sample.
-var exportColumns = []string{"frame", "timems", "zone", "phase", "framems"}
+// exportColumns says where the columns are that `telemd export --format csv` writes before the stats.
+type exportColumns struct{ number, time, zone, phase, frameMS int }
 
-const (
-	exportTime = iota + 1
-	exportZone
-	exportPhase
-	exportFrameMS
-)
-
-func isExportedCSV(h *header) bool {
-	return len(h.keys) >= len(exportColumns) && (h.keys[0] == "frame" || h.keys[0] == "sample") &&
-		slices.Equal(h.keys[1:len(exportColumns)], exportColumns[1:])
+// findExportColumns takes the first of each name, since a stat may have it too. A sampled run's rows are numbered as sample.
+func findExportColumns(h *header) exportColumns {
+	first := func(keys ...string) int {
+		return slices.IndexFunc(h.keys, func(key string) bool { return slices.Contains(keys, key) })
+	}
+	return exportColumns{first("frame", "sample"), first("timems"), first("zone"), first("phase"), first("framems")}
 }
+
+func (c exportColumns) has(index int) bool {
+	return slices.Contains([]int{c.number, c.time, c.zone, c.phase, c.frameMS}, index)
+}
+
+func isExportedCSV(h *header) bool { return !findExportColumns(h).has(-1) }
 
 func openExportedCSV(_ context.Context, p *probe) (*layout, error) {
 	in, h := p.in, p.header
 	l := &layout{format: formatExportedCSV, column: telemetry.FrameStat, columns: h.names, hasPhases: true}
-	l.run.Sampled = h.keys[0] == "sample"
+	l.run.Sampled = h.keys[findExportColumns(h).number] == "sample"
 	l.read = func(raw io.Reader, out *rows) error {
 		return readExportedCSV(&table{header: h, lines: in.lines(raw)}, out)
 	}
@@ -36,25 +38,25 @@ func openExportedCSV(_ context.Context, p *probe) (*layout, error) {
 }
 
 func readExportedCSV(t *table, out *rows) error {
-	columns := make([]column, len(t.names))
+	own, columns := findExportColumns(t.header), make([]column, len(t.names))
 	for i, name := range t.names {
-		if i < len(exportColumns) || name == "" {
+		if own.has(i) || name == "" {
 			columns[i].ignored = true
 		} else {
 			columns[i] = newColumn(name, out.slot(named(asWritten(name))))
 		}
 	}
-	now := clock{column: exportTime, unitMS: 1}
+	now := clock{column: own.time, unitMS: 1}
 	out.hasPlace = true
 	for t.next() {
-		ms := t.number(exportFrameMS)
-		if !t.fits(out, len(columns)) || !out.usable(t.lines.Number, ms, t.cell(exportFrameMS)) {
+		ms := t.number(own.frameMS)
+		if !t.fits(out, len(columns)) || !out.usable(t.lines.Number, ms, t.cell(own.frameMS)) {
 			continue
 		}
 		now.advance(t, out)
 		out.atMS = now.atMS
-		out.zone = cleanName(asWritten(text.String(t.cell(exportZone))))
-		out.phase = cleanName(strings.ToLower(asWritten(text.String(t.cell(exportPhase)))))
+		out.zone = cleanName(asWritten(text.String(t.cell(own.zone))))
+		out.phase = cleanName(strings.ToLower(asWritten(text.String(t.cell(own.phase)))))
 		t.fill(out, columns)
 		if err := out.emit(ms, len(t.cells)); err != nil {
 			return err

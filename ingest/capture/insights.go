@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"regexp"
+	"slices"
 
 	"github.com/telemd/telemd/internal/lib/text"
 )
@@ -13,6 +14,9 @@ const insightsExport = "export its events with `TimingInsights.ExportTimingEvent
 
 // neverEnded is how C runtimes write the end of a scope that is still open.
 var neverEnded = regexp.MustCompile(`(?i)^\s*\+?(inf(inity)?|1\.#inf\w*)\s*$`)
+
+// frameTracks are no threads. They only repeat where each frame starts and ends, and would grow with every hitch.
+var frameTracks = []string{"Game Frames", "Rendering Frames"}
 
 func hasTimingEvents(h *header) bool {
 	return h.has("TimerId", "TimerName") && h.has("StartTime") && h.has("EndTime", "Duration")
@@ -49,6 +53,8 @@ func openInsights(ctx context.Context, p *probe) (*layout, error) {
 		}
 		isOpen := !hasLength && (neverEnded.Match(t.cell(endTime)) || neverEnded.Match(t.cell(duration)))
 		switch {
+		case slices.Contains(frameTracks, string(t.cell(threadName))):
+			continue
 		case len(t.cells) > len(h.names):
 			events.note(t.lines.Number, "%s dropped for having more cells than the header", "row", "")
 			continue

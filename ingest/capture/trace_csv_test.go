@@ -33,6 +33,8 @@ func TestTracysUnwrappedZones(t *testing.T) {
 		"game>MainLoop 0+20, game>>Pool<int, 4>::Get[orc, big] 1+1, thread 2>Load 2+5", "game>MainLoop 0+16.5, game>>Pool<int, 4>::Get 1+1",
 	})
 
+	wantValues(t, load(t, tracyHeader+",thread\nFrame,a.cpp,n/a,5,20000000,1\n"), "frame_ms", 20)
+
 	old := tracyHeader + "\nFrame,a.cpp,1,0,20000000\nA,a.cpp,2,1000000,6000000\nB,a.cpp,3,4000000,6000000\nB,a.cpp,3,19000000,-1\n"
 	wantMention(t, load(t, old).Warnings, "does not say which thread")
 	wantMention(t, load(t, old).Warnings, "1 row dropped")
@@ -47,6 +49,14 @@ func TestInsightsTimingEvents(t *testing.T) {
 	}
 	wantEqual(t, "scopes", outlines(t, insightsEvents), want)
 	wantValues(t, load(t, "TimerName\tThreadId\tStartTime\tEndTime\nFrame\t1\t1.5\t1.52\n"), "frame_ms", 20)
+}
+
+func TestInsightsGPUQueuesAndFrameTracksAreNoWorkers(t *testing.T) {
+	got := load(t, insightsEvents+"7,RenderThread,5,Fog,10.002,10.003,0.001,1\n9,GPU0-Graphics0,5,Fog,10.004,10.008,0.004,0\n0,Game Frames,81,Frame 81,10,10.02,0.02,0\n")
+	wantValues(t, got, "worker/Fog", 1, 0)
+	wantValues(t, got, "worker_ms", 1, 0)
+	wantValues(t, got, "gpu/Fog", 4, 0)
+	wantValues(t, got, "gpu_scoped_ms", 4, 0)
 }
 
 func TestTracesAsPeopleSaveThem(t *testing.T) {
@@ -64,10 +74,17 @@ func TestTracesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestAnExportedCSVMayHaveItsColumnsMoved(t *testing.T) {
+	got := load(t, "gpu_ms,frame_ms,zone,phase,time_ms,frame\n4,70,,loading,0,0\n5,16,yard,play,70,1\n")
+	wantEqual(t, "format, spans, stats", []any{got.Format, spans(got), len(got.Stats)}, []any{"telemd-csv", "/loading:1 yard/play:1", 1})
+	wantValues(t, got, "gpu_ms", 4, 5)
+}
+
 func TestExportsWithoutATimelineNameTheRightOne(t *testing.T) {
 	const tracy, insights = "tracy-csvexport -u", "ExportTimingEvents FILE.csv -columns=*"
 	wantRefusal(t, "name,src_file,src_line,total_ns,total_perc,counts,mean_ns,min_ns,max_ns,std_ns\nA,a.cpp,1,9,50,3,3,3,3,0\n", tracy)
 	wantRefusal(t, "name,src_file,Time from start of program,GPU execution time\nA,a.cpp,1,9\n", tracy)
+	wantRefusal(t, "src_file,src_line,ns_since_start,exec_time_ns\na.cpp,1,9,3\n", tracy)
 	wantRefusal(t, "MessageName,total_ns\nhello,9\n", tracy)
 	wantRefusal(t, "tr\xfdP\x01\x04\x00", tracy)
 	wantRefusal(t, "Name,Count,C.Avg,Incl,I.Min,Excl\nA,3,1,0.5,0.1,0.2\n", insights)

@@ -45,6 +45,8 @@ type framedTrace struct {
 	// threadNames has the name that each thread goes by, and lanes that name's place in a batch's order.
 	threadNames []string
 	lanes       []int
+	// sums has the stat that each thread's work counts toward.
+	sums []string
 }
 
 type traceFrame struct {
@@ -138,9 +140,11 @@ func (f *framedTrace) nameThreads() {
 		case uses[name] > 1:
 			name += " (" + thread.id + ")"
 		}
-		f.threadNames = append(f.threadNames, cleanName(name))
+		f.threadNames, f.sums = append(f.threadNames, cleanName(name)), append(f.sums, f.sumOf(uint32(i)))
 	}
-	byWire := func(a, b string) int { return telemetry.CompareScopes(telemetry.Scope{Thread: a}, telemetry.Scope{Thread: b}) }
+	byWire := func(a, b string) int {
+		return telemetry.CompareScopes(telemetry.Scope{Thread: a}, telemetry.Scope{Thread: b})
+	}
 	sorted := slices.SortedFunc(slices.Values(f.threadNames), byWire)
 	f.lanes = lists.Map(f.threadNames, func(name string) int {
 		lane, _ := slices.BinarySearchFunc(sorted, name, byWire)

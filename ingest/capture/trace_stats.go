@@ -13,11 +13,12 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// The sums of every scope's self time that is work, on the frames' thread and on the others.
+// The sums of every scope's self time that is work, on the frames' thread, on the others, and on the GPU.
 // They hold the scopes that have no stat, and let the gate see time that only moved between scopes.
 const (
 	scopedStat = "scoped_ms"
 	workerStat = "worker_ms"
+	gpuStat    = "gpu_scoped_ms"
 )
 
 const (
@@ -34,13 +35,27 @@ const (
 // waitsForDisplay matches the scopes in which vsync or a cap holds a frame back.
 var waitsForDisplay = regexp.MustCompile(`Present(Frame|KHR)?\b|(?i:\bpresent\b|swap_?(buffers?|window)|vblank|max_?tick_?rate|frame_?(limit|cap|pac))`)
 
-// statKey is a scope's name, on the frames' thread or on any other.
+// gpuQueue matches the threads that stand for a GPU, as Unreal names them.
+var gpuQueue = regexp.MustCompile(`^GPU(\d+(-\w+)?)?$`)
+
+// statKey is a scope's name, with the sum that its thread's work counts toward.
 type statKey struct {
-	name     uint32
-	isWorker bool
+	name uint32
+	sum  string
 }
 
-func (f *framedTrace) statKey(p piece) statKey { return statKey{p.name, p.thread != f.by.thread} }
+func (f *framedTrace) statKey(p piece) statKey { return statKey{p.name, f.sums[p.thread]} }
+
+// sumOf returns the sum that a thread's work counts toward.
+func (f *framedTrace) sumOf(thread uint32) string {
+	switch {
+	case thread == f.by.thread:
+		return scopedStat
+	case gpuQueue.MatchString(f.threads[thread].name):
+		return gpuStat
+	}
+	return workerStat
+}
 
 // scopeStat is a scope that comes in the frames, with its stat.
 type scopeStat struct {
@@ -95,12 +110,15 @@ func (f *framedTrace) statCount() int {
 }
 
 // describeScope gives a scope's self time its stat. Waiting grows when work gets
-// cheaper, and so has no direction. Nor has the frame's own time, in which a cap often waits.
+// cheaper, and so has no direction. Nor has a frame's own time, on any thread, in which a cap often waits.
 func (f *framedTrace) describeScope(key statKey) (info telemetry.StatInfo, hasStat bool) {
 	name := f.names.texts[key.name]
-	mayWait := calltree.IsWait(name) || waitsForDisplay.MatchString(name) || key.name == f.by.name && !f.byStarts
+	mayWait := calltree.IsWait(name) || waitsForDisplay.MatchString(name) || key.name == f.by.name && !f.byStarts ||
+		key.sum != scopedStat && slices.Contains(frameNames, name)
 	switch {
-	case key.isWorker:
+	case key.sum == gpuStat:
+		return workStat("gpu/"+name, gpuStat), !mayWait
+	case key.sum == workerStat:
 		return workStat("worker/"+name, workerStat), !mayWait
 	case mayWait:
 		return telemetry.StatInfo{Name: analysis.ScopePrefix + name, Unit: "ms", Parent: telemetry.FrameStat}, true
@@ -138,7 +156,7 @@ func (f *framedTrace) columns(stats []scopeStat, out *rows) *traceColumns {
 		}
 		return slot
 	}
-	sums := map[string]telemetry.StatInfo{scopedStat: workStat(scopedStat, telemetry.FrameStat), workerStat: workStat(workerStat, "")}
+	sums := map[string]telemetry.StatInfo{scopedStat: workStat(scopedStat, telemetry.FrameStat), workerStat: workStat(workerStat, ""), gpuStat: workStat(gpuStat, "")}
 	for _, stat := range stats {
 		slots := [2]int{-1, -1}
 		if sum, isWork := sums[stat.info.Parent]; isWork {
@@ -173,7 +191,7 @@ func (f *framedTrace) columns(stats []scopeStat, out *rows) *traceColumns {
 func (f *framedTrace) read(ctx context.Context, stats []scopeStat, out *rows) error {
 	columns := f.columns(stats, out)
 	if len(stats) > f.statCount() {
-		out.warn(fmt.Sprintf("of its %d scopes, the dearest %d have a stat each; the rest count toward %s and %s", len(stats), f.statCount(), scopedStat, workerStat))
+		out.warn(fmt.Sprintf("of its %d scopes, the dearest %d have a stat each; the rest count toward sums such as %s", len(stats), f.statCount(), scopedStat))
 	}
 	out.hasPlace = f.export != nil
 	return f.walk(ctx, &out.problems, func(c *frameContent) error {

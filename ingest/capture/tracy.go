@@ -27,6 +27,8 @@ func tracyRefusal(h *header) error {
 		return notCaptureError("this export of Tracy's has only totals, and so no frames; " + tracyExport)
 	case h.has("src_file") && h.has("GPU execution time"):
 		return notCaptureError("this export of Tracy's has only GPU zones, and so no frames; " + tracyExport)
+	case h.has("src_file") && h.has("ns_since_start", "exec_time_ns"):
+		return notCaptureError("this export of Tracy's lacks the column name, ns_since_start or exec_time_ns; " + tracyExport)
 	case h.has("MessageName") && h.has("total_ns"):
 		return notCaptureError("this export of Tracy's has only messages, and so no frames; " + tracyExport)
 	}
@@ -76,10 +78,11 @@ func (r *tracyReader) rejoinCells() {
 		}
 	}
 	isNumber := func(i int) bool { return !math.IsNaN(t.number(i)) }
-	// The source line, the start and the length come in a row. A plot has only the start.
+	// The source line, the start, the length and the thread come in a row. A plot has only the start.
 	for line := r.line; line+1 < len(t.cells); line++ {
 		isPlot := len(t.cell(line-1))+len(t.cell(line))+len(t.cell(line+2)) == 0
-		if !isNumber(line+1) || !isPlot && (!isNumber(line) || !isNumber(line+2) || isNumber(line-1)) {
+		isZone := isNumber(line) && isNumber(line+2) && !isNumber(line-1) && (r.thread < 0 || isNumber(line+r.thread-r.line))
+		if !isNumber(line+1) || !isPlot && !isZone {
 			continue
 		}
 		if line > r.line {
