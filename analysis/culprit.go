@@ -1,5 +1,7 @@
 package analysis
 
+import "github.com/telemd/telemd/telemetry"
+
 // The names of causes that come from scopes. A scope's is its own after
 // ScopePrefix, and Unmeasured is the time under no scope.
 const (
@@ -16,6 +18,18 @@ type ScopeDetail struct {
 	Subject string `json:"subject,omitempty"`
 	// Category names a well-known kind of hitch, such as "shader compilation".
 	Category string `json:"category,omitempty"`
+}
+
+// Place gives the path, with the subject and any thread but the game's, as in "Job > Load, for crypt.pak, on the thread io".
+func (d ScopeDetail) Place() string {
+	text := d.Path
+	if d.Subject != "" {
+		text += ", for " + d.Subject
+	}
+	if d.Thread != "" && d.Thread != telemetry.GameThread {
+		text += ", on the thread " + d.Thread
+	}
+	return text
 }
 
 // Culprit is a scope with the hitches that it caused. Its detail is that of the worst.

@@ -71,13 +71,16 @@ type Finding struct {
 	CausedBy string `json:"caused_by,omitempty"`
 	// Evidence names the stats that show the trouble.
 	Evidence []string `json:"evidence,omitempty"`
+	// Culprits are the scopes that caused its hitches.
+	Culprits []Culprit `json:"culprits,omitempty"`
 }
 
-// Cause is a share of some added milliseconds. Name is the most specific stat.
+// Cause is a share of some added milliseconds. Name is the most specific stat or scope.
 type Cause struct {
 	Name string  `json:"name"`
 	MS   float64 `json:"ms"`
 	Kind string  `json:"kind"`
+	ScopeDetail
 }
 
 // Identify sets ID and Problem from the fields that define them. Stored

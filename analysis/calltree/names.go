@@ -81,14 +81,16 @@ func mayWait(name string) bool {
 func categoryOf(name string) string {
 	w := wordSet(words(name))
 	// A pipeline is a GPU's only where the name says so: there are pipelines of assets and of audio too.
-	ofGPU := w.has("shader", "shaders", "pso", "psos", "spirv") ||
+	ofGPU := w.has("shader", "shaders", "pso", "psos", "spirv") && !w.has("resource", "parameter", "parameters", "binding", "bindings") ||
 		w.has("pipeline", "pipelines") && w.has("graphics", "compute", "state", "render", "vk", "vulkan", "rhi", "gpu", "compile", "compilation", "create") &&
 			!w.has("audio", "asset", "content", "physics", "data") ||
 		w.has("program") && w.has("gl", "gpu")
 	switch {
-	case ofGPU && w.has("compile", "compiles", "compiling", "compilation", "compiler", "precompile", "recompile", "create", "creation", "link", "build", "miss"):
+	case ofGPU && w.has("compile", "compiles", "compiling", "compilation", "compiler", "precompile", "recompile", "create", "creation", "link", "build", "miss"),
+		strings.Contains(name, "D3DCompile"):
 		return ShaderCompilation
-	case w.has("garbage"), w.has("gc") && !w.has("alloc"), w.has("reachability") && w.has("analysis"):
+	case w.has("garbage") && w.has("collect", "collecting", "collection", "collector", "purge"),
+		w.has("gc") && !w.has("alloc"), w.has("reachability") && w.has("analysis"):
 		return GarbageCollection
 	case w.has("fread"), w.has("read") && w.has("file", "disk", "pak", "archive"):
 		return BlockingLoad

@@ -37,6 +37,7 @@ type Evaluator struct {
 	findings findingSet
 	hitches  hitch.Detector
 	display  display.Judge
+	scopes   scopeFeed
 
 	started, playing, finished bool
 	phase                      string
@@ -87,6 +88,8 @@ func (e *Evaluator) Observe(b *telemetry.Batch) {
 	}
 	e.bind(b, skip)
 	defer e.columns.release()
+	e.scopes.bind(b)
+	defer e.scopes.release()
 
 	zone, phase, events := b.Zone, b.Phase, b.Events
 	for i := skip; i < len(b.FrameMS); i++ {
@@ -222,6 +225,7 @@ func (e *Evaluator) step(frame uint64, startMS, ms float64, events []telemetry.E
 	for _, w := range e.watchers.frames {
 		w.onFrame(e)
 	}
+	e.scopes.remember(frame, ms)
 	e.playMS += lastedMS
 	e.addToBlock(lastedMS)
 }

@@ -77,6 +77,8 @@ type episode struct {
 	// occurrences counts a symptom's by their cause, and worstCause is that of the worst.
 	occurrences map[*episode]int
 	worstCause  *episode
+	// counted is how many of a hitch finding's occurrences have been looked at for a culprit.
+	counted int
 
 	dirty    bool
 	reported struct {
@@ -231,7 +233,7 @@ func (ep *episode) render() analysis.Finding {
 		f.Detail = sentences(f.Detail, ep.zoneNote())
 	}
 	f.Causes = append([]analysis.Cause{}, f.Causes...)
-	f.Position, f.Evidence = slices.Clone(f.Position), slices.Clone(f.Evidence)
+	f.Position, f.Evidence, f.Culprits = slices.Clone(f.Position), slices.Clone(f.Evidence), slices.Clone(f.Culprits)
 	return f
 }
 

@@ -25,6 +25,7 @@ type script struct {
 	zone, phase string
 	frames      []scriptedFrame
 	events      []telemetry.Event
+	scopes      []telemetry.Scope
 	next        uint64
 	clockMS     float64
 }
@@ -156,6 +157,11 @@ func (s *script) batch(from, count int) *telemetry.Batch {
 	delete(columns, telemetry.FrameStat)
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		b.Stats = append(b.Stats, telemetry.Stat{Name: name, Values: columns[name][:len(b.FrameMS)]})
+	}
+	for _, scope := range s.scopes {
+		if scope.Frame >= b.FirstFrame && scope.Frame < b.EndFrame() {
+			b.Scopes = append(b.Scopes, scope)
+		}
 	}
 	return b
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/calltree"
 	"github.com/telemd/telemd/analysis/internal/display"
 	"github.com/telemd/telemd/analysis/internal/hitch"
 	"github.com/telemd/telemd/analysis/internal/signal"
@@ -47,6 +48,8 @@ type hitches struct {
 	wakeEndMS, worstMS float64
 	// gap is a hitch on screen that waits for its long frame, and unseen a long frame that waits for its gap.
 	gap, unseen *longFrame
+	// first is a long first frame with scopes, which waits for normal frames to be measured against.
+	first *firstFrame
 }
 
 // longFrame is a frame that was long, or stayed long on screen.
@@ -54,6 +57,7 @@ type longFrame struct {
 	at                   moment
 	ms, shownMS, usualMS float64
 	explanation          analysis.Explanation
+	blame                calltree.Blame
 	cause                *episode
 	// count is 0 for a frame that only makes a hitch worse.
 	count int
@@ -64,7 +68,10 @@ func (l *longFrame) fills(shownMS float64) bool { return display.Tolerance*l.ms 
 
 func (r *hitches) reset() { *r = hitches{} }
 
-func (r *hitches) onPlayEnd(e *Evaluator) { r.reportGap(e) }
+func (r *hitches) onPlayEnd(e *Evaluator) {
+	r.reportFirst(e)
+	r.reportGap(e)
+}
 
 func (r *hitches) reportGap(e *Evaluator) {
 	if r.gap != nil {
@@ -74,14 +81,16 @@ func (r *hitches) reportGap(e *Evaluator) {
 }
 
 func (r *hitches) onFrame(e *Evaluator) {
+	if r.first != nil && e.now.frame > r.first.at.frame+calltree.HistoryFrames {
+		r.reportFirst(e)
+	}
 	if r.gap != nil && e.now.frame > r.gap.at.frame+pipelineFrames {
 		r.reportGap(e)
 	}
 	if max(e.this.ms, e.this.shownMS) < *e.settings.Hitch.MinMS || e.run.Sampled || e.settings.Hitch.isOff() {
 		return
 	}
-	if e.now.startMS == e.firstMS && e.this.ms >= hitch.FreezeMS {
-		reportFirstFrame(e)
+	if e.now.startMS == e.firstMS && r.takeFirst(e) {
 		return
 	}
 	seen := r.playerSees(e)
@@ -89,6 +98,7 @@ func (r *hitches) onFrame(e *Evaluator) {
 		return
 	}
 	l := &longFrame{at: e.now, ms: e.this.ms, shownMS: e.this.shownMS, usualMS: e.usualMS(), explanation: e.explainFrame(), cause: e.this.cause}
+	l.blame = e.scopes.history.Blame(e.scopes.tree(e.now.frame, l.ms), l.usualMS)
 	if e.this.hitch {
 		l.count = 1
 	}
@@ -107,18 +117,6 @@ func (r *hitches) onFrame(e *Evaluator) {
 	default:
 		r.reportGap(e)
 		r.gap = l
-	}
-}
-
-// reportFirstFrame gives a freeze that may be start-up a finding of its own, so that it hides no later one.
-func reportFirstFrame(e *Evaluator) {
-	ms := e.this.ms
-	if ep, worse := e.raise(&detection{rule: ruleHitch, subject: "(first frame)", recurs: true, excess: once(e.now, ms)}); worse {
-		ep.describe = func(f *analysis.Finding) {
-			f.Title, f.Severity = fmt.Sprintf("The first frame took %.0f ms%s", ms, in(f)), analysis.SeverityInfo
-			f.Detail, f.Evidence = "With no frame before it, the run cannot tell a freeze from start-up.", []string{telemetry.FrameStat}
-			f.Advice = "If it is start-up, give it the phase loading, or leave it out with --skip. Otherwise start recording sooner."
-		}
 	}
 }
 
@@ -144,6 +142,13 @@ func (l *longFrame) report(e *Evaluator) {
 	if top.MS >= leadingCauseShare*l.explanation.AddedMS {
 		subject = top.Name
 	}
+	culprit, hasCulprit := l.blame.Culprit()
+	x, byScopes := l.blame.Refine(l.explanation)
+	if byScopes && hasCulprit {
+		subject = culprit.Name
+	} else if byScopes && strings.HasPrefix(subject, analysis.ScopePrefix) {
+		subject = ""
+	}
 	// The figure is the frame's own time where that will do, as pages show that.
 	ms := l.ms
 	if !l.fills(l.shownMS) {
@@ -156,14 +161,16 @@ func (l *longFrame) report(e *Evaluator) {
 		return
 	}
 	ep.noteCause(l.cause, worse)
+	// A timer's scope may leave the finding to its stat, and is the culprit all the same.
+	ep.countHitch(culprit, l.at.frame, hasCulprit && (byScopes || systemOf(subject) == systemOf(scopeName(culprit))))
 	if worse {
 		ep.costs, ep.causeNote = top, "Many of these frames are hitches."
-		ep.describe = func(f *analysis.Finding) { l.describe(f, ms, subject) }
+		ep.describe = func(f *analysis.Finding) { l.describe(f, ms, subject, x, byScopes) }
 	}
 }
 
-func (l *longFrame) describe(f *analysis.Finding, ms float64, subject string) {
-	x, figure := l.explanation, fmt.Sprintf("%.0f ms", ms)
+func (l *longFrame) describe(f *analysis.Finding, ms float64, subject string, x analysis.Explanation, byScopes bool) {
+	figure := fmt.Sprintf("%.0f ms", ms)
 	if ms != l.ms {
 		figure += " on screen"
 	}
@@ -171,20 +178,33 @@ func (l *longFrame) describe(f *analysis.Finding, ms float64, subject string) {
 	if f.Count > 1 {
 		f.Title = fmt.Sprintf("%d hitches%s, the worst %s", f.Count, in(f), figure)
 	}
-	if subject != "" && x.Bound != analysis.BoundDisplay {
-		f.Title += ", from " + subject
-	}
 	took := fmt.Sprintf("Frame %d took %.1f ms, against a usual %.1f.", f.WorstFrame, l.ms, l.usualMS)
 	if x.Bound != analysis.BoundDisplay && (ms != l.ms || l.ms > display.Tolerance*l.shownMS) {
 		took += fmt.Sprintf(" The gap on screen was %.1f ms.", l.shownMS)
 	}
 	f.Evidence = []string{telemetry.FrameStat}
-	f.Detail, f.Advice = sentences(took, explain(f, x)), hitchAdvice(x, subject)
-	if subject == "" {
-		f.Detail = sentences(f.Detail, "No stat accounts for most of it.")
+	f.Detail = took
+	if byScopes {
+		describeScopes(f, l.blame, x)
+	} else {
+		describeStats(f, x, subject)
+	}
+	// The stats' chart still shows where the hitch is.
+	if top := topCause(l.explanation).Name; byScopes && top != "" {
+		f.Evidence = append(f.Evidence, top)
 	}
 	if max(ms, l.shownMS) >= hitch.FreezeMS || f.Count >= manyHitches {
 		f.Severity = analysis.SeverityCritical
+	}
+}
+
+func describeStats(f *analysis.Finding, x analysis.Explanation, subject string) {
+	if subject != "" && x.Bound != analysis.BoundDisplay {
+		f.Title += ", from " + subject
+	}
+	f.Detail, f.Advice = sentences(f.Detail, explain(f, x)), hitchAdvice(x, subject)
+	if subject == "" {
+		f.Detail = sentences(f.Detail, "No stat accounts for most of it.")
 	}
 }
 
