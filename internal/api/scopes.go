@@ -78,7 +78,7 @@ type RunScopes struct {
 	NextFrame *uint64 `json:"next_frame"`
 }
 
-// CulpritsRequest asks for the culprits of the runs that match. Limit bounds the culprits; 0 means 100.
+// CulpritsRequest asks for the culprits of the runs that match. Limit and Offset apply to the culprits.
 type CulpritsRequest struct {
 	model.RunFilter
 	Zone []string `json:"zone,omitempty"`
@@ -112,4 +112,19 @@ type CulpritBuild struct {
 	Hitches int     `json:"hitches"`
 	Runs    int     `json:"runs"`
 	TotalMS float64 `json:"total_ms"`
+}
+
+// NewCulprit is a scope that has begun to cause hitches in a series. Its figures cover the runs from the build Since on.
+type NewCulprit struct {
+	Series string `json:"series"`
+	analysis.Culprit
+	Summary string `json:"summary"`
+	Since   string `json:"since"`
+	// Runs have its hitches. RunsBefore had none, though they sent scopes and played in the same zones.
+	Runs         int    `json:"runs"`
+	RunsBefore   int    `json:"runs_before"`
+	WorstRun     string `json:"worst_run"`
+	WorstFinding string `json:"worst_finding"`
+	// Replaces names a like culprit that stopped as this began, which it may be under a new name.
+	Replaces string `json:"replaces,omitempty"`
 }

@@ -49,6 +49,8 @@ type Verdict struct {
 	// Unconfirmed look like regressions, and need more runs.
 	Unconfirmed  []model.Shift `json:"unconfirmed"`
 	Improvements []model.Shift `json:"improvements"`
+	// NewCulprits are the scopes that have begun to cause hitches. They do not decide the verdict.
+	NewCulprits []NewCulprit `json:"new_culprits"`
 	// Gaps are the reasons why this is not a pass, regressions aside.
 	Gaps []Gap `json:"gaps"`
 	// MoreRuns is how many more runs would settle an inconclusive verdict, if runs can.

@@ -33,7 +33,11 @@ func (s *Service) Compare(ctx context.Context, req api.CompareRequest) (api.Verd
 		if p.Earlier, err = s.noiseHistory(ctx, p); err != nil {
 			return api.Verdict{}, err
 		}
-		if err := s.summarize(ctx, append(judge.RunsOf(p.Earlier), judge.RunsOf([]judge.Night{p.Before, p.After})...)); err != nil {
+		compared := judge.RunsOf([]judge.Night{p.Before, p.After})
+		if err := s.addHitches(ctx, compared); err != nil {
+			return api.Verdict{}, err
+		}
+		if err := s.summarize(ctx, append(judge.RunsOf(p.Earlier), compared...)); err != nil {
 			return api.Verdict{}, err
 		}
 	}

@@ -219,6 +219,9 @@ func (s *Service) withSummaries(ctx context.Context, runs []*judge.Run, use func
 		run.Fired = fired[run.Record.ID]
 	}
 	if err == nil {
+		err = s.addHitches(ctx, runs)
+	}
+	if err == nil {
 		err = s.summarize(ctx, runs)
 	}
 	if err == nil {

@@ -144,6 +144,7 @@ func (t *BuildCheck) JudgeSeries(l *SeriesHistory) {
 	accepted := t.countShifts(h)
 	t.countLimits(h, accepted)
 	v.Gaps = append(v.Gaps, t.newRules(h, accepted)...)
+	addNewCulprits(v, h, t.Expected)
 	if overview.Verdict != api.VerdictInconclusive {
 		t.Config.checkSight(v, h)
 	}

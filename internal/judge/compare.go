@@ -114,6 +114,7 @@ func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pair
 			v.Improvements = append(v.Improvements, h.describe(s))
 		}
 	}
+	addNewCulprits(v, h, nil)
 	if lacking == 0 {
 		config.checkSight(v, h)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
@@ -18,10 +19,7 @@ const busyMachineRule = "busy-machine"
 // in none before it. A rare spike can be new and hardly move a mean. accepted
 // names the builds whose regressions are marked as expected.
 func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Gap) {
-	nights, latest := h.nights, h.latest()
-	if h.opts.Baseline == gate.Previous {
-		nights = nights[max(len(nights)-2, 0):]
-	}
+	nights, latest := h.judged(), h.latest()
 	reported := map[string]bool{regressionRule: true, busyMachineRule: true}
 	for _, fired := range latest.Runs[0].Fired {
 		name := fired.Rule
@@ -31,7 +29,7 @@ func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Ga
 		same := func(f model.FiredRule) bool {
 			return f.Rule == fired.Rule && strings.EqualFold(f.Subject, fired.Subject)
 		}
-		if later, ok := firstFiring(nights, same); ok && later > first && len(latest.Runs) > 1 {
+		if later, ok := firstFiring(nights, same); ok && later > first && len(latest.Runs) > 1 && !mayBeOldHitch(fired, nights, later) {
 			name, matches, first, isNew = name+" for "+cmp.Or(fired.Subject, "the frame"), same, later, true
 		}
 		if !isNew || reported[fired.Rule] || h.opts.Baseline == gate.Level && first < len(nights)-1 {
@@ -52,6 +50,12 @@ func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Ga
 			"%s. See `telemd findings --run %s`; if it is intended, `telemd triage %s --status expected`", summary, latest.Runs[0].Record.ID, fired.Problem)})
 	}
 	return gaps
+}
+
+// mayBeOldHitch reports whether a hitch's subject is a scope that is not sure to be a new culprit from some night on.
+func mayBeOldHitch(fired model.FiredRule, nights []Night, first int) bool {
+	name, isScope := strings.CutPrefix(fired.Subject, analysis.ScopePrefix)
+	return fired.Rule == model.RuleHitch && isScope && !newCulpritOnset(nights, first).isNew(name)
 }
 
 // firstFiring returns the night of the first finding, and whether the rule is

@@ -21,6 +21,9 @@ type Run struct {
 	Summary analysis.Summary
 	// Fired lists the rules that it has a warning or worse from.
 	Fired []model.FiredRule
+	// Scoped says that it sent scopes. Hitches are its findings of that rule, and are needed only beside a run that did.
+	Scoped  bool
+	Hitches []analysis.Finding
 }
 
 // Night is one build's runs in one series, by their start.

@@ -16,7 +16,7 @@ func newVerdict(game, before, after string) api.Verdict {
 	return api.Verdict{
 		Game: game, Before: before, After: after,
 		Regressions: []model.Shift{}, Unconfirmed: []model.Shift{}, Improvements: []model.Shift{},
-		Gaps: []api.Gap{}, Series: []api.SeriesVerdict{}, Notes: []string{},
+		Gaps: []api.Gap{}, Series: []api.SeriesVerdict{}, Notes: []string{}, NewCulprits: []api.NewCulprit{},
 	}
 }
 

@@ -11,6 +11,9 @@ import (
 // RuleRegression is the rule of the findings that the analysis of builds raises.
 const RuleRegression = "regression"
 
+// RuleHitch is the rule whose findings have culprits.
+const RuleHitch = "hitch"
+
 // Finding is a stored finding.
 type Finding struct {
 	analysis.Finding

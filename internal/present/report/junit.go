@@ -27,6 +27,7 @@ type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -62,6 +63,11 @@ func JUnit(w io.Writer, v api.Verdict, _ Options) error {
 		add(s.Series.Name,
 			slices.DeleteFunc(slices.Concat(v.Regressions, v.Unconfirmed), func(s model.Shift) bool { return s.Series != id }),
 			slices.DeleteFunc(slices.Clone(v.Gaps), func(g api.Gap) bool { return g.Series != id }))
+		for _, c := range v.NewCulprits {
+			if c.Series == id {
+				suite.Cases[len(suite.Cases)-1].Output += "New culprit. " + plaintext.Line(c.Summary) + "\n"
+			}
+		}
 		rest = slices.DeleteFunc(rest, func(g api.Gap) bool { return g.Series == id })
 	}
 	add("all runs arrived and can be judged", nil, rest)

@@ -42,6 +42,7 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 			fmt.Fprintf(&out, "\n### %s\n\n- %s\n", title, strings.Join(lists.Map(items, escape), "\n- "))
 		}
 	}
+	list("New culprits", culpritLines(v.NewCulprits))
 	list("Not settled", gapMessages(v.Gaps))
 	list("Notes", v.Notes)
 	for _, t := range tablesOf(v, opts) {

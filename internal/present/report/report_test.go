@@ -31,7 +31,8 @@ func verdict(zone string) api.Verdict {
 				{BuildRef: bad, Value: 21.5, Level: 21.5, Low: 21.2, High: 21.8},
 			},
 		}},
-		Gaps: []api.Gap{{Kind: api.GapCrashed, Series: "s-2", Message: "pc: run r crashed"}, {Kind: api.GapMissing, Series: "s-3", Message: zone + ": no runs"}},
+		NewCulprits: []api.NewCulprit{{Series: "s-1", Summary: "deck: " + zone + " caused 3 hitches"}},
+		Gaps:        []api.Gap{{Kind: api.GapCrashed, Series: "s-2", Message: "pc: run r crashed"}, {Kind: api.GapMissing, Series: "s-3", Message: zone + ": no runs"}},
 		Series: []api.SeriesVerdict{
 			{
 				Series: model.Series{ID: "s-1", Name: "deck"}, Verdict: api.VerdictRegressed, Deck: "pass", DetectablePct: 3.9, Before: side, After: side, Differences: setting,
@@ -58,7 +59,7 @@ func TestEveryFormatTellsTheStory(t *testing.T) {
 		got := strings.ReplaceAll(write(t, format, verdict("crypt")), "&#43;", "+")
 		for _, want := range []string{
 			"frame_ms rose in crypt", "n1 (aaa)", "n2 (bbb)", "+1.50 ms, 95% interval +1.20 to +1.80", "(more agents) +1.00 ms", "(dearer agents) +0.40 ms",
-			"the rest +0.10 ms", "density: 1 to crypt", "run r crashed", "crypt: no runs",
+			"the rest +0.10 ms", "density: 1 to crypt", "run r crashed", "crypt: no runs", "crypt caused 3 hitches",
 		} {
 			if !strings.Contains(got, want) {
 				t.Errorf("%s lacks %q:\n%s", name, want, got)

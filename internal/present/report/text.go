@@ -33,6 +33,7 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 			}
 		}
 	}
+	writeList(&out, "New culprits", culpritLines(v.NewCulprits))
 	writeList(&out, "Not settled", gapLines(v.Gaps))
 	writeList(&out, "Notes", v.Notes)
 	for _, t := range tablesOf(v, opts) {
@@ -80,6 +81,10 @@ func gapLines(gaps []api.Gap) (lines []string) {
 		}
 	}
 	return lines
+}
+
+func culpritLines(culprits []api.NewCulprit) []string {
+	return lists.Map(culprits, func(c api.NewCulprit) string { return c.Summary })
 }
 
 func gapMessages(gaps []api.Gap) []string {
