@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"strconv"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -23,9 +22,9 @@ func (s *server) frameRoutes() []route {
 			return s.Query.Timeline(ctx, param(ctx, "id"), request)
 		}),
 		get("/runs/:id/frames/:frame", "What one frame spent, against a normal frame", func(ctx context.Context, _ none) (api.Frame, error) {
-			number, err := strconv.ParseUint(param(ctx, "frame"), 10, 64)
+			number, err := frameParam(ctx)
 			if err != nil {
-				return api.Frame{}, model.Invalid("the frame is %.40q; give its number", param(ctx, "frame"))
+				return api.Frame{}, err
 			}
 			return s.Query.Frame(ctx, param(ctx, "id"), number)
 		}),

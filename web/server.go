@@ -88,6 +88,7 @@ func (s *server) routes() []route {
 		s.experimentRoutes(),
 		s.importRoutes(),
 		s.frameRoutes(),
+		s.scopeRoutes(),
 		s.openAPIRoutes(),
 	} {
 		all = append(all, some...)

@@ -45,6 +45,10 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 
 	must(0, d.Client.PutExperiment(t.Context(), madeup.AB("new", "ended")))
 	wantSQL(t, d, "SELECT experiment_id FROM experiments", "[[new]]")
+	d.Send(stalling("scoped", 2, 60, tile)...)
+	d.WaitFinal("scoped")
+	wantSQL(t, d, "SELECT DISTINCT run_id FROM scopes", "[[scoped]]")
+	wantSQL(t, d, "SELECT run_id, name FROM culprits", "[[scoped Nav::RebuildTile]]")
 
 	// The run that was live goes on where it stopped.
 	d.Send(troubledRun("half", 300)[1:]...)

@@ -29,7 +29,7 @@ func stored(t *testing.T, d *daemontest.Daemon, id string) []any {
 		"SELECT count(), sum(cityHash64(frame, time, zone, phase, frame_ms)) FROM frames WHERE run_id = '%s'",
 		"SELECT count(), sum(cityHash64(frame, time, zone, phase, name, value)) FROM stats WHERE run_id = '%s'",
 		"SELECT frame, time, kind, name, entity, attrs FROM events WHERE run_id = '%s' ORDER BY frame",
-		"SELECT problem_id, rule, state, title, detail, causes, first_frame, last_frame, time FROM findings WHERE run_id = '%s' AND state != 'withdrawn' ORDER BY rule",
+		"SELECT problem_id, rule, state, title, detail, causes, first_frame, last_frame, time FROM findings WHERE run_id = '%s' AND state != 'withdrawn' ORDER BY rule, first_frame",
 	} {
 		seen = append(seen, d.SQL(fmt.Sprintf(query, id)))
 	}

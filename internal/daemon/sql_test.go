@@ -48,7 +48,7 @@ func TestSQL(t *testing.T) {
 	// Scripts rely on these columns. Add to the file, and never take from it.
 	t.Run("columns", func(t *testing.T) {
 		var got strings.Builder
-		for _, view := range []string{"runs", "frames", "stats", "events", "summaries", "findings", "ingest", "refusals", "builds", "triage", "experiments"} {
+		for _, view := range []string{"runs", "frames", "stats", "events", "summaries", "findings", "ingest", "refusals", "builds", "triage", "experiments", "scopes", "culprits"} {
 			for _, column := range must(d.Client.SQL(t.Context(), "SELECT * FROM "+view+" LIMIT 0")).Columns {
 				fmt.Fprintln(&got, view, column.Name, column.Type)
 			}

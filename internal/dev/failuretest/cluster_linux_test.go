@@ -88,6 +88,31 @@ func TestAClusterLosesADaemonAndANATSServer(t *testing.T) {
 		t.Errorf("the shards hold %d runs between them, want each of %d on one", stored, games)
 	}
 	wantReadsAcrossShards(t, survivor)
+	wantScopesAcrossShards(t, survivor, shards)
+}
+
+func wantScopesAcrossShards(t *testing.T, d *daemon, shards []*engine.Engine) {
+	ctx, ids := t.Context(), strings.Fields("s1 s2 s3 s4 s5 s6")
+	sink := d.Sink(ctx)
+	for _, id := range append(ids, ids...) {
+		must(0, sink.Send(madeup.Stalls(telemetry.Run{ID: id, Game: "keep"}, 200, "Nav::RebuildTile")[0]))
+	}
+	must(0, d.Flush(ctx))
+	must(d.WaitFinal(ctx, ids...))
+	must(d.DeleteRun(ctx, ids[0]))
+	for _, shard := range shards {
+		var runs, strays uint64
+		must(0, testenv.Connect(t, shard.DSN()).QueryRow(ctx,
+			"SELECT uniqExact(run_id), countIf(run_id NOT IN (SELECT run_id FROM batch_rows_local)) FROM scope_rows_local").Scan(&runs, &strays))
+		if runs == 0 || strays > 0 {
+			t.Errorf("a shard holds the scopes of %d runs, and %d rows away from their batches", runs, strays)
+		}
+	}
+	got := fmt.Sprintln(must(d.SQL(ctx, "SELECT count() FROM scopes")).Rows, must(d.Culprits(ctx, api.CulpritsRequest{}))[0].Summary,
+		must(d.FrameScopes(ctx, ids[1], madeup.StallGap)).Causes[0].Name)
+	if got != "[[205]] Nav::RebuildTile: 5 hitches in 5 runs scope/Nav::RebuildTile\n" {
+		t.Error(got)
+	}
 }
 
 func wantReadsAcrossShards(t *testing.T, d *daemon) {

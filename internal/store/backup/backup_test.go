@@ -28,7 +28,7 @@ func serve(t *testing.T, dataDir string) *daemontest.Daemon {
 func play(d *daemontest.Daemon, id string) {
 	d.Send(&telemetry.Batch{
 		Run: telemetry.Run{ID: id, Game: "keep"}, FrameMS: []float32{16, 16, 250, 16}, Last: true,
-		Stats: []telemetry.Stat{{Name: "gpu_ms", Values: []float32{5, 6, 240, 7}}},
+		Stats:  []telemetry.Stat{{Name: "gpu_ms", Values: []float32{5, 6, 240, 7}}},
 		Scopes: []telemetry.Scope{{Frame: 1, Name: "Draw", MS: 5}, {Frame: 2, Name: "CompileShader", Subject: "water", MS: 240}},
 	})
 	d.WaitFinal(id)
