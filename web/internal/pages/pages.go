@@ -40,6 +40,7 @@ func (s Site) Routes() map[string]Maker {
 		"/runs/:id/frames/:frame": s.frame,
 		"/findings":               s.findings,
 		"/findings/:id":           s.finding,
+		"/culprits":               withQuery(s.culprits),
 		"/builds":                 withQuery(s.builds),
 		"/build":                  withQuery(s.build),
 		"/compare":                s.compare,

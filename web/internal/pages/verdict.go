@@ -52,6 +52,7 @@ func arrangeVerdict(r Request, verdict api.Verdict, series string) verdictData {
 	data.Narrowed = len(verdict.Series) > 1 && slices.ContainsFunc(verdict.Series, func(s api.SeriesVerdict) bool { return s.Series.ID == series })
 	if data.Narrowed {
 		data.Gaps = slices.DeleteFunc(slices.Clone(data.Gaps), func(gap api.Gap) bool { return gap.Series != "" && gap.Series != series })
+		data.NewCulprits = slices.DeleteFunc(slices.Clone(data.NewCulprits), func(c api.NewCulprit) bool { return c.Series != series })
 	}
 	shown := map[string]model.Series{}
 	for _, part := range verdict.Series {
