@@ -35,7 +35,8 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 		t.Errorf("the summary of the crypt is %+v", crypt)
 	}
 	for path, want := range map[string]string{
-		"/problems?rule=hitch": `"owner":"ai-team"`, "/silences": "known", "/runs/ended/attachments": "gpu.log", "/findings?run=ended": "f-311e851bf4a4d4ec",
+		"/problems?rule=hitch": `"owner":"ai-team"`, "/silences?expired=true": "known",
+		"/runs/ended/attachments": "gpu.log", "/findings?run=ended": "f-311e851bf4a4d4ec",
 	} {
 		body := must(d.Client.Do(t.Context(), client.Request{Method: http.MethodGet, Path: path}))
 		if text := string(must(io.ReadAll(body))); body.Close() != nil || !strings.Contains(text, want) {
