@@ -3,6 +3,7 @@ package paired
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/telemd/telemd/internal/experiment/speed"
 )
@@ -87,23 +88,29 @@ func (s *Series) Judge(q Question, pairs []Pair) Answer {
 	}
 	rose, within, estimate := clock.Rises.Above(0), clock.Rises.Below(q.Tolerance), clock.Rises.Estimate()
 	bestRose, bestEstimate := best.Rises.Above(0), best.Rises.Estimate()
-	// If the clock firmly rules such a rise out, it is the gauge that moved.
-	gaugeSeesRise := gauged && bestEstimate >= q.Least && clock.Rises.Below(bestEstimate/2) < 5*Convincing
+	// If the clock rules out the rise that a gauge sees, it is the gauge that moved. To pass, it must do so firmly.
+	gaugeSeesRise, denial := gauged && bestEstimate >= q.Least, clock.Rises.Below(bestEstimate/2)
 	switch {
-	case gaugeSeesRise && bestRose >= enough:
+	case gaugeSeesRise && bestRose >= enough && denial < Convincing:
 		best.Outcome = Worse
 	case rose >= enough && estimate >= q.Least:
 		clock.Outcome = Worse
 		return clock
-	case within >= Convincing && estimate < q.Least && !gaugeSeesRise:
+	case within >= Convincing && estimate < q.Least && (!gaugeSeesRise || denial >= 5*Convincing):
 		clock.Outcome = Within
 		return clock
-	case gauged && len(pairs) >= gaugedPairs && rose < leaning && bestEstimate < q.Least && best.Rises.Below(q.Tolerance) >= 2*Convincing:
+	case gauged && len(pairs) >= gaugedPairs && rose < leaning && bestEstimate < q.Least && s.rulesOut(q, pairs, best.Gauge):
 		best.Outcome = Within
 	default:
 		best.PairsLeft = pairsLeft(len(pairs), max(rose, within, bestRose/2))
 	}
 	return best
+}
+
+// rulesOut asks each rival too, since a gauge that counts the system which grew would hide its growth.
+func (s *Series) rulesOut(q Question, pairs []Pair, g speed.Gauge) bool {
+	return s.Rises(pairs, g).Below(q.Tolerance) >= 2*Convincing &&
+		!slices.ContainsFunc(g.Rivals, func(rival speed.Gauge) bool { return s.Rises(pairs, rival).Below(q.Tolerance) < Convincing })
 }
 
 // pairsLeft supposes that evidence goes on growing as it has.

@@ -21,6 +21,9 @@ const (
 func Signs(zone analysis.ZoneSummary, stat string) Run {
 	run := Run{Measured: map[string]float64{}, CPU: map[string]float64{}, GPU: map[string]float64{}}
 	own := systemOf(zone, stat)
+	if outermost, _ := zone.Stat(own); isThread(strings.ToLower(outermost.Parent)) {
+		run.Apart = true
+	}
 	for _, s := range zone.Stats {
 		name, parent := strings.ToLower(s.Name), strings.ToLower(s.Parent)
 		switch {
