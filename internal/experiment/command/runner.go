@@ -225,13 +225,12 @@ func describe(err error, c Command, log string) (failure *Failure) {
 }
 
 // Finish marks the experiment as over, so that the same command starts a new one.
-// If it ran out of runs, the same command with a higher limit resumes it instead.
+// If it ran out of runs, the same command with a higher limit resumes it instead, with its scratch folder.
 func (r *Runner) Finish(ranOut bool) error {
 	r.state.Finished = true
 	if ranOut {
 		r.state.RanOutAt = r.opts.MaxRuns
-	}
-	if err := os.RemoveAll(r.Scratch()); err != nil {
+	} else if err := os.RemoveAll(r.Scratch()); err != nil {
 		r.opts.Notify("cannot remove the work trees: %v", err)
 	}
 	return writeJSON(filepath.Join(r.dir, stateFile), r.state)
