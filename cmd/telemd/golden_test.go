@@ -37,6 +37,8 @@ func TestGoldenOutput(t *testing.T) {
 	g.run("compare before after", "compare after before --format markdown", "compare before/0.csv after/0.csv --json")
 	g.run("changes series.csv", "changes series.csv --json")
 	g.run("bench --local --warmup 1 --capture 2 --vary scale.shadows=1,2", "sim --list")
+	g.record("ab", "--local", "--state", "state", "--a", "cp before/0.csv $TELEMD_CAPTURE_DIR", "--b", "cp after/0.csv $TELEMD_CAPTURE_DIR")
+	g.record("bisect", "--local", "--state", "state", "--candidates", "builds.txt", "--", "sh", "-c", "cp {revision} $TELEMD_CAPTURE_DIR")
 
 	listen, natsListen := testenv.FreeAddr(t), testenv.FreeAddr(t)
 	t.Setenv("TELEMD_SERVER", "http://"+listen)
@@ -98,6 +100,7 @@ var varying = []struct{ pattern, mask string }{
 	{`(?m)^time=.* level=(INFO|WARN) msg="[^"]*".*\n`, ""},
 	{`(\d\.\d{8})\d+`, "$1"},
 	{`[\d.]+ MB\)`, "SIZE)"},
+	{`about [\d.]+ (s|min|h) left`, "about TIME left"},
 	{`added in \d+ s`, "added in TIME"},
 }
 
@@ -243,6 +246,7 @@ func writeGoldenInputs(t *testing.T) {
 		writeTestFile(t, fmt.Sprintf("before/%d.csv", i), unreal(5+0.1*float64(i), 0))
 		writeTestFile(t, fmt.Sprintf("after/%d.csv", i), unreal(9+0.1*float64(i), 0))
 	}
+	writeTestFile(t, "builds.txt", "before/0.csv\nbefore/1.csv\nbefore/2.csv\nafter/0.csv\nafter/1.csv\n")
 	elapsedMS := 0.0
 	writeTestFile(t, "mangohud.csv", rows("os,cpu,gpu,ram,kernel,driver,cpuscheduler\nSteamOS,Custom APU 0405,VANGOGH,16000000,6.1,Mesa 24,schedutil\n"+
 		"fps,frametime,cpu_load,gpu_load,elapsed", 600, func(i int) string {

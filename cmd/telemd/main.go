@@ -40,6 +40,9 @@ type commands struct {
 	Builds  buildsCmd  `cmd:"" group:"Judge" help:"List nightly builds with their verdicts."`
 	Series  seriesCmd  `cmd:"" group:"Judge" help:"List or retire nightly series."`
 
+	AB     abCmd     `cmd:"" group:"Experiment" name:"ab" help:"Play two commands in pairs until it is known whether the second is slower; exits 0, 1 or 3."`
+	Bisect bisectCmd `cmd:"" group:"Experiment" help:"Find the commit that made the game slower, by playing it."`
+
 	Problems problemsCmd `cmd:"" group:"Triage" help:"List problems: the same trouble over many runs."`
 	Triage   triageCmd   `cmd:"" group:"Triage" help:"Give problems a status, an owner or a note."`
 	Silences silencesCmd `cmd:"" group:"Triage" help:"List, add or end silences, which stop alerts for a while."`

@@ -10,7 +10,7 @@ import (
 	"github.com/telemd/telemd/internal/present/report"
 )
 
-// verdictFlags say how gate and compare give their verdict.
+// verdictFlags say how gate, compare and ab give their verdict.
 type verdictFlags struct {
 	jsonFlag
 	Format   string `group:"Output" enum:"text,json,markdown,junit,html" default:"text" help:"What to print: text, json, markdown, junit or html."`
@@ -21,11 +21,16 @@ type verdictFlags struct {
 
 // deliver writes the verdict wherever it was asked for, and returns its exit code.
 func (f verdictFlags) deliver(e *env, v api.Verdict, opts report.Options) error {
+	return f.deliverAs(e, v, v, opts)
+}
+
+// deliverAs is deliver for a command whose JSON holds more than the verdict.
+func (f verdictFlags) deliverAs(e *env, result any, v api.Verdict, opts report.Options) error {
 	writers := map[string]func(io.Writer, api.Verdict, report.Options) error{
 		"text": report.Text, "markdown": report.Markdown, "junit": report.JUnit, "html": report.HTML,
 	}
 	f.JSON = f.JSON || f.Format == "json"
-	if err := f.print(e, v, func() error { return writers[f.Format](e.stdout, v, opts) }); err != nil {
+	if err := f.print(e, result, func() error { return writers[f.Format](e.stdout, v, opts) }); err != nil {
 		return err
 	}
 	for _, file := range []struct{ format, path string }{{"markdown", f.Markdown}, {"junit", f.JUnit}, {"html", f.HTML}} {
