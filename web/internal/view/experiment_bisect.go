@@ -21,7 +21,7 @@ type RevisionRow struct {
 
 // RevisionRows lists a bisect's revisions. Of a long range it keeps those that were played, skipped or are suspects.
 func RevisionRows(e model.Experiment) (rows []RevisionRow) {
-	const allUpTo, suspect = 40, 0.01
+	const allUpTo, suspect = 12, 0.01
 	revisions, runs, leftOut := e.Bisect.Revisions, runsBySubject(e), 0
 	for i, revision := range revisions {
 		row := RevisionRow{Revision: revision, Place: i, Bar: NewBar(0, revision.Probability, 0, 1, revisionClass(revision)), Runs: runs[revision.Revision], Before: leftOut}

@@ -81,9 +81,9 @@ func axisOfPlaces(count int) axis { return axis{-0.5, float64(max(count, 1)) - 0
 // share is where a value lies along the axis; one beyond it is put at its end.
 func (a axis) share(value float64) float64 { return min(max((value-a.low)/(a.high-a.low), 0), 1) }
 
-// roundValues returns up to five round numbers within the axis, with their labels.
+// roundValues returns up to seven round numbers within the axis, with their labels.
 func (a axis) roundValues() (values []float64, labels []string) {
-	const most = 5
+	const most = 7
 	least := (a.high - a.low) / most
 	power := math.Pow(10, math.Floor(math.Log10(least)))
 	step := 10 * power
