@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"errors"
-	"maps"
+	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -12,28 +14,42 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/experiment/bench"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present/zonetable"
 	"github.com/telemd/telemd/sim"
 )
 
 type benchCmd struct {
-	File    string            `arg:"" optional:"" help:"A YAML matrix. Flags beat it."`
-	Vary    []string          `sep:"none" aliases:"matrix" placeholder:"KEY=A,B,C" help:"Values to try for a setting. Repeat it to try every combination."`
-	Set     map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"A setting for every config; may be repeated."`
-	Seed    *uint64           `placeholder:"N" help:"The one seed of every config. The default is 1."`
-	Warmup  *float64          `aliases:"settle" placeholder:"SECONDS" help:"Time played before the capture. The default is 15."`
-	Capture *float64          `aliases:"seconds" placeholder:"SECONDS" help:"Time measured. The default is 30."`
-	Tour    bool              `help:"Stand in each zone for a warm-up and a capture, and show a column for each."`
-	Zone    []string          `placeholder:"NAME" help:"Tour only these zones."`
-	Local   bool              `help:"Store nothing, and call no daemon."`
+	File    string   `arg:"" optional:"" help:"A YAML matrix. Flags beat it."`
+	Command []string `arg:"" optional:"" help:"After --, the command that plays your game once. With none, the simulator plays."`
+	matrixFlags
+	Tour    bool     `help:"Stand in each zone for a warm-up and a capture, and show a column for each."`
+	Zone    []string `placeholder:"NAME" help:"Tour only these zones. A command is played once for each, as {zone}."`
+	Repeats int      `default:"1" placeholder:"N" help:"Play a command's matrix this many times, and show the medians."`
+	Local   bool     `help:"Store nothing, and call no daemon."`
 	serverFlags
 	zoneTableFlags
 	runFlags
+	runnerFlags
 }
 
 func (c *benchCmd) Run(e *env, parsed *kong.Context) error {
-	games, err := c.games()
+	if err := c.splitArguments(parsed.Args); err != nil {
+		return err
+	}
+	m, err := c.matrix()
+	switch {
+	case err != nil:
+		return err
+	case len(c.Command) > 0:
+		return c.playCommand(e, parsed, m)
+	case c.Repeats != 1:
+		return errors.New("--repeats needs a command, as the simulator plays one seed the same every time; try another --seed")
+	}
+	run, now := c.run(), time.Now().UTC()
+	run.Scenario, run.Device, run.Build = "", "", cmp.Or(run.Build, buildOfTheMoment("bench", now))
+	games, err := m.Games(run, now)
 	if err != nil {
 		return err
 	}
@@ -89,32 +105,33 @@ func (c *benchCmd) store(e *env, games []sim.Options) ([]api.RunSummary, error) 
 	return runs, nil
 }
 
-func (c *benchCmd) games() (games []sim.Options, err error) {
-	var m bench.Matrix
+// splitArguments tells the file from the command, which the parser cannot, as both are optional.
+func (c *benchCmd) splitArguments(args []string) error {
+	words := append(lists.Optional(c.File), c.Command...)
+	files := len(words)
+	if dashes := slices.Index(args, "--"); dashes >= 0 {
+		files = max(files-len(args[dashes+1:]), 0)
+	}
+	// No matrix is a program, so `bench -- matrix.yaml` names the file.
+	if len(words) == 1 && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(words[0]))) {
+		files = 1
+	}
+	if files > 1 {
+		return fmt.Errorf("bench takes one file, and got %.80q too; a command goes after --", words[1])
+	}
+	c.File, c.Command = lists.First(words[:files]), words[files:]
+	return nil
+}
+
+func (c *benchCmd) matrix() (m bench.Matrix, err error) {
 	if c.File != "" {
 		if m, err = bench.Load(c.File); err != nil {
-			return nil, err
+			return m, err
 		}
 	}
 	m.Scenario, m.Device, m.Tour = cmp.Or(c.Scenario, m.Scenario), cmp.Or(c.Device, m.Device), c.Tour || m.Tour
-	m.Seed, m.Warmup, m.Capture = cmp.Or(c.Seed, m.Seed), cmp.Or(c.Warmup, m.Warmup), cmp.Or(c.Capture, m.Capture)
 	if len(c.Zone) > 0 {
 		m.Zones = c.Zone
 	}
-	if m.Set == nil {
-		m.Set = map[string]string{}
-	}
-	maps.Copy(m.Set, c.Set)
-	for _, text := range c.Vary {
-		axis, err := bench.ParseAxis(text)
-		if err != nil {
-			return nil, err
-		}
-		m.Vary = append(m.Vary, axis)
-	}
-
-	run, now := c.run(), time.Now().UTC()
-	run.Scenario, run.Device = "", ""
-	run.Build = cmp.Or(run.Build, "bench-"+now.Format("20060102-150405"))
-	return m.Games(run, now)
+	return c.over(m)
 }

@@ -39,6 +39,7 @@ func TestGoldenOutput(t *testing.T) {
 	g.run("bench --local --warmup 1 --capture 2 --vary scale.shadows=1,2", "sim --list")
 	g.record("ab", "--local", "--state", "state", "--a", "cp before/0.csv $TELEMD_CAPTURE_DIR", "--b", "cp after/0.csv $TELEMD_CAPTURE_DIR")
 	g.record("bisect", "--local", "--state", "state", "--candidates", "builds.txt", "--", "sh", "-c", "cp {revision} $TELEMD_CAPTURE_DIR")
+	g.run("tune --local --state state --warmup 1 --capture 2 --metric gpu_ms --vary scale.shadows=0.5,1,2 --keep gpu/ShadowDepths>=0.9")
 
 	listen, natsListen := testenv.FreeAddr(t), testenv.FreeAddr(t)
 	t.Setenv("TELEMD_SERVER", "http://"+listen)

@@ -23,7 +23,7 @@ type commands struct {
 	Serve serveCmd `cmd:"" group:"Run" help:"Run the daemon."`
 	Demo  demoCmd  `cmd:"" group:"Run" help:"Run a daemon with a simulated month of nightlies and a live playtest."`
 	Sim   simCmd   `cmd:"" group:"Run" help:"Play simulated games into a daemon."`
-	Bench benchCmd `cmd:"" group:"Run" help:"Play a matrix of settings through the simulator, and compare them."`
+	Bench benchCmd `cmd:"" group:"Run" help:"Play a matrix of settings through your game or the simulator, and compare them."`
 
 	Import  importCmd  `cmd:"" group:"Captures" help:"Send capture files, or folders of them, to the daemon."`
 	Watch   watchCmd   `cmd:"" group:"Captures" help:"Send the captures in a folder as they are written."`
@@ -42,6 +42,7 @@ type commands struct {
 
 	AB     abCmd     `cmd:"" group:"Experiment" name:"ab" help:"Play two commands in pairs until it is known whether the second is slower; exits 0, 1 or 3."`
 	Bisect bisectCmd `cmd:"" group:"Experiment" help:"Find the commit that made the game slower, by playing it."`
+	Tune   tuneCmd   `cmd:"" group:"Experiment" help:"Find the cheapest settings that keep some limits, by playing them."`
 
 	Problems problemsCmd `cmd:"" group:"Triage" help:"List problems: the same trouble over many runs."`
 	Triage   triageCmd   `cmd:"" group:"Triage" help:"Give problems a status, an owner or a note."`

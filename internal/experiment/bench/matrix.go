@@ -1,5 +1,5 @@
-// Package bench plays a matrix of settings through the simulator, on one seed
-// and a pinned graphics profile, so that only the settings differ.
+// Package bench plays a matrix of settings through a user's command, or through the
+// simulator on one seed and a pinned graphics profile, so that only the settings differ.
 package bench
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/sim"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -63,12 +64,12 @@ func ParseAxis(text string) (Axis, error) {
 	if strings.Contains(values, ";") {
 		separator = ";"
 	}
-	return Axis{Setting: name, Values: strings.Split(values, separator)}, nil
+	return Axis{Setting: strings.TrimSpace(name), Values: lists.Map(strings.Split(values, separator), strings.TrimSpace)}, nil
 }
 
 // Games returns a game for each config, all checked, so that none fails halfway through the matrix.
 func (m Matrix) Games(run telemetry.Run, now time.Time) (games []sim.Options, err error) {
-	configs, err := m.expand()
+	configs, err := m.Expand()
 	if err != nil {
 		return nil, err
 	}
@@ -79,15 +80,12 @@ func (m Matrix) Games(run telemetry.Run, now time.Time) (games []sim.Options, er
 			Scenario: cmp.Or(m.Scenario, sim.Scenarios()[0].Name), Device: device, Seed: orDefault(m.Seed, 1),
 			Warmup: orDefault(m.Warmup, defaultWarmup), Seconds: orDefault(m.Capture, defaultCapture),
 			Tour: m.Tour || len(m.Zones) > 0, Zones: m.Zones,
-			Set: merge(pinnedProfile(device), m.Set, config.Set), Faults: config.Faults, Run: run,
+			Set: merge(pinnedProfile(device), config.Set), Faults: config.Faults, Run: run,
 		}
 		if game.Seconds == 0 {
 			return nil, errors.New("a capture of 0 s holds no frames; ask for at least 1 s")
 		}
-		game.Run.Config = cmp.Or(strings.TrimSpace(run.Config+" "+config.Name), "default")
-		if slices.ContainsFunc(games, func(other sim.Options) bool { return other.Run.Config == game.Run.Config }) {
-			return nil, fmt.Errorf("two configs are called %.80q; give each its own name, and each value once", game.Run.Config)
-		}
+		game.Run.Config = config.label(run)
 		if run.ID != "" && len(configs) > 1 {
 			game.Run.ID += "-" + strconv.Itoa(i+1)
 		}
@@ -111,10 +109,19 @@ func length(game sim.Options) time.Duration {
 	return time.Duration(float64(stops) * (game.Warmup + game.Seconds) * float64(time.Second))
 }
 
-func (m Matrix) expand() ([]Config, error) {
-	configs := m.Configs
+// label is the config's name as its runs carry it.
+func (c Config) label(run telemetry.Run) string {
+	return cmp.Or(strings.TrimSpace(run.Config+" "+c.Name), "default")
+}
+
+// Expand returns every config of the matrix, each with all its settings.
+func (m Matrix) Expand() ([]Config, error) {
+	configs := slices.Clone(m.Configs)
 	if len(configs) == 0 {
 		configs = []Config{{}}
+	}
+	for i := range configs {
+		configs[i].Set = merge(m.Set, configs[i].Set)
 	}
 	for i, axis := range m.Vary {
 		switch {
@@ -135,6 +142,14 @@ func (m Matrix) expand() ([]Config, error) {
 		}
 		configs = crossed
 	}
+	named := map[string]bool{}
+	for _, config := range configs {
+		name := config.label(telemetry.Run{})
+		if named[name] {
+			return nil, fmt.Errorf("two configs are called %.80q; give each its own name, and each value once", name)
+		}
+		named[name] = true
+	}
 	return configs, nil
 }
 
@@ -148,10 +163,12 @@ func pinnedProfile(device string) map[string]string {
 
 // merge returns the layers as one, later ones winning, whatever the case of their names.
 func merge(layers ...map[string]string) map[string]string {
-	merged := map[string]string{}
+	merged, spelling := map[string]string{}, map[string]string{}
 	for _, layer := range layers {
 		for _, name := range slices.Sorted(maps.Keys(layer)) {
-			merged[strings.ToLower(name)] = layer[name]
+			// The first spelling stays, as a command's {KEY} must match one.
+			key := cmp.Or(spelling[strings.ToLower(name)], name)
+			spelling[strings.ToLower(name)], merged[key] = key, layer[name]
 		}
 	}
 	return merged
@@ -162,4 +179,23 @@ func orDefault[T any](value *T, def T) T {
 		return def
 	}
 	return *value
+}
+
+// Varied returns the config's value on each axis, under the axis's own spelling.
+func (c Config) Varied(axes Axes) map[string]string {
+	values := map[string]string{}
+	for _, axis := range axes {
+		for name, value := range c.Set {
+			if strings.EqualFold(name, axis.Setting) {
+				values[axis.Setting] = value
+			}
+		}
+	}
+	return values
+}
+
+// Identity is the same for matrices that play the same.
+func (m Matrix) Identity() string {
+	return fmt.Sprintln(m.Scenario, m.Device, orDefault(m.Seed, 1), orDefault(m.Warmup, defaultWarmup), orDefault(m.Capture, defaultCapture),
+		m.Tour, m.Zones, m.Set, m.Configs, m.Vary)
 }
