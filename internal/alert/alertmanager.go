@@ -30,8 +30,8 @@ func alertmanagerAlerts(alerts []api.Alert, now time.Time) []alertmanagerAlert {
 	var posted []alertmanagerAlert
 	for _, a := range alerts {
 		each := alertmanagerAlert{
-			// Labels are an alert's identity there, so nothing that changes may be one.
-			Labels: safeValues(map[string]string{
+			// Labels are an alert's identity there, so nothing that changes may be one. Routes and silences match them exactly.
+			Labels: withoutEmpty(map[string]string{
 				"alertname": a.Rule, "service": "telemd", "severity": a.Severity, "key": a.Key,
 				"game": a.Game, "device": a.Device, "zone": a.Zone,
 			}),
@@ -55,20 +55,28 @@ func alertmanagerAlerts(alerts []api.Alert, now time.Time) []alertmanagerAlert {
 		}
 		posted = append(posted, each)
 	}
+	for i, each := range posted {
+		// Alertmanager refuses an alert that ends before it starts, as one does if its first leader's clock ran ahead.
+		if each.StartsAt.After(each.EndsAt) {
+			posted[i].StartsAt = each.EndsAt
+		}
+	}
 	return posted
 }
 
-// safeValues drops empty values, and breaks up mentions in the rest: Alertmanager's templates
-// put them into chat messages as they are.
+func withoutEmpty(values map[string]string) map[string]string {
+	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
+	return values
+}
+
+// safeValues breaks up mentions in text that is there to be shown: Alertmanager's templates
+// put it into chat messages as it is.
 func safeValues(values map[string]string) map[string]string {
 	const longest = 2000
 	for name, value := range values {
 		values[name] = fit(value, longest, breakMentions)
-		if values[name] == "" {
-			delete(values, name)
-		}
 	}
-	return values
+	return withoutEmpty(values)
 }
 
 func breakMentions(r rune) string {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -68,8 +67,7 @@ func TestAlertmanagerFiresAndResolves(t *testing.T) {
 
 	f := s.Find(s.Play(telemetry.Run{}), analysis.Finding{Zone: hostileZone})
 	s.settle()
-	if labels := passesOn("firing warning"); labels["key"] != f.Problem || labels["alertname"] != "hitch" ||
-		strings.Contains(labels["zone"], "<!channel>") || strings.Contains(labels["zone"], "@everyone") {
+	if labels := passesOn("firing warning"); labels["key"] != f.Problem || labels["alertname"] != "hitch" || labels["zone"] != hostileZone {
 		t.Errorf("the labels are %q", labels)
 	}
 	s.Find(s.Play(telemetry.Run{}), analysis.Finding{Zone: hostileZone, Severity: analysis.SeverityCritical})

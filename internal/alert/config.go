@@ -71,6 +71,8 @@ type Route struct {
 	Rule     []string `yaml:"rule"`
 }
 
+func (r *Route) isChat() bool { return r.Type == typeSlack || r.Type == typeDiscord }
+
 // Complete fills in the defaults, and reads the files that routes name. It
 // returns the first mistake, as a *rules.ConfigError.
 func (c *Config) Complete() error {

@@ -12,6 +12,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,6 +45,22 @@ func (r *rejection) malformed() bool {
 	return r.status == http.StatusBadRequest || r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusUnprocessableEntity
 }
 
+// final says that sending the same message to this type of route again cannot help.
+func (r *rejection) final(routeType string) bool {
+	switch routeType {
+	case typeSlack, typeDiscord:
+		// The webhook is revoked or forbidden, or its channel is deleted or archived.
+		return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone}, r.status)
+	case typeAlertmanager:
+		// With a 400 it has kept the message's valid alerts, and the refresh repeats all that fire.
+		return r.malformed()
+	}
+	return false
+}
+
+// oldDiscordAPI finds the addresses that Discord hands out. They mean its version 6, whose Retry-After is in milliseconds.
+var oldDiscordAPI = regexp.MustCompile(`/api(/v\d)?/webhooks/`)
+
 // send makes one attempt to deliver a message in the route's own format.
 func (s *Service) send(ctx context.Context, route Route, message api.AlertMessage, now time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
@@ -73,6 +91,7 @@ func (s *Service) send(ctx context.Context, route Route, message api.AlertMessag
 	case typeWebhook:
 		sign(request.Header, route.Secret, message.ID, now, body)
 	case typeDiscord:
+		request.URL.Path = oldDiscordAPI.ReplaceAllString(request.URL.Path, "/api/v10/webhooks/")
 		// Otherwise Discord answers before it knows whether the message was saved.
 		query := request.URL.Query()
 		query.Set("wait", "true")
@@ -80,7 +99,7 @@ func (s *Service) send(ctx context.Context, route Route, message api.AlertMessag
 	case typeAlertmanager:
 		request.URL.Path = strings.TrimSuffix(strings.TrimRight(request.URL.Path, "/"), alertmanagerPath) + alertmanagerPath
 	}
-	return post(request)
+	return post(request, now)
 }
 
 func (s *Service) publish(ctx context.Context, subject, id string, body []byte) error {
@@ -107,7 +126,7 @@ func sign(header http.Header, secret, id string, now time.Time, body []byte) {
 	}
 }
 
-func post(request *http.Request) error {
+func post(request *http.Request, now time.Time) error {
 	// A redirect would turn the POST into a GET, whose success would mean nothing.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
@@ -124,10 +143,21 @@ func post(request *http.Request) error {
 	if path := request.URL.Path; len(path) > 1 && strings.Contains(answer.text, path[:min(len(path), 12)]) {
 		answer.text = ""
 	}
-	if wait, err := time.ParseDuration(response.Header.Get("Retry-After") + "s"); err == nil {
-		answer.retryAfter = min(wait, longestRetryAfter)
-	}
+	answer.retryAfter = min(retryAfter(response.Header, now), longestRetryAfter)
 	return answer
+}
+
+// retryAfter reads the header's seconds, or its date by the receiver's own clock.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	until, err := http.ParseTime(header.Get("Retry-After"))
+	if err != nil {
+		wait, _ := time.ParseDuration(header.Get("Retry-After") + "s")
+		return wait
+	}
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent
+	}
+	return until.Sub(now)
 }
 
 // withoutURL keeps a route's address, which may be its password, out of logs and answers.

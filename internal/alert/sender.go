@@ -3,6 +3,7 @@ package alert
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
@@ -16,6 +17,8 @@ const (
 
 	firstPause   = time.Second
 	longestPause = 5 * time.Minute
+	// chatPause keeps within Slack's message a second, and the thirty a minute of a Discord channel.
+	chatPause = 2 * time.Second
 	// maxRefusals is how often a receiver may call a message malformed before
 	// it is given up, so that it cannot hold back those behind it. That takes about an hour.
 	maxRefusals = 20
@@ -59,6 +62,9 @@ func (r *routeSender) run(ctx context.Context) {
 
 // step looks for news, and sends what is due. Its error is the store's.
 func (r *routeSender) step(ctx context.Context, now time.Time) (err error) {
+	// A store that hangs must not outlast an Alertmanager's lease.
+	ctx, cancel := context.WithTimeout(ctx, longestPause)
+	defer cancel()
 	if r.state == nil {
 		if r.state, err = loadState(ctx, r.Store, r.route.Name); err != nil {
 			return err
@@ -67,6 +73,7 @@ func (r *routeSender) step(ctx context.Context, now time.Time) (err error) {
 			r.state.CaughtUp = now
 		}
 	}
+	r.refresh(ctx, now)
 	if err := r.gather(ctx, now); err != nil {
 		return err
 	}
@@ -112,51 +119,69 @@ func (r *routeSender) save(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// deliver sends the oldest message alone, which also keeps within chat services' rate limits.
+// deliver sends the oldest message alone.
 func (r *routeSender) deliver(ctx context.Context, now time.Time) {
 	st := r.state
-	switch {
-	case now.Before(r.retry):
-	case len(st.Outbox) > 0:
-		err := r.attempt(ctx, st.Outbox[0], now)
-		if answer, answered := errors.AsType[*rejection](err); answered && answer.malformed() {
-			r.refusals++
-		}
-		if r.refusals >= maxRefusals {
-			r.Log.Error("gave up an alert message that its receiver keeps refusing", "route", r.route.Name, "message", st.Outbox[0].ID, "error", err)
-			st.Lost++
-		} else if err != nil {
+	if len(st.Outbox) == 0 || now.Before(r.retry) {
+		return
+	}
+	err := r.attempt(ctx, st.Outbox[0], now)
+	answer, answered := errors.AsType[*rejection](err)
+	if answered && answer.malformed() {
+		r.refusals++
+	}
+	if r.refusals >= maxRefusals || answered && answer.final(r.route.Type) {
+		r.Log.Error("gave up an alert message that its receiver refuses", "route", r.route.Name, "message", st.Outbox[0].ID, "error", err)
+		st.Lost++
+	} else if err != nil {
+		return
+	}
+	st.Outbox, r.refusals, r.unsaved = st.Outbox[1:], 0, true
+}
+
+// refresh repeats what is firing to an Alertmanager. It waits for neither the outbox nor the store, since
+// an alert that is not repeated resolves there.
+func (r *routeSender) refresh(ctx context.Context, now time.Time) {
+	if r.route.Type != typeAlertmanager || len(r.state.Firing) == 0 || now.Sub(r.refreshed) < refreshEvery {
+		return
+	}
+	r.refreshed = now
+	for alerts := range slices.Chunk(r.state.firing(), alertsPerMessage) {
+		err := r.attempt(ctx, api.AlertMessage{Alerts: alerts}, now)
+		if _, answered := errors.AsType[*rejection](err); err != nil && !answered {
 			return
-		}
-		st.Outbox, r.refusals, r.unsaved = st.Outbox[1:], 0, true
-	case r.route.Type == typeAlertmanager && len(st.Firing) > 0 && now.Sub(r.refreshed) >= refreshEvery:
-		if r.attempt(ctx, api.AlertMessage{Alerts: st.firing()}, now) == nil {
-			r.refreshed = now
 		}
 	}
 }
 
-// attempt sends once, and after a failure sets when to try again.
+// attempt sends once, and sets when the outbox may be tried next.
 func (r *routeSender) attempt(ctx context.Context, message api.AlertMessage, now time.Time) error {
 	err := r.send(ctx, r.route, message, now)
 	if ctx.Err() != nil {
 		return err
 	}
-	failure := ""
-	if err == nil {
+	var failure string
+	var wait time.Duration
+	answer, answered := errors.AsType[*rejection](err)
+	switch {
+	case err == nil:
 		r.pause, r.state.LastSent = 0, now
-	} else {
-		failure = err.Error()
-		r.pause = min(max(2*r.pause, firstPause), longestPause)
-		r.retry = now.Add(r.pause)
-		if answer, answered := errors.AsType[*rejection](err); answered {
-			r.retry = now.Add(max(r.pause, answer.retryAfter))
+	case answered && answer.final(r.route.Type):
+		failure, r.pause = err.Error(), 0
+	default:
+		failure, r.pause = err.Error(), min(max(2*r.pause, firstPause), longestPause)
+		if answered {
+			wait = answer.retryAfter
 		}
 	}
+	if r.route.isChat() {
+		wait = max(wait, chatPause)
+	}
+	r.retry = now.Add(max(wait, r.pause))
 	if failure != r.state.Error {
 		r.state.Error, r.unsaved = failure, true
 		if err != nil {
-			r.Log.Warn("an alert was not delivered, and will be tried again", "route", r.route.Name, "error", err)
+			r.Log.Warn("an alert was not delivered", "route", r.route.Name, "error", err)
 		}
 	}
 	return err

@@ -64,9 +64,8 @@ func (st *state) announce(route Route, now time.Time, changes map[string]api.Ale
 		}
 	}
 	// People in a chat channel need not be told that an alert has merely stopped.
-	chat := route.Type == typeSlack || route.Type == typeDiscord
 	news := slices.DeleteFunc(inOrder(changes), func(a api.Alert) bool {
-		return chat && slices.Contains([]string{reasonQuiet, reasonSilenced, reasonGrouped}, a.Reason)
+		return route.isChat() && slices.Contains([]string{reasonQuiet, reasonSilenced, reasonGrouped}, a.Reason)
 	})
 	for alerts := range slices.Chunk(news, alertsPerMessage) {
 		st.Outbox = append(st.Outbox, newMessage(route.Name, now, alerts))
