@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/telemd/telemd/internal/bus"
 	"github.com/telemd/telemd/telemetry"
@@ -66,8 +67,15 @@ func (s *service) keepClaiming(leaseCtx context.Context, partition int) error {
 func (s *service) take(c claim, partitions int) (arrivals []arrival, more bool) {
 	add := func(msg bus.Message) {
 		batch, err := decode(msg, c.partition)
-		if err != nil {
+		switch {
+		case err != nil:
 			s.Refusals.Add(msg.Subject, err)
+		case c.partition == bus.Strays:
+			// It was queued while the stream had no transform. Left unacknowledged, it comes again.
+			if s.Bus.Blocked() != nil || s.Bus.Publish(c.leaseCtx, msg.Subject, msg.Body) != nil {
+				return
+			}
+			batch = nil
 		}
 		arrivals = append(arrivals, arrival{msg: msg, batch: batch, partition: c.partition, leaseCtx: c.leaseCtx})
 	}
@@ -78,7 +86,7 @@ func (s *service) take(c claim, partitions int) (arrivals []arrival, more bool) 
 }
 
 func decode(msg bus.Message, partition int) (*telemetry.Batch, error) {
-	if partition == bus.Strays {
+	if partition == bus.Strays && (strings.Count(msg.Subject, ".") != 3 || strings.ContainsAny(msg.Subject, "*>")) {
 		return nil, errors.New("the subject is not telemd.v1.<game>.<run id>; neither may hold a dot")
 	}
 	b, err := telemetry.Decode(msg.Body)

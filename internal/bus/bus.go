@@ -64,10 +64,13 @@ type Bus struct {
 	cancel      context.CancelFunc
 	stopped     chan struct{}
 
-	mu sync.Mutex // guards the epoch
+	mu sync.Mutex // guards the epoch and the faults
 	// epoch ends whenever deliveries or leases may have been lost.
 	epoch    context.Context
 	endEpoch context.CancelFunc
+	// queueFault is what is wrong with the stream's settings, and consumerFaults why a partition of ours has no consumer.
+	queueFault     error
+	consumerFaults [Partitions + 1]error
 }
 
 // Open connects, and creates the queue if need be. The context bounds only the opening.
@@ -102,6 +105,9 @@ func Probe(ctx context.Context, opts Options) (server string, err error) {
 		return "", err
 	}
 	if _, err := b.js.AccountInfo(ctx); err != nil {
+		return "", b.explain(err)
+	}
+	if err := b.probeQueue(ctx); err != nil {
 		return "", b.explain(err)
 	}
 	return b.URL() + ", version " + b.conn.ConnectedServerVersion(), nil
@@ -158,6 +164,9 @@ func (b *Bus) connect() (err error) {
 	}
 	if b.conn, err = nats.Connect(b.opts.URL, options...); err != nil {
 		return fmt.Errorf("cannot connect to NATS at %s: %w; check --nats and its credentials, or leave it out to use the built-in server", b.URL(), err)
+	}
+	if err := b.checkVersion(); err != nil {
+		return err
 	}
 	b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout))
 	return err

@@ -39,6 +39,7 @@ func (b *Bus) OwnPartitions(ctx context.Context, work func(ctx context.Context, 
 			for partition := range workers {
 				if partition%members != rank {
 					workers[partition].stop()
+					b.setConsumerFault(partition, nil)
 					continue
 				}
 				workers[partition].start(ctx, func(ctx context.Context) {

@@ -71,6 +71,7 @@ func (b *Bus) Reader(ctx context.Context, partition int) (*Reader, error) {
 		config.FilterSubjects = []string{wirePrefix + "*", wirePrefix + "*.>"}
 	}
 	consumer, err := b.replaceConsumer(ctx, config)
+	b.setConsumerFault(partition, err)
 	if err != nil {
 		return nil, err
 	}

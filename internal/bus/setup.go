@@ -73,14 +73,16 @@ func (b *Bus) create(ctx context.Context) (jetstream.KeyValue, error) {
 func (b *Bus) createQueue(ctx context.Context) (replicas int, err error) {
 	stream, err := b.js.Stream(ctx, streamName)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		config := b.queueConfig()
-		_, err = b.js.CreateStream(ctx, config)
-		return config.Replicas, err
-	} else if err != nil {
+		stream, err = b.js.CreateStream(ctx, b.queueConfig())
+	}
+	if err != nil {
 		return 0, err
 	}
 	old := stream.CachedInfo().Config
-	config := old
+	config := withPartitioning(old)
+	if err := checkQueue(config); err != nil {
+		return 0, err
+	}
 	if b.embedded != nil {
 		config.MaxBytes = DefaultMaxBytes
 	}
@@ -91,7 +93,7 @@ func (b *Bus) createQueue(ctx context.Context) (replicas int, err error) {
 		config.MaxBytes = old.MaxBytes
 	}
 	config.Replicas = cmp.Or(b.opts.Replicas, config.Replicas)
-	if config.MaxBytes != old.MaxBytes || config.Replicas != old.Replicas {
+	if config.MaxBytes != old.MaxBytes || config.Replicas != old.Replicas || old.SubjectTransform == nil {
 		_, err = b.js.UpdateStream(ctx, config)
 	}
 	return config.Replicas, err
@@ -103,13 +105,10 @@ func (b *Bus) queueConfig() jetstream.StreamConfig {
 		replicas = 3
 	}
 	return jetstream.StreamConfig{
-		Name:        streamName,
-		Description: "Batches that telemd has acknowledged and not yet stored",
-		Subjects:    []string{wirePrefix + ">"},
-		SubjectTransform: &jetstream.SubjectTransformConfig{
-			Source:      wirePrefix + "*.*",
-			Destination: fmt.Sprintf("%s{{partition(%d,2)}}.{{wildcard(1)}}.{{wildcard(2)}}", partitionPrefix, Partitions),
-		},
+		Name:             streamName,
+		Description:      "Batches that telemd has acknowledged and not yet stored",
+		Subjects:         []string{wirePrefix + ">"},
+		SubjectTransform: partitioning(),
 		// A work queue keeps a batch until it is acknowledged, even while its
 		// partition has no consumer. Interest retention would drop it then.
 		Retention: jetstream.WorkQueuePolicy,
@@ -130,7 +129,10 @@ func (b *Bus) repair(ctx context.Context) error {
 		return nil
 	}
 	for _, name := range []string{streamName, leaseStream} {
-		_, err := b.js.Stream(ctx, name)
+		stream, err := b.js.Stream(ctx, name)
+		if err == nil && name == streamName {
+			b.setQueueFault(checkQueue(stream.CachedInfo().Config))
+		}
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			b.opts.Log.Warn("NATS has lost a stream; creating it again", "stream", name)
 			b.newEpoch()
