@@ -19,14 +19,13 @@ func (s *Store) Restore(ctx context.Context, path string) error {
 	return s.execLong(ctx, fmt.Sprintf("RESTORE DATABASE %s FROM File(%s) SETTINGS allow_different_database_def = 1", s.quotedDatabase(), quote(path)))
 }
 
-// execLong runs a statement that may be silent for longer than the driver's usual timeout.
 func (s *Store) execLong(ctx context.Context, statement string) error {
-	login := *s.login
-	login.ReadTimeout = 7 * 24 * time.Hour
-	return withConn(&login, func(conn driver.Conn) error { return conn.Exec(ctx, statement) })
+	return s.withPatientConn(func(conn driver.Conn) error { return conn.Exec(ctx, statement) })
 }
 
-// ReaderGrants lists what the login for users' SQL may do, as GRANT statements.
-func (s *Store) ReaderGrants(ctx context.Context) ([]string, error) {
-	return collectFrom(ctx, s.reader, scanOne[string], "SHOW GRANTS FINAL")
+// withPatientConn lends a connection for statements that may outlast the driver's usual timeout.
+func (s *Store) withPatientConn(use func(driver.Conn) error) error {
+	login := *s.login
+	login.ReadTimeout = 7 * 24 * time.Hour
+	return withConn(&login, use)
 }

@@ -40,7 +40,7 @@ func (s *Store) nodes(ctx context.Context) ([]node, error) {
 			FROM system.clusters WHERE cluster = ? ORDER BY shard_num, replica_num`, s.cluster)
 	})
 	if err != nil {
-		return nil, err
+		return nil, s.explainGrant(err, "SELECT ON system.clusters")
 	}
 	if len(members) == 0 {
 		return nil, fmt.Errorf("ClickHouse knows no cluster %q; give --clickhouse-cluster a name from its remote_servers", s.cluster)

@@ -55,14 +55,11 @@ func (s *Store) IngestRates(ctx context.Context, since time.Time) (batches, fram
 
 // Disk returns the database's size and the room left for it, over every node.
 func (s *Store) Disk(ctx context.Context) (disk model.DiskStatus, err error) {
-	parts, disks := "system.parts", "system.disks"
-	if s.cluster != "" {
-		parts, disks = "cluster("+quote(s.cluster)+", "+parts+")", "cluster("+quote(s.cluster)+", "+disks+")"
-	}
+	parts, disks := s.onEveryShard("system.parts"), s.onEveryShard("system.disks")
 	err = s.conn.QueryRow(ctx, "SELECT sum(bytes_on_disk) FROM "+parts+" WHERE active AND database = "+quote(s.login.Auth.Database)).Scan(&disk.UsedBytes)
 	if err != nil {
-		return disk, err
+		return disk, s.explainGrant(err, "SELECT ON system.parts")
 	}
 	err = s.conn.QueryRow(ctx, "SELECT sum(free_space) FROM "+disks+" WHERE name = 'default'").Scan(&disk.FreeBytes)
-	return disk, err
+	return disk, s.explainGrant(err, "SELECT ON system.disks")
 }

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -66,12 +67,15 @@ func (s *Store) NeedsMigration(ctx context.Context) (bool, error) {
 
 // Migrate creates the database, or brings it up to date. It leaves data from
 // a newer telemd untouched, and says so.
-func (s *Store) Migrate(ctx context.Context) error {
+func (s *Store) Migrate(ctx context.Context) error { return s.migrateTo(ctx, math.MaxUint32) }
+
+func (s *Store) migrateTo(ctx context.Context, format uint32) error {
 	plan, err := s.planMigration(ctx)
 	if err != nil {
 		return err
 	}
 	for _, step := range plan {
+		step.pending = slices.DeleteFunc(step.pending, func(m migration) bool { return m.version > format })
 		if err := s.migrateNode(ctx, step); err != nil {
 			return err
 		}
@@ -105,9 +109,8 @@ func (s *Store) planMigration(ctx context.Context) ([]nodeMigration, error) {
 		if err != nil {
 			return nil, err
 		}
-		if newest := known[len(known)-1].version; len(applied) > 0 && slices.Max(applied) > newest {
-			return nil, fmt.Errorf("the data is in format %d, from a newer telemd, and this one reads up to %d; upgrade telemd (nothing was changed)",
-				slices.Max(applied), newest)
+		if err := checkFormat(known, slices.Max(append(applied, 0))); err != nil {
+			return nil, err
 		}
 		step.pending = slices.DeleteFunc(slices.Clone(known), func(m migration) bool { return slices.Contains(applied, m.version) })
 		if len(step.pending) > 0 {
@@ -115,6 +118,13 @@ func (s *Store) planMigration(ctx context.Context) ([]nodeMigration, error) {
 		}
 	}
 	return plan, nil
+}
+
+func checkFormat(known []migration, format uint32) error {
+	if newest := known[len(known)-1].version; format > newest {
+		return fmt.Errorf("the data is in format %d, from a newer telemd, and this one reads up to %d; upgrade telemd (nothing was changed)", format, newest)
+	}
+	return nil
 }
 
 func (s *Store) appliedVersions(ctx context.Context, conn driver.Conn) (hasDatabase bool, applied []uint32, err error) {

@@ -9,11 +9,11 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/proto"
 )
 
 // Options says which ClickHouse to use.
@@ -35,6 +35,7 @@ type Store struct {
 	reader  driver.Conn
 
 	login   *clickhouse.Options
+	version proto.Version
 	cluster string
 	recent  recentFrames
 	// sharedLogin means that reader has the daemon's rights, so users' SQL must be screened.
@@ -60,13 +61,12 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		}
 		readerLogin = *own
 	}
-	login.Settings = withDaemonSettings(login.Settings)
 
 	s := &Store{login: login, cluster: opts.Cluster, sharedLogin: readerLogin.Auth.Username == login.Auth.Username}
-	if err := s.onNode(login.Addr, func(conn driver.Conn) error { return conn.Ping(ctx) }); err != nil {
-		return nil, fmt.Errorf("cannot use ClickHouse at %s (%w); check that it is running, and the address and login given to --clickhouse",
-			strings.Join(login.Addr, ", "), err)
+	if s.version, err = s.checkVersion(ctx, login.Addr); err != nil {
+		return nil, err
 	}
+	login.Settings = withDaemonSettings(login.Settings, s.version)
 	if s.conn, err = clickhouse.Open(login); err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func parseDSN(dsn string) (*clickhouse.Options, error) {
 	return login, nil
 }
 
-func withDaemonSettings(own clickhouse.Settings) clickhouse.Settings {
+func withDaemonSettings(own clickhouse.Settings, server proto.Version) clickhouse.Settings {
 	settings := clickhouse.Settings{
 		// An insert that returned must be on disk, on its shard.
 		"async_insert":                  0,
@@ -123,6 +123,10 @@ func withDaemonSettings(own clickhouse.Settings) clickhouse.Settings {
 		// Lists of run ids are spelled out in queries.
 		"max_query_size":   16 << 20,
 		"max_ast_elements": 1 << 20,
+	}
+	// This overrides insert_deduplicate, and is on by default. An older server refuses the name.
+	if proto.CheckMinVersion(proto.Version{Major: 26, Minor: 2}, server) {
+		settings["deduplicate_insert"] = "disable"
 	}
 	maps.Copy(settings, own)
 	return settings
