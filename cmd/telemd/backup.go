@@ -9,9 +9,20 @@ import (
 	"github.com/telemd/telemd/internal/store/backup"
 )
 
-type backupCmd struct {
+// whereFlags say where a daemon's data is.
+type whereFlags struct {
 	dataFlag
 	binaryFlag
+	ClickHouse        string `env:"TELEMD_CLICKHOUSE" name:"clickhouse" placeholder:"DSN" help:"Use this outside ClickHouse in place of the data folder."`
+	ClickHouseCluster string `env:"TELEMD_CLICKHOUSE_CLUSTER" name:"clickhouse-cluster" placeholder:"NAME" help:"The cluster that the daemon shards over."`
+}
+
+func (f whereFlags) options(e *env, file string) backup.Options {
+	return backup.Options{DataDir: f.Data, File: file, DSN: f.ClickHouse, Cluster: f.ClickHouseCluster, Binary: f.ClickHouseBinary, Progress: e.stderr}
+}
+
+type backupCmd struct {
+	whereFlags
 	jsonFlag
 	File string `arg:"" optional:"" default:"." help:"The zip file to write, or a folder to put a dated one in."`
 }
@@ -21,7 +32,7 @@ func (c *backupCmd) Run(e *env) error {
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		file = filepath.Join(file, time.Now().UTC().Format("telemd-20060102-150405.zip"))
 	}
-	result, err := backup.Create(e.ctx, backup.Options{DataDir: c.Data, File: file, Binary: c.ClickHouseBinary, Progress: e.stderr})
+	result, err := backup.Create(e.ctx, c.options(e, file))
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package backup copies the data of the ClickHouse that telemd runs to one file, and back.
+// Package backup copies telemd's data to one file, and back.
 package backup
 
 import (
@@ -20,6 +20,8 @@ import (
 // Options names a data folder and a backup's file.
 type Options struct {
 	DataDir, File string
+	// DSN, if set, is the outside ClickHouse that holds the data in place of DataDir, and Cluster its shards.
+	DSN, Cluster string
 	// Binary is the official ClickHouse to run, if the daemon runs one.
 	Binary string
 	// Progress shows the engine's download, if it has to be fetched.
@@ -33,8 +35,11 @@ type Result struct {
 	Runs  uint64 `json:"runs"`
 }
 
-// Create backs up a data folder, whether or not a daemon is running on it.
+// Create backs up a data folder or an outside database, whether or not a daemon is running on it.
 func Create(ctx context.Context, opts Options) (result Result, err error) {
+	if opts.DSN != "" {
+		return createFromOutside(ctx, opts)
+	}
 	dir, err := filepath.Abs(engine.Folder(opts.DataDir))
 	if err != nil {
 		return result, err
@@ -68,16 +73,20 @@ func checkSource(dir string, opts Options) error {
 	_, _, loginsErr := engine.Logins(dir)
 	_, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(loginsErr, fs.ErrNotExist) {
-		return fmt.Errorf("%s holds no data of the built-in ClickHouse; name the daemon's folder with --data, or, for an outside ClickHouse, use its own BACKUP DATABASE", opts.DataDir)
+		return fmt.Errorf("%s holds no data of the built-in ClickHouse; name the daemon's folder with --data, or its outside ClickHouse with --clickhouse", opts.DataDir)
 	} else if loginsErr != nil {
 		return fmt.Errorf("%w; run this as the daemon's user", loginsErr)
 	}
-	if _, err := os.Lstat(opts.File); err == nil {
-		return fmt.Errorf("%s exists already; name a new file", opts.File)
+	return checkTarget(opts.File)
+}
+
+func checkTarget(file string) error {
+	if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("%s exists already; name a new file", file)
 	}
-	probe, err := os.CreateTemp(filepath.Dir(opts.File), ".telemd-backup")
+	probe, err := os.CreateTemp(filepath.Dir(file), ".telemd-backup")
 	if err != nil {
-		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(opts.File), errors.Unwrap(err))
+		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(file), errors.Unwrap(err))
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }

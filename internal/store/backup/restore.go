@@ -10,21 +10,21 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/store/engine"
 )
 
-// Restore makes a backup the data of a folder that has none. It works beside
-// the final place and then renames, so a failure leaves nothing behind.
+// Restore makes a backup the data of a folder, or an outside database, that has none. In a
+// folder it works beside the final place and then renames, so a failure leaves nothing behind.
 func Restore(ctx context.Context, opts Options) (result Result, err error) {
+	if opts.DSN != "" {
+		return restoreToOutside(ctx, opts)
+	}
 	dir := engine.Folder(opts.DataDir)
 	if _, err := os.Lstat(dir); err == nil {
 		return result, fmt.Errorf("%s holds data already; restore into a new folder, or stop the daemon and move %s away", opts.DataDir, dir)
 	}
-	file, err := filepath.Abs(opts.File)
-	if err != nil {
-		return result, err
-	}
-	if err := verify(file); err != nil {
+	if err := verify(opts.File); err != nil {
 		return result, err
 	}
 	if err := os.MkdirAll(opts.DataDir, 0o700); err != nil {
@@ -38,7 +38,11 @@ func Restore(ctx context.Context, opts Options) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	if result.Runs, err = load(ctx, engine.Folder(scratch), file, opts); err != nil {
+	err = load(ctx, engine.Folder(scratch), opts, func(db *store.Store) (err error) {
+		result.Runs, _, err = db.CountRuns(ctx)
+		return err
+	})
+	if err != nil {
 		return result, fmt.Errorf("cannot restore %s: %w", opts.File, err)
 	}
 	if err := engine.Move(engine.Folder(scratch), dir); err != nil {
@@ -57,7 +61,7 @@ func verify(file string) error {
 		return fmt.Errorf("%s is not a telemd backup, or is cut short; give a file that `telemd backup` wrote, as it wrote it", file)
 	}
 	defer archive.Close()
-	if _, err := fs.Stat(archive, ".backup"); err != nil {
+	if _, err := fs.Stat(archive, ".backup"); err != nil && !holdsRows(archive) {
 		return fmt.Errorf("%s is a zip file, but not a telemd backup", file)
 	}
 	for _, entry := range archive.File {
@@ -73,29 +77,38 @@ func verify(file string) error {
 	return nil
 }
 
-func load(ctx context.Context, dir, file string, opts Options) (runs uint64, err error) {
+// load restores the backup into a new engine in dir, and lends that to use.
+func load(ctx context.Context, dir string, opts Options, use func(*store.Store) error) (err error) {
 	db, closeAll, err := open(ctx, dir, opts)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer func() { err = errors.Join(err, closeAll()) }()
-	archive, err := zip.OpenReader(file)
+	archive, err := zip.OpenReader(opts.File)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer archive.Close()
-	unpacked := filepath.Join(engine.BackupFolder(dir), "restore")
+	if holdsRows(archive) {
+		err = loadTables(ctx, db, archive)
+	} else {
+		err = loadFiles(ctx, db, archive, filepath.Join(engine.BackupFolder(dir), "restore"))
+	}
+	if err != nil {
+		return err
+	}
+	return use(db)
+}
+
+func loadFiles(ctx context.Context, db *store.Store, archive fs.FS, unpacked string) error {
 	defer os.RemoveAll(unpacked)
 	if err := os.CopyFS(unpacked, archive); err != nil {
-		return 0, err
+		return err
 	}
 	if err := db.Restore(ctx, unpacked); err != nil {
-		return 0, err
+		return err
 	}
 	// This refuses a newer telemd's data. The daemon brings an older one's up to date.
-	if _, err := db.NeedsMigration(ctx); err != nil {
-		return 0, err
-	}
-	runs, _, err = db.CountRuns(ctx)
-	return runs, err
+	_, err := db.NeedsMigration(ctx)
+	return err
 }
