@@ -43,4 +43,6 @@ type QueueStatus struct {
 	// LagSeconds is the age of the oldest.
 	LagSeconds float64 `json:"lag_seconds"`
 	Full       bool    `json:"full"`
+	// Blocked says why batches may not reach the daemon although NATS answers.
+	Blocked string `json:"blocked,omitempty"`
 }

@@ -95,7 +95,7 @@ func (d *Daemon) ready(ctx context.Context) error {
 	if d.store.Answers(ctx) != nil {
 		return errors.New("ClickHouse is not answering")
 	}
-	return nil
+	return d.bus.Blocked()
 }
 
 // expireFrames applies the retention soon after the start, and then a few

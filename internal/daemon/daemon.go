@@ -233,10 +233,16 @@ func (d *Daemon) openStore(ctx context.Context) (err error) {
 		d.undo = append(d.undo, d.engine.Stop)
 		login = store.Options{DSN: d.engine.DSN(), ReaderDSN: d.engine.ReaderDSN()}
 	}
-	if d.store, err = store.Open(ctx, login); err == nil {
-		d.undo = append(d.undo, d.store.Close)
+	if d.store, err = store.Open(ctx, login); err != nil {
+		return err
 	}
-	return err
+	d.undo = append(d.undo, d.store.Close)
+	if d.engine == nil {
+		for _, fault := range d.store.ServerFaults(ctx) {
+			d.opts.Log.Warn("ClickHouse is not set up as telemd needs", "fault", fault)
+		}
+	}
+	return nil
 }
 
 func (d *Daemon) loadSignOuts(ctx context.Context) error {

@@ -21,6 +21,9 @@ func (d *Daemon) queueStatus(ctx context.Context) (api.QueueStatus, error) {
 	if queue.Batches > 0 {
 		status.LagSeconds = max(time.Since(queue.Oldest).Seconds(), 0)
 	}
+	if fault := d.bus.Blocked(); fault != nil {
+		status.Blocked = fault.Error()
+	}
 	return status, err
 }
 

@@ -2,12 +2,14 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/version"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/internal/store"
 )
 
 const (
@@ -37,7 +39,9 @@ func (s *Service) Status(ctx context.Context) api.Status {
 
 	storeCtx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	if err := s.addStored(storeCtx, &status); err != nil {
+	if err := s.addStored(storeCtx, &status); errors.Is(err, store.ErrNoGrant) {
+		problem("The disk's room is not known: %v.", err)
+	} else if err != nil {
 		problem("ClickHouse is not answering (%v).", err)
 	} else if status.Disk.FreeBytes < worryingDisk {
 		problem("ClickHouse has only %d MB of disk left. Free some, lower retention_days, or delete runs.", status.Disk.FreeBytes>>20)
@@ -47,6 +51,8 @@ func (s *Service) Status(ctx context.Context) api.Status {
 	for _, route := range routes {
 		if route.Unsent > 0 && route.Error != "" {
 			problem("Alerts are not reaching the route %s (%s). They are kept, and tried again; see `telemd alerts`.", route.Name, route.Error)
+		} else if route.Lost > 0 && route.Error != "" {
+			problem("The route %s refuses its alerts (%s), so they are given up. Correct its url; see `telemd alerts`.", route.Name, route.Error)
 		}
 	}
 	return status
@@ -71,6 +77,8 @@ func (s *Service) queueState(ctx context.Context) (queue api.QueueStatus, proble
 	switch queue, err := s.Queue(ctx); {
 	case err != nil:
 		return queue, fmt.Sprintf("NATS is not answering (%v), so new batches are not being accepted.", err)
+	case queue.Blocked != "":
+		return queue, fmt.Sprintf("Batches may not reach the store: %s.", queue.Blocked)
 	case queue.Full:
 		return queue, "The queue is full: senders that ask for an acknowledgement are refused, and plain publishes are lost. " +
 			"What is queued is kept. Bring the store back, or raise limits.queue_mb."

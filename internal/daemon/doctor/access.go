@@ -3,7 +3,8 @@ package doctor
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
+	"encoding/pem"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -51,17 +52,37 @@ func (x *examination) access() {
 }
 
 func (x *examination) certificate() (*x509.Certificate, error) {
+	if x.Server != "" && x.Daemon.Access.KeyFile == "" {
+		// Away from the daemon's machine, nobody has its key.
+		text, err := os.ReadFile(x.Daemon.Access.CertFile)
+		if err != nil {
+			return nil, err
+		}
+		block, _ := pem.Decode(text)
+		if block == nil {
+			return nil, fmt.Errorf("%s is not PEM", x.Daemon.Access.CertFile)
+		}
+		return x509.ParseCertificate(block.Bytes)
+	}
 	pair, err := tls.LoadX509KeyPair(x.Daemon.Access.CertFile, x.Daemon.Access.KeyFile)
 	return pair.Leaf, err
 }
 
-// trusting accepts exactly the daemon's own certificate, which seldom names its loopback address.
-func trusting(certificate *x509.Certificate) *http.Client {
-	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{
+// trusting accepts the daemon's own certificate, which may be self-signed and seldom names its loopback
+// address. Another, such as a proxy's, must be good by the usual rules.
+func trusting(certificate *x509.Certificate, host string) *http.Client {
+	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{
 		InsecureSkipVerify: true,
 		VerifyConnection: func(state tls.ConnectionState) error {
-			if !state.PeerCertificates[0].Equal(certificate) {
-				return errors.New("its certificate is not the one in --tls-cert")
+			if state.PeerCertificates[0].Equal(certificate) {
+				return nil
+			}
+			usual := x509.VerifyOptions{DNSName: host, Intermediates: x509.NewCertPool()}
+			for _, intermediate := range state.PeerCertificates[1:] {
+				usual.Intermediates.AddCert(intermediate)
+			}
+			if _, err := state.PeerCertificates[0].Verify(usual); err != nil {
+				return fmt.Errorf("its certificate is not the one in --tls-cert, and %w", err)
 			}
 			return nil
 		},

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"runtime"
 	"time"
 
@@ -101,7 +102,8 @@ func (x *examination) daemon(ctx context.Context) (running bool) {
 		x.note("daemon", Fail, "%s", problem)
 	}
 	if len(status.Refused) > 0 && x.Now.Sub(status.Refused[0].Time) < 24*time.Hour {
-		x.note("senders", Warn, "batches to %s were refused: %s; `telemd status` lists more", status.Refused[0].Subject, status.Refused[0].Reason)
+		newest := status.Refused[0]
+		x.note("senders", Warn, "%s was refused: %s; `telemd status` lists more", cmp.Or(newest.Sender, newest.Subject), newest.Reason)
 	}
 	return true
 }
@@ -109,7 +111,12 @@ func (x *examination) daemon(ctx context.Context) (running bool) {
 func (x *examination) login() client.Options {
 	if x.Server != "" {
 		// The folder's tokens are not for an address that may be another daemon's.
-		return client.Options{URL: x.Server, Token: x.Token}
+		login := client.Options{URL: x.Server, Token: x.Token}
+		certificate, err := x.certificate()
+		if address, _ := url.Parse(x.Server); err == nil && address != nil && address.Scheme == "https" {
+			login.HTTP = trusting(certificate, address.Hostname())
+		}
+		return login
 	}
 	host, port, _ := net.SplitHostPort(x.Daemon.Listen)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
@@ -118,7 +125,7 @@ func (x *examination) login() client.Options {
 	saved, _ := access.Saved(x.Daemon.DataDir) // The access check reports it.
 	login := client.Options{URL: net.JoinHostPort(host, port), Token: cmp.Or(x.Token, x.Daemon.Access.Tokens[access.Read], saved[access.Read])}
 	if certificate, err := x.certificate(); err == nil {
-		login.URL, login.HTTP = "https://"+login.URL, trusting(certificate)
+		login.URL, login.HTTP = "https://"+login.URL, trusting(certificate, host)
 	}
 	return login
 }

@@ -37,14 +37,19 @@ func (x *examination) outsideClickHouse(ctx context.Context) {
 		return
 	}
 	defer db.Close()
+	faults := db.ServerFaults(ctx)
+	for _, fault := range faults {
+		x.note("clickhouse", Fail, "%v", fault)
+	}
 	switch pending, err := db.NeedsMigration(ctx); {
+	case len(faults) > 0:
 	case err != nil:
 		x.note("clickhouse", Fail, "%v", err)
 		return
 	case pending:
-		x.note("clickhouse", OK, "it answers; the daemon will create or upgrade its tables")
+		x.note("clickhouse", OK, "version %s answers; the daemon will create or upgrade its tables", db.Version())
 	default:
-		x.note("clickhouse", OK, "it answers, and the tables are current")
+		x.note("clickhouse", OK, "version %s answers, and the tables are current", db.Version())
 	}
 	x.sqlLogin(ctx, db)
 }
