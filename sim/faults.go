@@ -16,7 +16,7 @@ type Fault struct {
 	About string `json:"about"`
 	// Rule is the rule that should catch it.
 	Rule string `json:"rule"`
-	// Stat is the most specific stat that takes the added time, if it adds any.
+	// Stat is the most specific stat, or scope, that takes the added time, if it adds any.
 	Stat string `json:"stat,omitempty"`
 	// Scenario, Device and Seconds are a run in which it shows.
 	Scenario string  `json:"scenario"`
@@ -91,6 +91,13 @@ func faults() []fault {
 			set: set{"perception.max_per_frame": "1"}, bug: func(b *scene.Bugs) { b.RankBySignificance = true }},
 		{Fault: Fault{"no-stagger", "all guards start on the same frame", "tick-alignment", "tier_ms/perception/2", guards, pc, minute, ""},
 			set: set{"perception.stagger": "false"}},
+
+		{Fault: Fault{"nav-rebuild", "the game waits while a worker rebuilds a navigation tile", "hitch", "scope/Nav::RebuildTile", dungeon, pc, 20, ""},
+			anywhere: true, bug: func(b *scene.Bugs) { b.WaitForNavTiles = true }},
+		{Fault: Fault{"late-shaders", "an effect's pipeline is compiled when it is first drawn", "hitch", "scope/Shader::CompilePipeline", dungeon, pc, 20, ""},
+			anywhere: true, bug: func(b *scene.Bugs) { b.CompileLate = true }},
+		{Fault: Fault{"blocking-load", "a prop's mesh is loaded on the game thread, in play", "hitch", "scope/Assets::LoadSync", dungeon, pc, 20, ""},
+			anywhere: true, bug: func(b *scene.Bugs) { b.LoadInPlay = true }},
 
 		{Fault: Fault{"memory-leak", "a share of the garbage is never collected", "memory-growth", "", water, deck, 4 * minute, ""},
 			anywhere: true, bug: func(b *scene.Bugs) { b.KeepGarbage = true }},

@@ -111,6 +111,7 @@ func (s Schedule) Playtest(start time.Time, seconds float64) []sim.Options {
 		{Scenario: "openwater", Device: "switch", Faults: []string{"pool-too-small"}},
 		{Scenario: "guards", Device: "gtx1070"},
 		{Scenario: "crowd", Device: "pc"},
+		{Scenario: "dungeon", Device: "gtx1070", Faults: []string{"nav-rebuild", "late-shaders", "blocking-load"}},
 	}
 	for i := range games {
 		game := &games[i]

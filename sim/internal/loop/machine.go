@@ -25,6 +25,7 @@ type machine struct {
 	meter    *meter.Meter
 	renderer *render.Renderer // nil on a server
 	heap     heap
+	hitches  []hitch
 	// now is the run's clock and dt its last frame, in seconds.
 	now, dt float64
 
@@ -58,6 +59,7 @@ func (c Config) boot(run telemetry.Run, seed uint64, index int, sink sdk.Sink) (
 	if !server {
 		booted.ui, booted.renderer = m.Cost("cpu/interface"), render.New(m, c.quality, c.device.Pixels)
 	}
+	booted.plantHitches(c.bugs)
 	return booted, nil
 }
 
@@ -82,6 +84,9 @@ func (m *machine) endFrame(c *Config, s sight) error {
 	if m.renderer != nil {
 		m.ui.Add(interfaceMS)
 		m.renderer.Draw(render.View{Look: c.Level.Looks[s.zone], Pos: s.pos, Characters: s.characters, Shadows: scale.Shadows})
+	}
+	for i := range m.hitches {
+		m.hitches[i].step(m.now, s)
 	}
 	m.x.Set(s.pos.X)
 	m.y.Set(s.pos.Y)

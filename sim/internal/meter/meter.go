@@ -1,5 +1,5 @@
-// Package meter turns the work that systems do into stats and a frame time,
-// and reports them through the SDK. It is the only source of milliseconds.
+// Package meter turns the work that systems do into stats, scopes and a frame
+// time, and reports them through the SDK. It is the only source of milliseconds.
 package meter
 
 import (
@@ -9,6 +9,8 @@ import (
 	"github.com/telemd/telemd/sdk"
 	"github.com/telemd/telemd/telemetry"
 )
+
+const gameWaitStat = "wait/game"
 
 // Options describe the machine that a Meter stands for.
 type Options struct {
@@ -36,7 +38,11 @@ type Cost struct {
 	name           string
 	stat           sdk.Stat
 	parent, thread *Cost
+	children       []*Cost
 	work, ms       float64
+	// callWork is the part of work that call does.
+	call     Call
+	callWork float64
 	// A thread, which is a cost with no parent, has a speed of its own.
 	slowness, wobble float64
 }
@@ -60,7 +66,7 @@ func (v *Value) Set(value float64) { v.value = value }
 func New(recorder *sdk.Recorder, opts Options) *Meter {
 	m := &Meter{opts: opts, recorder: recorder}
 	m.Cost("game_ms")
-	m.gameWait = recorder.Stat("wait/game")
+	m.gameWait = recorder.Stat(gameWaitStat)
 	return m
 }
 
@@ -73,7 +79,7 @@ func (m *Meter) Cost(name string) *Cost {
 	c.thread = c
 	if parent := telemetry.Describe(name).Parent; parent != "" {
 		c.parent = m.Cost(parent)
-		c.thread = c.parent.thread
+		c.thread, c.parent.children = c.parent.thread, append(c.parent.children, c)
 	} else if name == "gpu_ms" {
 		c.slowness = m.opts.GPU
 	}
@@ -99,7 +105,7 @@ func (m *Meter) Event(kind, name string, entity uint64, attrs ...string) {
 // Discard forgets the frame's work and values.
 func (m *Meter) Discard() {
 	for _, c := range m.costs {
-		c.work, c.ms = 0, 0
+		c.work, c.callWork, c.ms = 0, 0, 0
 	}
 	for _, v := range m.values {
 		v.value = 0
@@ -142,6 +148,7 @@ func (m *Meter) EndFrame(scale float64) (frameMS float64, err error) {
 		v.stat.Set(v.value)
 	}
 	m.gameWait.Set(frameMS - m.costs[0].ms)
+	m.addScopes(frameMS)
 	m.Discard()
 	return frameMS, m.recorder.EndFrame(frameMS)
 }

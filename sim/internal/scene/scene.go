@@ -66,6 +66,8 @@ type Bugs struct {
 	IgnoreCombat, IgnoreDensityCap bool
 	LosePooled, RankBySignificance bool
 	KeepGarbage, Crash             bool
+	// These cause hitches that no stat accounts for in full.
+	WaitForNavTiles, CompileLate, LoadInPlay bool
 }
 
 // Scale makes a build dearer or cheaper than the one before. 1 changes nothing.
