@@ -98,6 +98,11 @@ func (s *Source) distinct(ctx context.Context, r request) ([]string, error) {
 		return unique(found, func(f model.Finding) string { return f.Rule }), err
 	case "deck":
 		return s.decks(ctx, r)
+	case "culprit":
+		found, err := s.readCulprits(ctx, r)
+		return unique(found, func(c api.Culprit) string { return c.Name }), err
+	case "frame":
+		return s.culpritFrames(ctx, r)
 	case "system":
 		return s.members(ctx, r, "tier")
 	case "pool":
