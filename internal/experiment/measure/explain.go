@@ -90,14 +90,42 @@ func (l *Ledger) Explain(test paired.Test, nameA, nameB string) Explained {
 			l.addCauses(s, series.Zones[at].Figures, last.Summary)
 		}
 	}
-	// Compare can tell whether a rise keeps to some zones.
 	for _, seen := range x.Compared.Regressions {
-		if s.Zone == "" && seen.Metric == s.Metric {
+		if s.Zone == "" && seen.Metric == s.Metric && l.keepsTo(append(lists.Optional(seen.Zone), seen.Zones...), a.Runs, b.Runs) {
 			s.Zone, s.Zones = seen.Zone, seen.Zones
 		}
 	}
 	s.Title = l.title(*s)
 	return x
+}
+
+// keepsTo reports whether the pairs show that every other zone rose by less than half as much as
+// the first of some. Compare goes by averages, and on a busy machine chance can spare a zone.
+func (l *Ledger) keepsTo(zones []string, a, b []judge.Run) bool {
+	if len(zones) == 0 {
+		return false
+	}
+	rise := func(zone string, pair int) float64 {
+		metric := l.Metric
+		metric.Zone = zone
+		// A zone that lacks the stat reads 0.
+		before, _, _ := metric.Read(a[pair].Summary)
+		after, _, _ := metric.Read(b[pair].Summary)
+		return l.Series.Worse() * paired.RiseOf(before, after)
+	}
+	for _, other := range b[0].Summary.Zones {
+		if other.Zone == "" || slices.Contains(zones, other.Zone) {
+			continue
+		}
+		excess := make(paired.Rises, len(a))
+		for pair := range excess {
+			excess[pair] = rise(other.Zone, pair) - rise(zones[0], pair)/2
+		}
+		if excess.Below(0) < paired.Convincing {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *Ledger) judged(test paired.Test, index int) judge.Run {
