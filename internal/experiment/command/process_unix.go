@@ -4,6 +4,7 @@ package command
 
 import (
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -21,7 +22,14 @@ func start(cmd *exec.Cmd) (end func(), err error) {
 		return nil, err
 	}
 	group := -cmd.Process.Pid
+	dismiss, err := guard(group)
+	if err != nil {
+		_ = syscall.Kill(group, syscall.SIGKILL)
+		_ = cmd.Wait()
+		return nil, err
+	}
 	return func() {
+		defer dismiss()
 		_ = syscall.Kill(group, syscall.SIGTERM)
 		for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 			if syscall.Kill(group, 0) != nil {
@@ -29,5 +37,22 @@ func start(cmd *exec.Cmd) (end func(), err error) {
 			}
 		}
 		_ = syscall.Kill(group, syscall.SIGKILL)
+	}, nil
+}
+
+// guard ends a group if telemd is killed or loses its terminal, as a game left running would
+// slow the resumed runs. It is a shell that waits on a pipe, which closes however telemd ends.
+func guard(group int) (dismiss func(), err error) {
+	cmd := shell("read -r _; kill -s KILL -- " + strconv.Itoa(group))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if _, err := cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
 	}, nil
 }

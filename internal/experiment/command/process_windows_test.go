@@ -171,3 +171,30 @@ func TestWindowsExitCodes(t *testing.T) {
 	f(partCommand(), Crashed, "0xc0000005")
 	f(Command{Args: []string{"no-such-game"}}, CannotStart, "not found")
 }
+
+func TestWindowsPlaysACaptureAndResumes(t *testing.T) {
+	dir := scratch(t)
+	if err := os.WriteFile(filepath.Join(dir, "run.csv"), []byte("EVENTS,FrameTime\r\n,10\r\n,10\r\n,10\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	opts := Options{Kind: "test", StateDir: filepath.Join(dir, "My State"), Notify: t.Logf}
+	leave := Job{Command: Command{Shell: `copy run.csv "%TELEMD_CAPTURE_DIR%"`, Dir: dir}}
+	for session := 1; session <= 2; session++ {
+		r, err := Open(t.Context(), opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Open(t.Context(), opts); err == nil {
+			t.Error("a second telemd took up the same experiment")
+		}
+		// Each session is handed the earlier ones' runs, and plays one more.
+		for played := 1; played <= session; played++ {
+			if result, err := r.Play(t.Context(), leave); err != nil || result.Session != played || result.Run.FrameMS.Mean != 10 {
+				t.Errorf("session %d, run %d: %+v (%v)", session, played, result, err)
+			}
+		}
+		if err := r.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+}

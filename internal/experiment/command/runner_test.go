@@ -131,6 +131,27 @@ func TestChildrenEndWithTheRun(t *testing.T) {
 	})
 }
 
+func TestChildrenEndWhenTelemdIsKilled(t *testing.T) {
+	const asTelemd = "TELEMD_TEST_AS_TELEMD"
+	if os.Getenv(asTelemd) != "" {
+		// The second's wait lets the runner finish starting the command.
+		t.Fatal(execute(t.Context(), Command{Shell: "sleep 1; sleep 600 & echo $! > half; mv half child; wait"}, nil, "log", 0))
+	}
+	self, err := os.Executable()
+	testenv.Check(t, err)
+	t.Chdir(t.TempDir())
+	t.Setenv(asTelemd, "1")
+	telemd := exec.CommandContext(t.Context(), self, "-test.run="+t.Name())
+	testenv.Check(t, telemd.Start())
+	testenv.Eventually(t, "the child", func() bool { _, err := os.Stat("child"); return err == nil })
+	if !isRunning(t) {
+		t.Fatal("the child ended too soon")
+	}
+	testenv.Check(t, telemd.Process.Kill())
+	_ = telemd.Wait()
+	testenv.Eventually(t, "the child's end", func() bool { return !isRunning(t) })
+}
+
 func TestResuming(t *testing.T) {
 	opts := options(t)
 	// session plays some runs, and returns how many of them were really played.
