@@ -78,6 +78,7 @@ func (c *compareCmd) load(e *env, path string) (judge.Side, error) {
 		}
 		side.Runs = append(side.Runs, judge.Run{
 			Record: model.Run{Run: file.Run, State: model.RunEnded}, Summary: file.Summarize(analysis.SummaryOptions{Sampled: file.Run.Sampled}),
+			Scoped: file.Scoped, Hitches: file.HitchFindings,
 		})
 	}
 	for _, note := range notes {

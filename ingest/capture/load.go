@@ -3,8 +3,11 @@ package capture
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/rules"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -12,6 +15,10 @@ import (
 type Loaded struct {
 	analysis.Recording
 	Report
+	// Scoped says that it has scopes, which are too many to hold.
+	Scoped bool
+	// HitchFindings are a trace's, with their culprits, under the default config.
+	HitchFindings []analysis.Finding
 }
 
 // Load reads a file, or every capture in a folder or an archive, with no
@@ -60,9 +67,15 @@ func load(ctx context.Context, source Source, opts Options) (loaded Loaded, err 
 	if err != nil {
 		return loaded, err
 	}
+	evaluator := rules.New(c.Run, &rules.Config{})
 	loaded.Report, err = c.Stream(ctx, func(b *telemetry.Batch) error {
 		loaded.Append(b)
+		loaded.Scoped = loaded.Scoped || len(b.Scopes) > 0
+		if c.parts[0].isTrace {
+			evaluator.Observe(b)
+		}
 		return nil
 	})
+	loaded.HitchFindings = slices.DeleteFunc(evaluator.Finish(false), func(f analysis.Finding) bool { return f.Rule != model.RuleHitch })
 	return loaded, err
 }

@@ -33,6 +33,8 @@ type layout struct {
 	warnings []string
 	// hasPhases means that the file says which frames are play, and hasFrameScope that a scope stands for its frames.
 	hasPhases, hasFrameScope bool
+	// isTrace means that the format has scopes.
+	isTrace bool
 	// read emits every frame in the file's raw bytes.
 	read func(raw io.Reader, out *rows) error
 	// identity, if set, is read for the run's id instead. Where a release read a

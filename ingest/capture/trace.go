@@ -179,7 +179,7 @@ func (t *trace) layout(ctx context.Context, p *probe) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{format: p.format.name, column: framed.column(), hasFrameScope: t.export == nil, warnings: t.warnings()}
+	l := &layout{format: p.format.name, column: framed.column(), isTrace: true, hasFrameScope: t.export == nil, warnings: t.warnings()}
 	if t.export != nil {
 		l.run, l.hasPhases = t.export.Run, true
 	}
