@@ -96,7 +96,10 @@ func (r *chromeReader) addEvent() {
 		return
 	}
 	if kind == counterRecord {
-		r.addCounters(rec)
+		// An export's graph of frame times repeats its frames.
+		if r.export == nil || string(unquoted(e.category)) != exportFrames {
+			r.addCounters(rec)
+		}
 		return
 	}
 	var hasThread bool

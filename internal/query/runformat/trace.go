@@ -17,6 +17,9 @@ const (
 	scopeCategory = "scope"
 )
 
+// soleKey is the key of a counter that is one stat.
+const soleKey = "value"
+
 var frameTrack = track{frameCategory, "Frames"}
 
 // traceWriter writes a run in Chrome's trace event format.
@@ -76,7 +79,6 @@ func newTraceWriter(out io.Writer, header Header) Writer {
 
 // groupCounters makes cpu/ai the key ai of the counter cpu, which takes a third of the bytes of a counter for each stat.
 func groupCounters(stats []telemetry.StatInfo) (counters []counter) {
-	const soleKey = "value"
 	indexes := map[string]int{}
 	for i, stat := range stats {
 		name, key, _ := strings.Cut(stat.Name, "/")
@@ -102,6 +104,8 @@ func (w *traceWriter) Write(f *Frame) error {
 	frame.end = max(inTicks(f.TimeMS+float64(f.MS)), frame.start+1)
 	w.enter(&w.zone, f.Zone, frame.start)
 	w.enter(&w.phase, f.Phase, frame.start)
+	// A slow frame is hard to spot among slices, and stands out on a graph.
+	w.events.add(event{Kind: counterEvent, Category: frameCategory, Name: telemetry.FrameStat, Start: frame.start.microseconds(), Args: map[string]float32{soleKey: f.MS}})
 	w.addCounters(f.Values, frame)
 	for _, e := range f.Events {
 		if e.Kind != telemetry.EventZone && e.Kind != telemetry.EventPhase {
