@@ -67,6 +67,7 @@ func TestGoldenOutput(t *testing.T) {
 
 	g.run("runs", "runs --run spike --json")
 	g.run("run spike", "run nosuch")
+	g.run("export unreal --to 20ms", "export unreal --format csv --to 100ms", "export unreal --from 1h")
 	g.run("findings --run spike", "findings --build n5", "findings --run unreal --json")
 	g.run("report --build n5", "report --build n5 --format markdown", "report --build n5 --format csv")
 	for _, format := range []string{"table", "csv", "json"} {

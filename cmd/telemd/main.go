@@ -28,6 +28,7 @@ type commands struct {
 	Import  importCmd  `cmd:"" group:"Captures" help:"Send capture files, or folders of them, to the daemon."`
 	Watch   watchCmd   `cmd:"" group:"Captures" help:"Send the captures in a folder as they are written."`
 	Inspect inspectCmd `cmd:"" group:"Captures" help:"Show a capture's figures and findings, with no daemon."`
+	Export  exportCmd  `cmd:"" group:"Captures" help:"Write a run as a trace that Perfetto opens, or as CSV."`
 
 	Runs     runsCmd     `cmd:"" group:"Look" help:"List runs, newest first."`
 	Findings findingsCmd `cmd:"" group:"Look" help:"List findings, newest first."`
