@@ -3,6 +3,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -61,7 +62,7 @@ func (s *server) app() *fiber.App {
 		IdleTimeout:                  2 * time.Minute,
 		ErrorHandler:                 s.answerError,
 	})
-	app.Use(recover.New(recover.Config{EnableStackTrace: true}), closeAfterUnreadBody, s.guard)
+	app.Use(recover.New(recover.Config{EnableStackTrace: true}), closeAfterUnreadBody, s.guard, s.giveUpIfStoreHangs)
 
 	app.Get("/healthz", func(c *fiber.Ctx) error { return c.SendString("ok\n") })
 	app.Get("/readyz", s.ready)
@@ -117,7 +118,8 @@ func closeAfterUnreadBody(c *fiber.Ctx) error {
 
 // asRefusal gives any error a status. One that is not the user's doing is logged.
 func (s *server) asRefusal(c *fiber.Ctx, err error) *api.Error {
-	if refusal, ok := api.AsError(err); ok {
+	// Whatever a read that was given up says of itself, this is the reason.
+	if refusal, ok := api.AsError(cmp.Or(context.Cause(c.UserContext()), err)); ok {
 		return refusal
 	}
 	if routing, ok := errors.AsType[*fiber.Error](err); ok {
