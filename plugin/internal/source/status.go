@@ -47,6 +47,7 @@ func (s *Source) refusals(ctx context.Context, r request) (data.Frames, error) {
 	return r.table([]*data.Field{
 		column("time", rows, func(x model.Refusal) time.Time { return x.Time }),
 		column("subject", rows, func(x model.Refusal) string { return x.Subject }),
+		column("sender", rows, func(x model.Refusal) string { return x.Sender }),
 		column("reason", rows, func(x model.Refusal) string { return x.Reason }),
 		number("batches", unitCount, rows, func(x model.Refusal) float64 { return float64(x.Count) }),
 	}), nil
