@@ -68,11 +68,11 @@ func (s *server) streamLive(feed *query.Feed) fiber.Handler {
 		c.Set("X-Accel-Buffering", "no")
 		// The connection's write deadline must not outlive the stream.
 		c.Context().SetConnectionClose()
-		conn := c.Context().Conn()
+		conn, admitted := c.Context().Conn(), s.stillAdmitted(c)
 		c.Context().SetBodyStreamWriter(func(w *bufio.Writer) {
 			updates, leave := feed.Watch(request)
 			defer leave()
-			for update := (query.LiveUpdate{Live: first}); ; {
+			for update := (query.LiveUpdate{Live: first}); admitted(); {
 				if conn.SetWriteDeadline(time.Now().Add(stalledAfter)) != nil || writeEvent(w, update) != nil {
 					return
 				}

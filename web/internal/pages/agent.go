@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
@@ -65,12 +64,12 @@ func (a *agentData) read(ctx context.Context, service *query.Service, run, asked
 }
 
 // arrange gives each system its page of stays, after the first skip of them.
-func (a *agentData) arrange(r Request, run model.Run, skip int) {
+func (a *agentData) arrange(run model.Run, skip int) {
 	bySystem := map[string][]api.TierStay{}
 	for _, stay := range a.stays {
 		bySystem[stay.System] = append(bySystem[stay.System], stay)
 	}
-	from := func(stay int) string { return r.with("agent", a.Entity, "stay", strconv.Itoa(stay)) + "#agents" }
+	from := func(stay int) string { return view.Link("", "agent", a.Entity, "stay", stay) + "#agents" }
 	for _, system := range slices.Sorted(maps.Keys(bySystem)) {
 		stays := bySystem[system]
 		first := min(skip, (len(stays)-1)/staysShown*staysShown)

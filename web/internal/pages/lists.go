@@ -2,6 +2,7 @@ package pages
 
 import (
 	"context"
+	"slices"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
@@ -16,11 +17,13 @@ func (s Site) live(ctx context.Context, _ Request, request api.LiveRequest) (vie
 	const recent = 10
 	data := struct {
 		Search, Stream string
+		Live           api.Live
 		Playing        []string
 		Runs           []model.Run
 		Problems       []model.Problem
 	}{Search: request.Search, Stream: apiURL("/live/stream", request)}
 	all := newReads(ctx)
+	read(all, &data.Live, s.Query.Live, request)
 	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: model.RunFilter{State: lists.Optional(model.RunLive), Limit: 1}})
 	// The live runs are on cards already.
 	read(all, &data.Runs, s.Query.Runs, model.RunFilter{Game: request.Game, State: []string{model.RunEnded, model.RunLost}, Limit: recent})
@@ -33,6 +36,7 @@ func (s Site) runs(ctx context.Context, r Request, filter model.RunFilter) (view
 	data := struct {
 		Filters  []view.Filter
 		Narrowed bool
+		AnyLive  bool
 		Runs     []model.Run
 		Pager    view.Pager
 	}{Narrowed: len(api.EncodeQuery(filter)) > 0}
@@ -50,6 +54,7 @@ func (s Site) runs(ctx context.Context, r Request, filter model.RunFilter) (view
 		data.Filters = append(data.Filters, view.Filter{Label: "Match", Name: "match", Any: "any", Chosen: match})
 	}
 	data.Runs, data.Pager = paginate(r, data.Runs, filter.Offset)
+	data.AnyLive = slices.ContainsFunc(data.Runs, func(run model.Run) bool { return run.State == model.RunLive })
 	filter.Limit = pageSize
 	return view.Page{Template: "runs", Title: "Runs", Section: "/runs", JSONURL: apiURL("/runs", filter), Data: data}, nil
 }

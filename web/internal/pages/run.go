@@ -83,7 +83,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	if analysis.IsDeckClient(data.Run.Run) {
 		data.Deck = new(data.Summary.DeckVerdict())
 	}
-	data.Agents.arrange(r, data.Run, request.Stay)
+	data.Agents.arrange(data.Run, request.Stay)
 	data.arrangeTimeline(request)
 	page := view.Page{
 		Template: "run", Title: strings.TrimSpace(data.Run.Game + " " + data.Run.Build + " " + data.Run.Device), Section: "/runs",

@@ -17,6 +17,7 @@ export interface Run {
   state: string;
   budget_ms: number;
   duration_s: number;
+  silent_since?: string;
 }
 
 export interface Finding {
@@ -82,9 +83,15 @@ export interface LiveGame {
 }
 
 export interface Live {
+  time: string;
   total: number;
   troubled: number;
+  silent: number;
   games: LiveGame[];
+}
+
+export interface Health {
+  problem: string;
 }
 
 export interface TrendPoint {
@@ -131,6 +138,7 @@ export interface Imported {
   frames: number;
   known: boolean;
   warnings: string[];
+  differences?: string[];
   file?: string;
 }
 

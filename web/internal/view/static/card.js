@@ -55,8 +55,11 @@ export class Card {
     onPick(this.#plot, (index) => location.assign(`/runs/${game.run.id}?frame=${this.#game.frame[index]}`));
   }
 
-  /** @param {LiveGame} game */
-  update(game) {
+  /**
+   * @param {LiveGame} game
+   * @param {number} now the daemon's clock, in milliseconds since 1970
+   */
+  update(game, now) {
     this.#game = game;
     const { run } = game;
     this.#title.href = `/runs/${run.id}`;
@@ -66,11 +69,9 @@ export class Card {
     const place = [game.zone, game.phase !== "play" && game.phase, clock(game.time_ms.at(-1) ?? 0)];
     const about = [...place, run.source === "sim" && "simulated", run.device, run.game, run.build];
     this.#about.title = this.#about.textContent = about.filter(Boolean).join(" · ");
-    const isOver = game.phase === "play" && game.p95_ms > run.budget_ms * overBudgetMargin;
-    this.#reading.replaceChildren(
-      make("div", { className: "reading" }, game.fps.toFixed(0), make("small", {}, " fps")),
-      make("div", { className: isOver ? "small over" : "small muted" }, `p95 ${number(game.p95_ms)} ms`),
-    );
+    const silentMS = run.silent_since ? now - Date.parse(run.silent_since) : null;
+    this.#reading.replaceChildren(...(silentMS === null ? figures(game) : silence(silentMS)));
+    this.element.classList.toggle("silent", silentMS !== null);
     this.element.classList.toggle(
       "troubled",
       game.findings.some((finding) => finding.state === "open"),
@@ -119,6 +120,24 @@ export class Card {
       hooks: { draw: [(plot) => drawBudget(plot, this.#game.run.budget_ms)] },
     };
   }
+}
+
+/** @param {LiveGame} game */
+function figures({ run, phase, fps, p95_ms }) {
+  const isOver = phase === "play" && p95_ms > run.budget_ms * overBudgetMargin;
+  return [
+    make("div", { className: "reading" }, fps.toFixed(0), make("small", {}, " fps")),
+    make("div", { className: isOver ? "small over" : "small muted" }, `p95 ${number(p95_ms)} ms`),
+  ];
+}
+
+/** @param {number} ms */
+function silence(ms) {
+  const title = "It has sent no frames. It may have crashed, hung or lost the network.";
+  return [
+    make("div", { className: "reading over", title }, "Silent"),
+    make("div", { className: "small over" }, `for ${Math.round(Math.max(ms, 0) / 1000)} s`),
+  ];
 }
 
 /** @param {TierCount[]} tiers one system's */

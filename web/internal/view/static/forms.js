@@ -4,7 +4,8 @@ import { send } from "./request.js";
 
 /**
  * A form's fields as a request's body. A field marked data-list makes an
- * array, one marked data-json is parsed, and an empty one is left out.
+ * array, one marked data-json is parsed, and an empty one is left out. So is an
+ * unchanged one, in a form marked data-changes. The name a.b is the key b within a.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} submitter
  */
@@ -16,8 +17,14 @@ function bodyOf(form, submitter) {
     const name = field.getAttribute("name") ?? "";
     const values = data.getAll(name).filter((value) => value !== "");
     if (values.length === 0) continue;
-    if (field.hasAttribute("data-list")) body[name] = values;
-    else body[name] = field.hasAttribute("data-json") ? JSON.parse(String(values[0])) : values[0];
+    if (form.hasAttribute("data-changes") && values[0] === field.getAttribute("value")) continue;
+    /** @type {unknown} */
+    let value = values[0];
+    if (field.hasAttribute("data-list")) value = values;
+    else if (field.hasAttribute("data-json")) value = JSON.parse(String(value));
+    else if (field.matches("[type=number]")) value = Number(value);
+    const [key, inner] = name.split(".");
+    body[key] = inner ? Object.assign({ [inner]: value }, body[key]) : value;
   }
   return body;
 }
@@ -41,17 +48,28 @@ async function triage(form, submitter) {
   }
 }
 
+const sending = "[data-api], [data-triage]";
+
+// The second half of a slow double click lands on the page that the first has loaded.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target instanceof HTMLButtonElement && event.target.form?.matches(sending)) {
+    event.preventDefault();
+  }
+});
+
 addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
-  if (!(form instanceof HTMLFormElement) || !form.matches("[data-api], [data-triage]")) return;
+  if (!(form instanceof HTMLFormElement) || !form.matches(sending)) return;
   event.preventDefault();
   // It stays busy until the page is replaced, so a second click sends nothing.
   if (form.ariaBusy === "true") return;
+  const { api, method = "POST", confirm: question, then: next } = form.dataset;
+  if (question && !confirm(question)) return;
   form.ariaBusy = "true";
   try {
-    const { api, method = "POST" } = form.dataset;
     await (api ? send(api, bodyOf(form, submitter), { method }) : triage(form, submitter));
-    location.reload();
+    if (next) location.replace(next);
+    else location.reload();
   } catch (error) {
     form.ariaBusy = "false";
     showError(error);

@@ -1,6 +1,6 @@
 // One chart of a run's timeline.
 /** @import uPlot from "uplot" */
-/** @import { Samples, Timeline } from "../api.d.ts" */
+/** @import { Run, Samples, Timeline } from "../api.d.ts" */
 import { make } from "./dom.js";
 import { clock, number } from "./format.js";
 import { axis, colour, drawBudget, drawOn, gutter, mount, onPick, Plot, seriesColours, unmount } from "./plot.js";
@@ -12,6 +12,7 @@ import { axis, colour, drawBudget, drawOn, gutter, mount, onPick, Plot, seriesCo
  * @property {"frames" | "lines" | "stack"} kind
  * @property {string[]} stats
  * @property {string[]} labels
+ * @property {number} [height] in pixels, if not that of its kind
  * @property {boolean} [budget] whether the frame budget applies
  * @property {boolean} [added] whether the reader asked for it
  * @property {boolean} [lowest] whether it has a stat for which higher is better, whose dips are what matters
@@ -33,6 +34,27 @@ const clockSteps = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 15e3
   [1, 2, 5, 10, 15, 30, 60, 120, 360, 1440, 14400].map((minutes) => minutes * 6e4),
 );
 const snapPixels = 4;
+const shortestViewMS = 50;
+
+/**
+ * @param {Run} run
+ * @returns {Timeline}
+ */
+export function emptyTimeline({ budget_ms }) {
+  return { budget_ms, exact: false, time_ms: [], frame: [], series: [], spans: [], gaps: [] };
+}
+
+/**
+ * The nearest range that lies within a timeline, and is wide enough to show a frame.
+ * @param {number} from
+ * @param {number} to
+ * @param {number} lengthMS
+ */
+export function fitView(from, to, lengthMS) {
+  const width = Math.max(Math.min(to - from, lengthMS), shortestViewMS);
+  const start = Math.max(0, Math.min((from + to - width) / 2, lengthMS - width));
+  return { from: start, to: start + width };
+}
 
 export class Lane {
   /** @type {Samples[]} */
@@ -116,7 +138,7 @@ export class Lane {
     const stage = this.#stage;
     const isMain = kind === "frames";
     return {
-      height: isMain ? 170 : 78,
+      height: this.spec.height ?? (isMain ? 170 : 78),
       padding: [6, gutter.right, isMain ? 0 : 6, 0],
       scales: { x: { time: false, range: () => [stage.from, stage.to] }, y: { range: (plot) => this.#range(plot) } },
       axes: [

@@ -3,24 +3,25 @@
 /** @import { LaneSpec, Stage } from "./lane.js" */
 import { find, findAll, isTyping, make, showError, updateAddress } from "./dom.js";
 import { clock, number } from "./format.js";
-import { closeStretches, Lane } from "./lane.js";
+import { closeStretches, emptyTimeline, fitView, Lane } from "./lane.js";
+import { setOutage } from "./outage.js";
 import { gutter } from "./plot.js";
-import { latestOnly, request, swapIn } from "./request.js";
+import { latestOnly, poll, request, swapIn } from "./request.js";
 import { drawFindings, drawZones } from "./ribbon.js";
+import "./keepview.js";
 
-const shortestViewMS = 50;
 const followEveryMS = 2000;
 
 const root = find("#timeline", HTMLElement);
 /** @type {{run: Run, lanes: LaneSpec[], zones: string[], findings: Finding[], from_ms: number, to_ms: number}} */
 const page = JSON.parse(root.dataset.page ?? "");
 const api = `/api/v1/runs/${page.run.id}`;
-let lengthMS = Math.max(page.run.duration_s * 1000, shortestViewMS);
+let lengthMS = Math.max(page.run.duration_s * 1000, 1);
 let isWhole = page.from_ms === 0 && page.to_ms === 0;
 
 /** @type {Stage} */
 const stage = {
-  timeline: { budget_ms: page.run.budget_ms, exact: false, time_ms: [], frame: [], series: [], spans: [], gaps: [] },
+  timeline: emptyTimeline(page.run),
   from: page.from_ms,
   to: page.to_ms || lengthMS,
   selected: null,
@@ -74,6 +75,8 @@ async function load() {
   }
   lengthMS = Math.max(lengthMS, stage.timeline.spans.at(-1)?.end_ms ?? 0);
   if (isWhole) stage.to = lengthMS;
+  // A live run enters zones that the page did not know.
+  page.zones = [...new Set([...page.zones, ...stage.timeline.spans.map((span) => span.zone).filter(Boolean)])];
   closeStretches(stage);
   for (const lane of lanes) lane.load();
   draw();
@@ -88,10 +91,8 @@ let settling = 0;
  * @param {number} to
  */
 function zoom(from, to) {
-  const width = Math.min(Math.max(to - from, shortestViewMS), lengthMS);
-  stage.from = Math.max(0, Math.min((from + to - width) / 2, lengthMS - width));
-  stage.to = stage.from + width;
-  isWhole = width >= lengthMS;
+  Object.assign(stage, fitView(from, to, lengthMS));
+  isWhole = stage.to - stage.from >= lengthMS;
   draw();
   // A wheel or a held key zooms many times a second; only where it stops is fetched.
   root.ariaBusy = "true";
@@ -211,21 +212,22 @@ picker.addEventListener("change", () => {
 });
 
 async function follow() {
-  if (!document.hidden) {
-    try {
-      [[page.run], page.findings] = await Promise.all(
-        [`runs?id=${page.run.id}`, `findings?run=${page.run.id}`].map(async (path) =>
-          (await request(`/api/v1/${path}`)).json(),
-        ),
-      );
-      if (isWhole) await load();
-    } catch (error) {
-      showError(error);
-    }
+  if (page.run.state !== "live") return;
+  try {
+    const [runs, findings] = await Promise.all(
+      [`runs?id=${page.run.id}`, `findings?run=${page.run.id}`].map(async (path) =>
+        (await request(`/api/v1/${path}`)).json(),
+      ),
+    );
+    Object.assign(page, { run: runs[0] ?? page.run, findings });
+    if (isWhole) await load();
+    else draw();
+    setOutage("timeline", "");
+  } catch (error) {
+    setOutage("timeline", error);
   }
-  if (page.run?.state === "live") setTimeout(follow, followEveryMS);
 }
 
 readSelection();
 await load();
-if (page.run.state === "live") setTimeout(follow, followEveryMS);
+poll(followEveryMS, follow);

@@ -1,10 +1,9 @@
-// What every page shares: the theme, shortcuts and filters.
+// What every page shares: the theme and shortcuts.
 import { find, findAll, isTyping, showError } from "./dom.js";
 import { localiseTimes } from "./format.js";
-import { swapIn } from "./request.js";
+import "./filters.js";
 import "./forms.js";
-
-const refreshEveryMS = 5000;
+import "./refresh.js";
 
 function switchTheme() {
   const root = document.documentElement;
@@ -44,30 +43,8 @@ addEventListener("keydown", (event) => {
   event.stopImmediatePropagation();
 });
 
-for (const form of findAll("form[data-filter]")) {
-  form.addEventListener("change", ({ target }) => {
-    if (!(form instanceof HTMLFormElement && target instanceof HTMLSelectElement)) return;
-    sessionStorage.setItem("focus", target.name);
-    form.requestSubmit();
-  });
-  form.addEventListener("formdata", (event) => {
-    const data = /** @type {FormDataEvent} */ (event).formData;
-    for (const [key, value] of [...data]) if (value === "") data.delete(key);
-  });
-}
-// A filter reloads the page; someone on the keyboard carries on where they were.
-findAll("form[data-filter] select")
-  .find((select) => select.getAttribute("name") === sessionStorage.getItem("focus"))
-  ?.focus();
-sessionStorage.removeItem("focus");
-
-if (document.querySelector("[data-refresh]")) {
-  setInterval(() => {
-    const inUse = document.querySelector("[data-refresh]:focus-within, [data-refresh] a:hover");
-    if (document.hidden || inUse || !getSelection()?.isCollapsed) return;
-    swapIn(location.href, "[data-refresh]").then(() => showError(""), showError);
-  }, refreshEveryMS);
-}
+// A page that the browser kept for Back is old, and may have outlasted its session.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 find("#theme", HTMLElement).addEventListener("click", switchTheme);
 find("#help", HTMLElement).addEventListener("click", shortcuts["?"]);

@@ -90,5 +90,10 @@ editor.addEventListener("keydown", (event) => {
 });
 find("#export", HTMLElement).addEventListener("click", () => exportCSV().catch(showError));
 
-editor.value = new URLSearchParams(location.hash.slice(1)).get("q") ?? editor.value;
-if (editor.value.trim()) run();
+function runFromAddress() {
+  editor.value = new URLSearchParams(location.hash.slice(1)).get("q") ?? editor.defaultValue;
+  if (editor.value.trim()) run();
+}
+// One long query's address differs from another's only after the #, so the page is not loaded again.
+addEventListener("hashchange", () => location.hash.startsWith("#q=") && runFromAddress());
+runFromAddress();
