@@ -24,6 +24,8 @@ type ImportRequest struct {
 	// FrameColumn names the frame times in a CSV that no known tool wrote, and Unit is theirs: ms, s, us or fps.
 	FrameColumn string `json:"frame_column,omitempty"`
 	Unit        string `json:"unit,omitempty"`
+	// FrameScope names the scope that is the frame, in a trace where that cannot be told.
+	FrameScope string `json:"frame_scope,omitempty"`
 	// PathPattern labels an archive's files by their paths, as in {config}/{zone}.csv.
 	PathPattern string `json:"path_pattern,omitempty"`
 	// SkipS is the seconds of warm-up at the start.

@@ -191,7 +191,7 @@ func (u *Uploads) options(r api.ImportRequest) capture.Options {
 			Device: r.Device, Machine: r.Machine, Scenario: r.Scenario, Config: r.Config, TargetFPS: r.TargetFPS,
 		},
 		Zone: r.Zone, Process: r.Process, Skip: time.Duration(r.SkipS * float64(time.Second)),
-		FrameColumn: r.FrameColumn, Unit: r.Unit, PathPattern: r.PathPattern,
+		FrameColumn: r.FrameColumn, Unit: r.Unit, FrameScope: r.FrameScope, PathPattern: r.PathPattern,
 		Aliases: eventAliases(u.Aliases), MaxBytes: u.MaxBytes,
 	}
 }
