@@ -38,6 +38,7 @@ func (s Site) Routes() map[string]Maker {
 		"/runs":                   withQuery(s.runs),
 		"/runs/:id":               s.run,
 		"/runs/:id/frames/:frame": s.frame,
+		"/match":                  withQuery(s.match),
 		"/findings":               s.findings,
 		"/findings/:id":           s.finding,
 		"/culprits":               withQuery(s.culprits),
