@@ -55,10 +55,17 @@ type buildsData struct {
 	Trends     []*trendChart
 	MoreTrends int
 	Builds     []model.Build
+	Pager      view.Pager
 	Matrix     *matrix
 }
 
-func (s Site) builds(ctx context.Context, r Request, request api.TrendRequest) (view.Page, error) {
+type buildsRequest struct {
+	api.TrendRequest
+	Offset int `json:"offset"`
+}
+
+func (s Site) builds(ctx context.Context, r Request, asked buildsRequest) (view.Page, error) {
+	request := asked.TrendRequest
 	data := &buildsData{}
 	page := view.Page{Template: "builds", Title: "Builds", Section: "/builds", Script: "trends", HasCharts: true, Data: data}
 	games, err := s.Query.Values(ctx, api.ValuesRequest{Field: "game", RunFilter: model.RunFilter{Kind: lists.Optional(telemetry.KindNightly)}})
@@ -68,21 +75,30 @@ func (s Site) builds(ctx context.Context, r Request, request api.TrendRequest) (
 	data.Game = cmp.Or(lists.First(request.Game), games[0])
 	request.Game = lists.Optional(data.Game)
 
+	builds, err := s.History.Builds(ctx, model.BuildFilter{Game: request.Game, Branch: request.Branch, Limit: pageSize + 1, Offset: asked.Offset})
+	if err != nil {
+		return page, err
+	}
+	data.Builds, data.Pager = paginate(r, builds, asked.Offset)
+	if asked.Offset > 0 && len(builds) > 0 {
+		// The trends go back with the table.
+		request.To = builds[0].Time
+	}
+
 	var trends []api.Trend
 	var series []api.SeriesStatus
 	all := newReads(ctx)
 	read(all, &trends, s.History.Trends, request)
 	read(all, &series, s.History.Series, api.SeriesFilter{Game: request.Game})
-	all.group.Go(func() (err error) {
-		data.Builds, err = s.History.Builds(all.ctx, model.BuildFilter{Game: request.Game, Branch: request.Branch})
-		if err != nil || len(data.Builds) == 0 {
+	if len(builds) > 0 {
+		all.group.Go(func() (err error) {
+			data.Matrix, err = s.matrix(all.ctx, r, model.RunFilter{
+				Game: request.Game, Build: []string{builds[0].Build}, Branch: []string{builds[0].Branch},
+				Kind: []string{telemetry.KindNightly}, Device: request.Device, Scenario: request.Scenario,
+			})
 			return err
-		}
-		data.Matrix, err = s.matrix(all.ctx, r, model.RunFilter{
-			Game: request.Game, Build: lists.Optional(data.Builds[0].Build), Kind: lists.Optional(telemetry.KindNightly), Device: request.Device, Scenario: request.Scenario,
 		})
-		return err
-	})
+	}
 	if err := all.wait(); err != nil {
 		return page, err
 	}
@@ -116,80 +132,4 @@ func trendFilters(r Request, series []api.SeriesStatus) []view.Filter {
 		filter("zone", "whole run", func(s api.SeriesStatus) []string { return s.Zones }),
 		filter("metric", telemetry.FrameStat, func(s api.SeriesStatus) []string { return s.Metrics }),
 	}
-}
-
-type buildData struct {
-	Game, Build string
-	Evidence    *evidence
-	Verdict     verdictData
-	// NoVerdict says why the gate has none.
-	NoVerdict string
-	Matrix    *matrix
-	// Bisects set out from the Evidence's finding, and BisectCommand starts one.
-	Bisects       []experimentRow
-	BisectCommand string
-}
-
-func (s Site) build(ctx context.Context, r Request, request api.GateRequest) (view.Page, error) {
-	if request.Game == "" || request.Build == "" {
-		return view.Page{}, model.Invalid("this page needs a game and a build; choose one under Builds")
-	}
-	data := &buildData{Game: request.Game, Build: request.Build}
-	all := newReads(ctx)
-	all.group.Go(func() (err error) {
-		data.Matrix, err = s.matrix(all.ctx, r, model.RunFilter{Game: lists.Optional(request.Game), Build: lists.Optional(request.Build), Branch: lists.Optional(request.Branch)})
-		return err
-	})
-	all.group.Go(func() error {
-		verdict, err := s.History.Gate(all.ctx, request)
-		data.Verdict = arrangeVerdict(r, verdict, r.Query.Get("series"))
-		data.NoVerdict, err = userError(err)
-		return err
-	})
-	return buildPage(request, data), all.wait()
-}
-
-func buildPage(request api.GateRequest, data *buildData) view.Page {
-	return view.Page{
-		Template: "build", Title: request.Game + " " + request.Build, Section: "/builds", Script: "trends", HasCharts: true,
-		JSONURL: apiURL("/gate", request), Data: data,
-	}
-}
-
-// regression shows the verdict on the first bad build, for the series of the finding's run.
-func (s Site) regression(ctx context.Context, r Request, about *evidence) (view.Page, error) {
-	f := about.Finding
-	request := api.GateRequest{Game: f.Game, Build: f.Build}
-	runs, err := s.Query.Runs(ctx, model.RunFilter{ID: lists.Optional(f.Run)})
-	if err != nil {
-		return view.Page{}, err
-	}
-	if len(runs) > 0 {
-		request.Branch = runs[0].Branch
-	}
-	verdict, err := s.History.Gate(ctx, request)
-	series := ""
-	for _, part := range verdict.Series {
-		if slices.Contains(part.After.Runs, f.Run) {
-			series = part.Series.ID
-		}
-	}
-	if !r.Query.Has("zone") {
-		r.Query.Set("zone", f.Zone)
-	}
-	data := &buildData{Game: f.Game, Build: f.Build, Evidence: about, Verdict: arrangeVerdict(r, verdict, series)}
-	for i, shift := range data.Verdict.Shifts {
-		if shift.Finding == f.ID {
-			if shift.Tone == "tone-bad" {
-				data.BisectCommand = shift.BisectCommand()
-			}
-			// This page is that finding's own, so it needs no link to it.
-			data.Verdict.Shifts[i].Finding = ""
-		}
-	}
-	if data.NoVerdict, err = userError(err); err != nil {
-		return view.Page{}, err
-	}
-	data.Bisects, err = s.bisects(ctx, f.ID)
-	return buildPage(request, data), err
 }
