@@ -18,7 +18,7 @@ export class Match {
    * @param {LiveGame[]} games
    */
   constructor(parent, [{ run }]) {
-    const href = `/match?${new URLSearchParams({ game: run.game, match: run.match })}`;
+    const href = `/match?${new URLSearchParams({ game: run.game, match: run.match ?? "" })}`;
     const title = make("h2", {}, make("a", { href }, `Match ${run.match}`));
     const header = make("header", {}, title, make("span", { className: "muted small" }, "frame time, ms"), this.#keys);
     this.element = parent.appendChild(make("section", { className: "panel" }, header, this.#chart));
