@@ -108,6 +108,26 @@ func TestInABrowser(t *testing.T) {
 		b.press("0")
 		b.await(`%s && $("#timeline").dataset.exact === "false"`, timelineDrawn)
 	})
+	inTab("from a stretch of a run to its file", func(t *testing.T, b *tab) {
+		b.visit("/runs/spiky?from_ms=10010&to_ms=11990")
+		b.await(timelineDrawn)
+		b.click("#export")
+		b.await(`$("#downloads").matches(":popover-open")`)
+		for link, want := range map[string]struct {
+			eachFrame string
+			frames    int
+		}{
+			`[href*="format=csv"]:not([data-in-view])`: {",play,", walkFrames}, `[href*="format=csv"][data-in-view]`: {",play,", 100},
+			`[href*="format=trace"][data-in-view]`: {`"name":"Frame",`, 100},
+		} {
+			address, err := eval[string](b, fmt.Sprintf(`$(%q).pathname + $(%[1]q).search`, link))
+			testenv.Check(t, err)
+			_, headers, file := fetch(t, d, address)
+			if got := strings.Count(file, want.eachFrame); got != want.frames || !strings.HasPrefix(headers.Get("Content-Disposition"), "attachment") {
+				t.Errorf("%s has %d frames, want %d, as an attachment: %v", address, got, want.frames, headers)
+			}
+		}
+	})
 	inTab("from a change point to its cause", func(_ *testing.T, b *tab) {
 		b.visit("/builds?game=keep")
 		b.awaitText(".changes", "Worse at n8")

@@ -55,6 +55,16 @@ function draw() {
   drawFindings(find("#marks", HTMLElement), page.findings, stage);
 }
 
+// An hour's trace is hundreds of megabytes, so the stretch in view is offered too.
+find("#downloads", HTMLElement).addEventListener("beforetoggle", () => {
+  for (const link of document.querySelectorAll("a[data-in-view]")) {
+    const address = new URL(link.getAttribute("href") ?? "", location.href);
+    address.searchParams.set("from_ms", stage.from.toFixed(3));
+    address.searchParams.set("to_ms", isWhole ? "0" : stage.to.toFixed(3));
+    link.setAttribute("href", address.href);
+  }
+});
+
 const nextLoad = latestOnly();
 async function load() {
   const signal = nextLoad();
