@@ -85,6 +85,8 @@ func TestGoldenOutput(t *testing.T) {
 	g.run("analyze spike", "run relabel spike --branch next", "run pin spike", "run exclude spike", "run delete spike")
 	g.run("series retire --game keep --device deck", "status", "tokens", "tokens sql", "doctor "+serve)
 	g.run("backup saved.zip", "restore saved.zip --data restored", "demo --small --playtest 0 --server http://"+listen)
+	telemd(t, strings.Fields("sim --game moat --id stalls --build cl-4 --seconds 40 --fault nav-rebuild --fault late-shaders")...).exits(0)
+	g.run("culprits --game moat", "culprits Nav::RebuildTile --game moat", "culprits --game moat --limit 1 --json")
 	stopServing()
 
 	g.check()
