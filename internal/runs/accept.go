@@ -95,9 +95,6 @@ func (m *Manager) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, 
 	return group
 }
 
-// maxDescription bounds a run's labels and settings, which add up over its batches.
-const maxDescription = 16_384
-
 // admit merges a batch into its run, or changes nothing and says why not.
 func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 	b := d.Batch
@@ -108,8 +105,8 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 		return admitted{}, errors.New("the run is being deleted")
 	}
 	header, changed := r.Header.merged(b.Run, b.FirstFrame)
-	if entries := len(header.Run.Labels) + len(header.Run.Settings); entries > maxDescription {
-		return admitted{}, fmt.Errorf("the run would have %d labels and settings, over the limit of %d; send changing values as stats or events", entries, maxDescription)
+	if err := checkDescription(len(header.Run.Labels) + len(header.Run.Settings)); err != nil {
+		return admitted{}, err
 	}
 	// The key is of the batch as sent, so that a new alias does not make a repeat look new.
 	key := keyOf(b)

@@ -27,8 +27,13 @@ type Intake struct {
 	Hurry chan<- struct{}
 
 	mu sync.Mutex
-	// games remembers the game of each run that was lately let through.
-	games map[string]string
+	// seen holds, by id, the runs that were lately let through.
+	seen map[string]seenRun
+}
+
+type seenRun struct {
+	game        string
+	description runs.Description
 }
 
 // Submit queues a body in either encoding, which came from an address. api.AsError gives a refusal its status.
@@ -79,6 +84,7 @@ func (in *Intake) publish(ctx context.Context, address string, b *telemetry.Batc
 // down it lets the batch through, since the queue is there to bridge an outage.
 func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
 	if !in.remembers(b.Run) || b.FirstFrame == 0 {
+		var stored telemetry.Run
 		const timeout = 2 * time.Second
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
@@ -89,6 +95,7 @@ func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
 			if err := runs.Check(records[0].Run, b.Run); err != nil {
 				return api.Errorf(http.StatusConflict, "%v", err)
 			}
+			stored = records[0].Run.Run
 		default:
 			game, err := in.Quota.PromiseRun(b.Run, time.Now())
 			if err != nil {
@@ -98,9 +105,13 @@ func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
 				return api.Errorf(http.StatusConflict, "%v", err)
 			}
 		}
-		in.remember(b.Run)
+		in.remember(b, stored)
 	}
-	if err := in.Quota.AdmitStats(b); err != nil {
+	err := in.admitDescription(b.Run)
+	if err == nil {
+		err = in.Quota.AdmitStats(b)
+	}
+	if err != nil {
 		return api.Errorf(http.StatusUnprocessableEntity, "%v", err)
 	}
 	return nil
@@ -109,16 +120,31 @@ func (in *Intake) check(ctx context.Context, b *telemetry.Batch) error {
 func (in *Intake) remembers(run telemetry.Run) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.games[run.ID] == run.Game
+	return in.seen[run.ID].game == run.Game
 }
 
-func (in *Intake) remember(run telemetry.Run) {
+func (in *Intake) remember(b *telemetry.Batch, stored telemetry.Run) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.games == nil || len(in.games) > 2*in.Quota.MaxLiveRuns {
-		in.games = map[string]string{}
+	if in.seen == nil || len(in.seen) > 2*in.Quota.MaxLiveRuns {
+		in.seen = map[string]seenRun{}
 	}
-	in.games[run.ID] = run.Game
+	description := in.seen[b.Run.ID].description
+	// A run that begins again has been deleted, and its labels with it.
+	if description == nil || stored.ID == "" && len(b.FrameMS) > 0 {
+		description = runs.Description{}
+	}
+	_ = description.Admit(stored) // What does not fit is for the run's owner to refuse.
+	in.seen[b.Run.ID] = seenRun{game: b.Run.Game, description: description}
+}
+
+func (in *Intake) admitDescription(said telemetry.Run) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if run, known := in.seen[said.ID]; known {
+		return run.description.Admit(said)
+	}
+	return nil
 }
 
 // Flush waits until every batch queued so far has been stored or refused.

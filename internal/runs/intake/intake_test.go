@@ -107,6 +107,26 @@ func TestWhatTheOwnerWouldRefuseIsNotQueued(t *testing.T) {
 	}
 }
 
+func TestLabelsAddUpOverARunsBatches(t *testing.T) {
+	f := newFixture(t, bus.Options{})
+	labelled := func(frame uint64, prefix string, labels int) *telemetry.Batch {
+		b := batch("keep", "r")
+		b.FirstFrame, b.Run.Labels = frame, map[string]string{}
+		for i := range labels {
+			b.Run.Labels[fmt.Sprint(prefix, i)] = "x"
+		}
+		return b
+	}
+	for frame, prefix := range []string{"a", "b", "c", "d"} {
+		testenv.Check(t, f.send(labelled(uint64(frame), prefix, 4096)))
+	}
+	f.wantRefusal(f.send(labelled(4, "e", 1)), http.StatusUnprocessableEntity, "16385 labels and settings")
+	testenv.Check(t, f.send(labelled(4, "a", 4096)))
+	// It is not stored, as if it had been deleted, and begins again.
+	testenv.Check(t, f.send(labelled(0, "e", 1)))
+	f.wantQueued(6)
+}
+
 func TestBatchesAreQueuedWhileClickHouseIsDown(t *testing.T) {
 	f, server := newFixture(t, bus.Options{}), testenv.Engine(t)
 	f.Store = storetest.OpenAt(t, server.DSN())
