@@ -38,6 +38,7 @@ func TestFullDiskRefusesAndRecovers(t *testing.T) {
 	if state, _ := b.Queue(t.Context()); !errors.Is(err, bus.ErrQueueFull) || !state.Full {
 		t.Fatalf("on a full disk: error %v, queue %+v", err, state)
 	}
+	testenv.WantError(t, b.Blocked(), "free some room")
 
 	must(t, os.Remove(ballast))
 	testenv.Eventually(t, "the queue to take batches again", func() bool { return b.Conn().IsConnected() && send() == nil })

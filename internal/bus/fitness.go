@@ -79,8 +79,11 @@ func partitioning() *jetstream.SubjectTransformConfig {
 	}
 }
 
-// Blocked says why acknowledged batches may not reach this daemon although NATS answers, or is nil.
+// Blocked says why batches may not reach this daemon although NATS answers, or is nil.
 func (b *Bus) Blocked() error {
+	if b.diskFailed() {
+		return errors.New("the data folder's disk takes no more writes, so new batches are refused; free some room on it")
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.queueFault != nil {
