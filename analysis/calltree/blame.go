@@ -30,6 +30,8 @@ type Blame struct {
 	Bystander analysis.Cause
 	// NoNormal says that there was no normal frame to compare with.
 	NoNormal bool
+	// Rare says that there is a culprit, and that it does not run at all in frames of an ordinary length.
+	Rare bool
 }
 
 // suspect is a cause in the making.
@@ -73,7 +75,9 @@ func (h *History) Blame(t *Tree, usualMS float64) Blame {
 		}
 	}
 	b.NoNormal = q.normal.Frames() == 0
-	if _, found := b.Culprit(); !found {
+	if culprit, found := b.Culprit(); found {
+		b.Rare = h.lacks(strings.TrimPrefix(culprit.Name, analysis.ScopePrefix), usualMS+b.AddedMS/2)
+	} else {
 		b.Bystander = q.bystander()
 	}
 	return b

@@ -72,6 +72,22 @@ func (n Normal) median(figure func(profile) float64) float64 {
 	return robust.Median(values)
 }
 
+// lacks reports whether a name is in none of the frames under some length, if there are enough of those to tell.
+func (h *History) lacks(name string, underMS float64) bool {
+	const fewestFrames = 4
+	frames := 0
+	for _, p := range h.profiles {
+		if p.frameMS >= underMS {
+			continue
+		}
+		if p.costs[work{name, true}].calls+p.costs[work{name, false}].calls > 0 {
+			return false
+		}
+		frames++
+	}
+	return frames >= fewestFrames
+}
+
 // whatRanIn returns the scopes that ran in a slow frame, where those of the frame before outlast their own.
 func (h *History) whatRanIn(t *Tree, addedMS float64) *Tree {
 	before := h.outlasting

@@ -98,7 +98,7 @@ func (r *hitches) onFrame(e *Evaluator) {
 		return
 	}
 	l := &longFrame{at: e.now, ms: e.this.ms, shownMS: e.this.shownMS, usualMS: e.usualMS(), explanation: e.explainFrame(), cause: e.this.cause}
-	l.blame = e.scopes.history.Blame(e.scopes.tree(e.now.frame, l.ms), l.usualMS)
+	l.blame = e.blameScopes()
 	if e.this.hitch {
 		l.count = 1
 	}

@@ -136,7 +136,9 @@ func (e *Evaluator) withoutGameTime(ms float64) float64 {
 func (m *machine) stalledMS(e *Evaluator) (ms, guessedMS float64) {
 	ts := &m.timers
 	ts.read(e)
-	if ts.stalledMS > 0 {
+	// A machine's stalls fall on whatever is running, and so hardly ever on a scope that ordinary frames lack.
+	isGames := e.this.hitch && e.blameScopes().Rare
+	if ts.stalledMS > 0 && !isGames {
 		ts.record()
 	}
 	if m.queue.column != nil {
@@ -145,7 +147,7 @@ func (m *machine) stalledMS(e *Evaluator) (ms, guessedMS float64) {
 		}
 	}
 	// The run queue does not show the time that a virtual machine's host takes.
-	if ts.stalledMS > ms && !m.queue.holds(someWaitedShare) && ts.stallsAreSpread() {
+	if ts.stalledMS > ms && !isGames && !m.queue.holds(someWaitedShare) && ts.stallsAreSpread() {
 		if likeMS, _ := ts.sortStalls(false); likeMS > ms {
 			return likeMS, 0
 		}

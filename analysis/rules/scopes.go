@@ -52,6 +52,11 @@ func (s *scopeFeed) tree(frame uint64, ms float64) *calltree.Tree {
 	return tree
 }
 
+// blameScopes finds the scopes that made the frame in hand slow.
+func (e *Evaluator) blameScopes() calltree.Blame {
+	return e.scopes.history.Blame(e.scopes.tree(e.now.frame, e.this.ms), e.usualMS())
+}
+
 func scopeName(c analysis.Cause) string { return strings.TrimPrefix(c.Name, analysis.ScopePrefix) }
 
 // countHitch notes the culprit, if there is one, of the hitch that the episode has just taken.

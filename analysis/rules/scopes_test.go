@@ -74,3 +74,27 @@ func TestALongFirstFrameIsMeasuredAgainstLaterOnes(t *testing.T) {
 	}
 	newScript().scope("", "Tick", "", 0, 70).play(1, stats{"frame_ms": 70}).want(t, "frame-overrun @crypt")
 }
+
+func TestScopesTellTheGamesHitchesFromABusyMachines(t *testing.T) {
+	// Systems stall in turn, which their timers alone cannot tell from a machine that takes the CPU away.
+	stalls := func(within func(system string) string) (hitches int, busy bool) {
+		s := newScript()
+		for i := range 12 {
+			system, values := systems[i%3], work()
+			for range 2 {
+				s.play(0.3, summed(work())).scope("", system, "", 0, 1).frame(summed(work()))
+			}
+			values[system] += 70
+			s.scope("", system, "", 0, 71).scope("", within(system), "", 0.5, 70).frame(summed(values))
+		}
+		for _, f := range s.findings() {
+			if busy = busy || f.Rule == ruleBusyMachine; f.Rule == ruleHitch {
+				hitches += f.Count
+			}
+		}
+		return hitches, busy
+	}
+	equal(t, "in scopes that only hitches have", fmt.Sprint(stalls(func(system string) string { return "Rebuild " + system })), "12 false")
+	_, busy := stalls(func(system string) string { return system })
+	equal(t, "in scopes that run all the time, a busy machine", busy, true)
+}
