@@ -19,7 +19,7 @@ const (
 	hopelessStory = 4.5
 )
 
-// The filter's unknowns. Side branches share an offset, since they lack what the main line gained after they forked.
+// The filter's unknowns. Branches that forked before the good end share an offset, since they lack what it gained after that.
 const (
 	levelAt = iota
 	driftAt
@@ -72,7 +72,7 @@ func (f *filter) explain(culprits []int, m machine) (float64, story) {
 	var present []int
 	for _, o := range f.observations {
 		present = append(present[:0], levelAt)
-		if !f.graph.mainLine[o.revision] {
+		if f.graph.isBehind(o.revision) {
 			present = append(present, branchAt)
 		}
 		for i, culprit := range culprits {

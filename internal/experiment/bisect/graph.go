@@ -54,6 +54,9 @@ func (g *graph) firstParent(revision int) int {
 
 func (g *graph) has(revision, change int) bool { return g.holds[revision].Bit(change) == 1 }
 
+// isBehind reports whether a revision lacks the good end.
+func (g *graph) isBehind(revision int) bool { return !g.has(revision, 0) }
+
 func (g *graph) playable(revision int) bool { return !g.closed[revision] && g.skipped[revision] == "" }
 
 // slowChances returns, for each revision, the probability that it holds the culprit.

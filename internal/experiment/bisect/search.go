@@ -239,7 +239,21 @@ func (s *search) accept(suspects suspects, test *paired.Test) {
 	for i := range p {
 		s.settled[i] = max(s.settled[i], p[i])
 	}
+	s.acquitMergesOf(suspects.likeliest)
 	s.finds, s.culprits, s.lastFindAt = append(s.finds, find), append(s.culprits, suspects.likeliest), s.series.Spent
+}
+
+// acquitMergesOf makes a mere suspect again of a merge that was found, if it brought in this
+// culprit. Its pairs were with the main line, so they may have shown no more than that.
+func (s *search) acquitMergesOf(culprit int) {
+	for i, find := range slices.Backward(s.finds) {
+		if s.graph.has(s.index[find.Test.B], culprit) && !s.graph.has(s.index[find.Test.A], culprit) {
+			for _, suspect := range find.Suspects {
+				s.cleared[suspect], s.settled[suspect] = false, 0
+			}
+			s.finds, s.culprits = slices.Delete(s.finds, i, i+1), slices.Delete(s.culprits, i, i+1)
+		}
+	}
 }
 
 func (s *search) report(stage string, pairsLeft int) {

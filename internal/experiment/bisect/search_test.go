@@ -3,7 +3,9 @@ package bisect
 import (
 	"context"
 	"errors"
+	"flag"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -220,6 +222,58 @@ func TestMerges(t *testing.T) {
 		}
 	}
 	(&trial{revisions: merged(), costs: map[int]float64{6: 0.1}, broken: []int{1, 5, 6, 7, 8}, machine: quiet}).finds(t, []int{5, 6, 7, 8, 9})
+}
+
+// braided is a main line that merges three branches, of which some fork from before the good end.
+func braided(random *rand.Rand) (revisions []Revision) {
+	const outside = 3
+	add := func(parents ...int) int {
+		revisions = append(revisions, Revision{Name: strconv.Itoa(len(revisions)), Parents: parents, Outside: len(revisions) < outside})
+		return len(revisions) - 1
+	}
+	forks, head := []int{add(), add(), add()}, 0
+	for range 3 {
+		for range 1 + random.IntN(5) {
+			head = add(head)
+			forks = append(forks, head)
+		}
+		branch := forks[random.IntN(len(forks))]
+		for range 1 + random.IntN(6) {
+			branch = add(branch)
+		}
+		head = add(head, branch)
+	}
+	return revisions
+}
+
+var (
+	histories = flag.Int("histories", 16, "random histories for each case of TestCulpritsAmongBranches")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first of them")
+)
+
+func TestCulpritsAmongBranches(t *testing.T) {
+	for culprits := 1; culprits <= 2; culprits++ {
+		right, wrong, runs, longest := 0, 0, 0, 0
+		for seed := range uint64(*histories) {
+			seed += *firstSeed
+			random := rand.New(rand.NewPCG(seed, 7))
+			tr := trial{revisions: braided(random), costs: map[int]float64{}, machine: desk.Usual(), seed: seed}
+			for _, at := range random.Perm(len(tr.revisions) - 3)[:culprits] {
+				tr.costs[3+at] = 0.15
+			}
+			state, _ := tr.try()
+			if slices.ContainsFunc(state.Finds, func(f Find) bool { return len(f.Suspects) > 1 || tr.costs[f.Suspects[0]] == 0 }) {
+				wrong++
+			} else if len(state.Finds) == culprits {
+				right++
+			}
+			runs, longest = runs+len(tr.played), max(longest, len(tr.played))
+		}
+		t.Logf("%d culprits: %d right, %d wrong, %d runs on average, %d at most", culprits, right, wrong, runs / *histories, longest)
+		if wrong > *histories/25 || 10*right < 9*(*histories) || longest >= DefaultMaxRuns {
+			t.Fail()
+		}
+	}
 }
 
 func TestCountsFromZeroAndFiguresThatShouldBeHigh(t *testing.T) {
