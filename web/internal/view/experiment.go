@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"strings"
 
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
@@ -40,8 +41,8 @@ func metricTitle(e model.Experiment) string {
 	if e.Zone != "" {
 		title += " in " + e.Zone
 	}
-	if e.Unit != "" {
-		title += ", " + e.Unit
+	if e.Unit != "" && !strings.Contains(e.Metric, "_"+e.Unit) {
+		title += " (" + e.Unit + ")"
 	}
 	return title
 }

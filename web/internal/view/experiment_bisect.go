@@ -97,7 +97,7 @@ func BisectCharts(e model.Experiment) []*Scatter {
 			belief.column(x-0.42, 0, x+0.42, 100*revision.Probability, revisionClass(revision), fmt.Sprintf("%s: %.1f%%. %s", name, 100*revision.Probability, revision.Title), row)
 		}
 		if revision.Culprit {
-			belief.label(x, 100*revision.Probability, names[i])
+			belief.label(x, 100*revision.Probability, aboveLine, names[i])
 			measured.line(x-0.5, measured.y.low, x-0.5, measured.y.high, "budget")
 		}
 		for _, run := range runs[revision.Revision] {

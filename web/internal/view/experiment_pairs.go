@@ -32,7 +32,7 @@ func PairCharts(e model.Experiment) []*Scatter {
 	belief.tickPlaces(numbers)
 	belief.line(belief.x.low, 0, belief.x.high, 0, "stroke c7")
 	belief.line(belief.x.low, tolerance, belief.x.high, tolerance, "budget")
-	belief.label(belief.x.high, tolerance, "tolerance")
+	belief.label(belief.x.high, tolerance, aboveLine, "tolerance")
 	for i, pair := range pairs {
 		x := float64(i)
 		runs.line(x, pair.A.Value, x, pair.B.Value, "stroke c7")

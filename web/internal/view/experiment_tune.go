@@ -76,7 +76,7 @@ func tradeOff(e model.Experiment, rows []CandidateRow, index int, y axis) *Scatt
 	for i, row := range rows {
 		s.candidate(e, row, figures[i])
 		if len(rows) <= allLabelledUpTo || slices.ContainsFunc(frontier, func(on model.TuneResult) bool { return on.Name == row.Name }) {
-			s.label(figures[i], row.Value, valuesOf(e, row.TuneResult))
+			s.label(figures[i], row.Value, besideDot, valuesOf(e, row.TuneResult))
 		}
 	}
 	return s

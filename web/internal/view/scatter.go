@@ -151,9 +151,12 @@ func (s *Scatter) column(x1, y1, x2, y2 float64, class, title, link string) {
 	})
 }
 
+// How many pixels above its place a label stands.
+const aboveLine, besideDot = 8, -2
+
 // label writes above a point, towards the middle, unless an earlier label is in the way.
-func (s *Scatter) label(x, y float64, text string) {
-	const lineHeight, above = 13, 8
+func (s *Scatter) label(x, y, above float64, text string) {
+	const lineHeight = 13
 	at, width := s.x.share(x), float64(utf8.RuneCountInString(text))*letterShare
 	label := Label{X: s.across(x), Y: s.down(y) - above, Text: text, Anchor: "start", from: at, to: at + width}
 	if at > 0.5 {
