@@ -37,12 +37,12 @@ func (s *scorer) scoreAB() {
 			pairs = append(pairs, float64(len(test.Pairs)))
 		}
 		worse, within, median := outcomes[paired.Worse], outcomes[paired.Within], lists.Median(pairs)
-		s.row(c.name, s.share(worse), s.share(within), s.share(outcomes[paired.Undecided]), fmt.Sprint(median))
+		s.row(c.name, share(worse, s.trials), share(within, s.trials), share(outcomes[paired.Undecided], s.trials), fmt.Sprint(median))
 		switch i {
 		case 0:
-			s.require(s.percent(worse) <= 3 && s.percent(within) >= 85, "equals fail in at most 3% and pass in 85%")
+			s.require(percent(worse, s.trials) <= 3 && percent(within, s.trials) >= 85, "equals fail in at most 3% and pass in 85%")
 		case 1:
-			s.require(s.percent(worse) >= 90 && median <= 12, "a rise of 8% is found in 90%, within 12 pairs at the median")
+			s.require(percent(worse, s.trials) >= 90 && median <= 12, "a rise of 8% is found in 90%, within 12 pairs at the median")
 		}
 	}
 }

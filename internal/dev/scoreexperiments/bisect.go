@@ -88,6 +88,8 @@ func ours(h history, play desk.Play) (a answer) {
 }
 
 func (s *scorer) scoreBisect() {
+	// The first cases are quick to play. A search of the others can take twenty times as long.
+	const quick = 3
 	ten, still := []float64{0.1}, usualWith(func(m *desk.Machine) { m.Drift = 0 })
 	for i, c := range []struct {
 		name    string
@@ -107,13 +109,17 @@ func (s *scorer) scoreBisect() {
 		if !s.wants("bisect: "+c.name, c.machine) {
 			continue
 		}
+		trials := s.trials
+		if i >= quick {
+			trials = max(trials/10, 1)
+		}
 		methods := []method{{"telemd", ours}}
 		if c.rivals && s.rivals {
 			methods = append(methods, method{"halving, 1 run a commit", halving(1)}, method{"halving, 5 runs a commit", halving(5)}, method{"Pinpoint's rule", pinpoint})
 		}
 		for m, method := range methods {
 			var rights, wrongs, runs int
-			for trial := range s.trials {
+			for trial := range trials {
 				h := newHistory(s.seedOf(trial), c.steps, c.broken)
 				a := method.search(h, c.machine(s.seedOf(trial)))
 				if right, wrong := h.grade(a); right {
@@ -123,10 +129,10 @@ func (s *scorer) scoreBisect() {
 				}
 				runs += a.runs
 			}
-			mean := float64(runs) / float64(s.trials)
-			s.row(c.name, method.name, s.share(rights), s.share(wrongs), s.share(s.trials-rights-wrongs), fmt.Sprintf("%.1f", mean))
-			s.require(i != 0 || m != 0 || s.percent(rights) >= 95 && mean <= 40, "a step of 10% is found in 95%, in 40 runs on average")
-			s.require(i != 1 || m != 0 || s.percent(rights) >= 97, "with no change, nobody is named in 97%")
+			mean := float64(runs) / float64(trials)
+			s.row(c.name, strconv.Itoa(trials), method.name, share(rights, trials), share(wrongs, trials), share(trials-rights-wrongs, trials), fmt.Sprintf("%.1f", mean))
+			s.require(i != 0 || m != 0 || percent(rights, trials) >= 95 && mean <= 40, "a step of 10% is found in 95%, in 40 runs on average")
+			s.require(i != 1 || m != 0 || percent(rights, trials) >= 97, "with no change, nobody is named in 97%")
 		}
 	}
 }

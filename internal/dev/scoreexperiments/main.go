@@ -56,9 +56,9 @@ func (s *scorer) require(met bool, target string) {
 	}
 }
 
-func (s *scorer) percent(count int) float64 { return 100 * float64(count) / float64(s.trials) }
+func percent(count, trials int) float64 { return 100 * float64(count) / float64(trials) }
 
-func (s *scorer) share(count int) string { return fmt.Sprintf("%.1f%%", s.percent(count)) }
+func share(count, trials int) string { return fmt.Sprintf("%.1f%%", percent(count, trials)) }
 
 // row prints a line of a table as soon as it is known.
 func (s *scorer) row(cells ...string) {
@@ -74,13 +74,13 @@ func (s *scorer) score() {
 	s.head("`ab`", "Regressed", "Pass", "Inconclusive", "Median pairs")
 	s.scoreAB()
 	_, _ = fmt.Fprintln(s.out)
-	s.head("`bisect`", "Method", "Right", "Wrong name", "Neither", "Mean runs")
+	s.head("`bisect`", "Trials", "Method", "Right", "Wrong name", "Neither", "Mean runs")
 	s.scoreBisect()
 }
 
 func main() {
 	s := scorer{out: os.Stdout}
-	flag.IntVar(&s.trials, "trials", 1000, "trials of each case")
+	flag.IntVar(&s.trials, "trials", 1000, "trials of each case; the long searches get a tenth as many")
 	flag.Uint64Var(&s.seed, "seed", 1, "decides every run")
 	flag.StringVar(&s.only, "only", "", "play only the cases whose names hold this, such as ab: or bisect:")
 	flag.BoolVar(&s.rivals, "rivals", true, "score plain halving and Pinpoint's rule too")
