@@ -89,6 +89,8 @@ func (r *Runner) readCapture(ctx context.Context, run telemetry.Run, dir string,
 		return unreadable("%v", err)
 	}
 	for _, warning := range report.Warnings {
+		// An experiment labels its runs itself, and has no such flag.
+		warning, _, _ = strings.Cut(warning, ": give --build")
 		r.warnOnce("the capture: " + warning)
 	}
 	return err

@@ -59,7 +59,7 @@ func (r *Runner) silence(ctx context.Context, id string) *Failure {
 		Advice: "it must send its frames to TELEMD_SERVER under the id in TELEMD_RUN_ID, or leave a capture in the folder TELEMD_CAPTURE_DIR, before it exits",
 	}
 	if r.opts.Daemon == nil {
-		failure.Advice = "with no daemon, it must leave a capture in the folder TELEMD_CAPTURE_DIR; if it sends its frames, start `telemd serve` first"
+		failure.Advice = "with no daemon, it must leave a capture in the folder TELEMD_CAPTURE_DIR; if it sends its frames, start `telemd serve` first, and do not give --local"
 	} else if status, err := r.opts.Daemon.Status(ctx); err == nil {
 		for _, refusal := range status.Refused {
 			if strings.HasSuffix(refusal.Subject, "."+id) {
