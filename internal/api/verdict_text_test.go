@@ -11,6 +11,7 @@ func TestTheLargestCauseGoesTheFramesWay(t *testing.T) {
 	for want, zone := range map[string]ZoneComparison{
 		"gpu/Water +1.00 ms":       {AddedMS: 0.5, Causes: []analysis.Cause{saving, cost}},
 		"saved 3.00 ms in gpu/Fog": {AddedMS: -2, Causes: []analysis.Cause{cost, saving}},
+		"gpu/Water +0.04 ms":       {AddedMS: -0.02, WaitingMS: 0.04, Causes: []analysis.Cause{saving, {Name: "gpu/Water", MS: 0.04}}},
 		"":                         {AddedMS: 2, Causes: []analysis.Cause{saving}},
 	} {
 		if got := zone.LargestCause(); got != want {

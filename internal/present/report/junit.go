@@ -45,7 +45,7 @@ func JUnit(w io.Writer, v api.Verdict, _ Options) error {
 		c := junitCase{Class: "telemd." + cmp.Or(plaintext.Line(v.Game), "compare"), Name: plaintext.Line(name)}
 		var text strings.Builder
 		for _, s := range shifts {
-			text.WriteString(shiftText(s, false) + bisectLine(s))
+			text.WriteString(shiftText(s, !v.HasTwoSides()) + bisectLine(s))
 		}
 		text.WriteString(strings.Join(lists.Map(gapMessages(gaps), plaintext.Line), "\n"))
 		if i := slices.IndexFunc(shifts, func(s model.Shift) bool { return !s.Unconfirmed }); i >= 0 {

@@ -26,7 +26,7 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 		fmt.Fprintf(&out, "\n### %s\n", section.Heading)
 		for _, s := range section.Shifts {
 			fmt.Fprintf(&out, "\n**%s**\n\n", escape(s.Title))
-			for _, d := range detailsOf(s, section.Improved) {
+			for _, d := range detailsOf(s, section.Blames) {
 				fmt.Fprintf(&out, "- %s: %s\n", d.Label, escape(d.Text))
 			}
 			if bisect := s.BisectCommand(); section.Fails && bisect != "" {

@@ -28,12 +28,13 @@ type Options struct {
 type section struct {
 	Heading string
 	Shifts  []model.Shift
-	// Fails and Improved are set for regressions and for improvements.
-	Fails, Improved bool
+	// Fails is set for regressions, and Blames where a shift's first bad build is known.
+	Fails, Blames bool
 }
 
 func sectionsOf(v api.Verdict) []section {
-	sections := []section{{Heading: "Regressions", Fails: true}, {Heading: "Unconfirmed"}, {Heading: "Improvements", Shifts: v.Improvements, Improved: true}}
+	blames := !v.HasTwoSides()
+	sections := []section{{Heading: "Regressions", Fails: true, Blames: blames}, {Heading: "Unconfirmed", Blames: blames}, {Heading: "Improvements", Shifts: v.Improvements}}
 	for _, s := range slices.Concat(v.Regressions, v.Unconfirmed) {
 		if s.Unconfirmed {
 			sections[1].Shifts = append(sections[1].Shifts, s)
@@ -52,7 +53,7 @@ func heading(v api.Verdict) string {
 type detail struct{ Label, Text string }
 
 // detailsOf is what every format says of a shift, under its title.
-func detailsOf(s model.Shift, improved bool) []detail {
+func detailsOf(s model.Shift, blames bool) []detail {
 	var details []detail
 	add := func(label string, items ...string) {
 		if extra := len(items) - mostListed; extra > 0 {
@@ -63,9 +64,9 @@ func detailsOf(s model.Shift, improved bool) []detail {
 		}
 	}
 	if s.LastGood != nil && s.FirstBad != nil {
-		before, after := "Last good", "First bad"
-		if improved {
-			before, after = "Before", "After"
+		before, after := "Before", "After"
+		if blames {
+			before, after = "Last good", "First bad"
 		}
 		add(before, s.LastGood.Text())
 		add(after, s.FirstBad.Text())

@@ -26,7 +26,7 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 			if i > 0 {
 				out.WriteByte('\n')
 			}
-			out.WriteString(shiftText(s, section.Improved))
+			out.WriteString(shiftText(s, section.Blames))
 			if section.Fails && s.Finding != "" {
 				out.WriteString(bisectLine(s))
 				fmt.Fprintf(&out, "    %-12s %s\n", "If intended", acceptCommand(s))
@@ -52,10 +52,10 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 
 func acceptCommand(s model.Shift) string { return "telemd triage " + s.Finding + " --status expected" }
 
-func shiftText(s model.Shift, improved bool) string {
+func shiftText(s model.Shift, blames bool) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "  %s\n", plaintext.Line(s.Title))
-	for _, d := range detailsOf(s, improved) {
+	for _, d := range detailsOf(s, blames) {
 		fmt.Fprintf(&text, "    %-12s %s\n", d.Label, plaintext.Line(d.Text))
 	}
 	return text.String()
