@@ -60,8 +60,26 @@ func (s *Service) liveViews(ctx context.Context, requests []api.LiveRequest) ([]
 				views[i].Games = append(views[i].Games, *game)
 			}
 		}
+		settle(&views[i], runs)
 	}
 	return views, nil
+}
+
+// settle orders and counts a view by what its games show, as they were read a moment after they were chosen.
+func settle(view *api.Live, chosen []store.LiveRun) {
+	isTroubled := func(game api.LiveGame) bool {
+		return slices.ContainsFunc(game.Findings, func(f model.Finding) bool { return f.State == analysis.StateOpen })
+	}
+	isSilent := func(game api.LiveGame) bool { return !game.Run.SilentSince.IsZero() }
+	one := map[bool]int{true: 1}
+	for _, game := range view.Games {
+		was := chosen[slices.IndexFunc(chosen, func(r store.LiveRun) bool { return r.ID == game.Run.ID })]
+		view.Troubled += one[isTroubled(game)] - one[was.Troubled]
+		view.Silent += one[isSilent(game)] - one[was.Silent]
+	}
+	slices.SortStableFunc(view.Games, func(a, b api.LiveGame) int {
+		return cmp.Or(one[isSilent(b)]-one[isSilent(a)], one[isTroubled(b)]-one[isTroubled(a)])
+	})
 }
 
 func chooseLive(runs []store.LiveRun, req api.LiveRequest) (view api.Live, shown []string) {
@@ -137,7 +155,9 @@ func (s *Service) liveGames(ctx context.Context, ids []string) (map[string]*api.
 		}
 	}
 	for _, game := range games {
-		slices.SortStableFunc(game.Findings, func(a, b model.Finding) int { return cmp.Compare(b.State, a.State) })
+		slices.SortStableFunc(game.Findings, func(a, b model.Finding) int {
+			return cmp.Or(cmp.Compare(b.State, a.State), model.SeverityRank(b.Severity)-model.SeverityRank(a.Severity))
+		})
 		slices.SortStableFunc(game.Tiers, func(a, b api.TierCount) int {
 			return cmp.Or(cmp.Compare(a.System, b.System), cmp.Compare(TierRank(game.Run, a.System, a.Tier), TierRank(game.Run, b.System, b.Tier)))
 		})
