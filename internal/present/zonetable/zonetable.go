@@ -33,6 +33,8 @@ type builder struct {
 	// spelling holds the first spelling of each pass, by its lower case.
 	spelling map[string]string
 	passMS   map[string]float64
+	// live lists the runs that are still playing, which a playtest has many of.
+	live []string
 }
 
 // Build returns the table. Rows are in the order that their first runs started.
@@ -52,6 +54,11 @@ func Build(runs []api.RunSummary) api.ZoneTable {
 			order = append(order, key)
 		}
 		groups[key] = append(groups[key], run)
+	}
+	if len(b.live) == 1 {
+		b.table.Notes = append(b.table.Notes, fmt.Sprintf("Run %s is left out, as it is still live.", b.live[0]))
+	} else if len(b.live) > 1 {
+		b.table.Notes = append(b.table.Notes, fmt.Sprintf("%d runs are left out, as they are still live.", len(b.live)))
 	}
 	if len(order) > 0 {
 		b.table.Zones = append(b.table.Zones, "")
@@ -73,7 +80,7 @@ func (b *builder) admit(run api.RunSummary) bool {
 	t := &b.table
 	switch whole, _ := run.Summary.Zone(""); {
 	case run.Run.State == model.RunLive:
-		t.Notes = append(t.Notes, fmt.Sprintf("Run %s is left out, as it is still live.", run.Run.ID))
+		b.live = append(b.live, run.Run.ID)
 		return false
 	case whole.FrameMS.Count == 0:
 		t.Notes = append(t.Notes, fmt.Sprintf("Run %s is left out, as it has no play frames.", run.Run.ID))

@@ -108,6 +108,9 @@ func TestWhatIsLeftOutIsNoted(t *testing.T) {
 	if len(table.Notes) != 3 || len(table.Runs) != 1 || table.Runs[0].ID != "c" {
 		t.Fatalf("runs %v, with the notes %q", table.Runs, table.Notes)
 	}
+	if notes := zonetable.Build([]api.RunSummary{live, live}).Notes; len(notes) != 1 || !strings.HasPrefix(notes[0], "2 runs") {
+		t.Errorf("two live runs have the notes %q", notes)
+	}
 	if text, _ := json.Marshal(zonetable.Build(nil)); strings.Contains(string(text), "null") {
 		t.Errorf("an empty table has a null: %s", text)
 	}
