@@ -46,6 +46,6 @@ func (r *hitches) reportFirst(e *Evaluator) {
 		if x, byScopes := blame.Refine(analysis.Explanation{}); byScopes {
 			describeScopes(f, blame, x)
 		}
-		f.Advice = "If it is start-up, give it the phase loading, or leave it out with --skip. Otherwise start recording sooner."
+		f.Advice = "If it is start-up, give it the phase loading, or skip it as warm-up when you import it (--skip on the command line). Otherwise start recording sooner."
 	}
 }

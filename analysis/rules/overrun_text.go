@@ -66,7 +66,7 @@ func (s *stretch) describe(e *Evaluator, f *analysis.Finding) {
 func (s *stretch) describeCap(e *Evaluator, f *analysis.Finding, x analysis.Explanation, fps float64) {
 	f.Title = fmt.Sprintf("%s capped at %.0f fps%s for %s", e.deviceName(), fps, in(f), duration(s.lastedMS))
 	f.Detail = sentences(x.BoundBasis, fmt.Sprintf("The run names no target, and %.0f fps was assumed.", 1000/s.budgetMS))
-	f.Advice = fmt.Sprintf("If the cap is meant, name it with --target-fps %.0f or target_fps. %s", fps, x.BoundAdvice)
+	f.Advice = fmt.Sprintf("If the cap is meant, make it the run's target fps (--target-fps %.0f on the command line). %s", fps, x.BoundAdvice)
 	f.UnexplainedMS = 0
 	if e.run.Device == "" && !analysis.IsDeck(e.run) {
 		f.Severity = analysis.SeverityInfo

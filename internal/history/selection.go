@@ -88,7 +88,7 @@ func (s *Service) choose(ctx context.Context, name, game string) (judge.Side, er
 			// A run that is asked for by name counts, whatever else it is left out of.
 			runs[i].Excluded = runs[i].Excluded && len(f.ID) == 0
 			if runs[i].Game != runs[0].Game {
-				return judge.Side{}, model.Invalid("%.80q matches runs of the games %s and %s; choose one with --game", name, runs[0].Game, runs[i].Game)
+				return judge.Side{}, model.Invalid("%.80q matches runs of the games %s and %s; choose the game", name, runs[0].Game, runs[i].Game)
 			}
 		}
 		runs = slices.DeleteFunc(runs, func(r model.Run) bool { return r.Excluded })
