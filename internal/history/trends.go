@@ -71,7 +71,7 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 	return trends, nil
 }
 
-// unmarked returns the regressions within a trend that its own changes leave out, oldest first.
+// unmarked returns the regressions within a trend that its own changes leave out or do not place, oldest first.
 func unmarked(trend api.Trend, shifts []model.ShiftRecord) (regressions []api.TrendRegression) {
 	for _, p := range trend.Points {
 		for _, r := range shifts {
@@ -80,7 +80,8 @@ func unmarked(trend api.Trend, shifts []model.ShiftRecord) (regressions []api.Tr
 				continue
 			}
 			isMarked := slices.ContainsFunc(trend.Changes, func(c api.TrendChange) bool { return c.Worse && c.Build == p.Build })
-			if !isMarked && (trend.Zone == "" || trend.Zone == s.MeasuredIn || slices.Contains(s.Zones, trend.Zone)) {
+			// The whole run's change does not say that it lies in one zone.
+			if (!isMarked || s.Zone != "" && trend.Zone == "") && (trend.Zone == "" || trend.Zone == s.MeasuredIn || slices.Contains(s.Zones, trend.Zone)) {
 				regressions = append(regressions, api.TrendRegression{
 					BuildRef: p.BuildRef, Figure: s.Figure, Zone: s.MeasuredIn, Finding: s.Finding, FixedIn: r.FixedIn.Build,
 				})

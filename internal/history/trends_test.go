@@ -19,6 +19,12 @@ func TestATrendListsTheRegressionsThatItsLineHides(t *testing.T) {
 	if got := unmarked(trend, shifts); len(got) != 1 || got[0].Build != "hidden" || got[0].Zone != "crypt" {
 		t.Errorf("the whole run's trend lists %+v", got)
 	}
+	for i := range shifts {
+		shifts[i].Shift.Zone = "crypt"
+	}
+	if got := unmarked(trend, shifts); len(got) != 2 {
+		t.Errorf("of the regressions that are confined to a zone, it lists %+v", got)
+	}
 	trend.Zone = "arena"
 	if got := unmarked(trend, shifts); len(got) != 0 {
 		t.Errorf("another zone's trend lists %+v", got)
