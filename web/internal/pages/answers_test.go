@@ -26,7 +26,8 @@ func TestAnswers(t *testing.T) {
 	t.Run("maps", func(t *testing.T) { checkMaps(t, d) })
 	t.Run("regressions", func(t *testing.T) { checkRegressions(t, d) })
 	for name, check := range map[string]func(*testing.T, *tab, *daemontest.Daemon){
-		"a long history": checkALongHistory, "a timeline": checkTimeline, "a match": checkMatch, "the inbox": checkInbox, "SQL": checkConsole,
+		"a long history": checkALongHistory, "a zone that was fixed": checkAZoneThatWasFixed,
+		"a timeline": checkTimeline, "a match": checkMatch, "the inbox": checkInbox, "SQL": checkConsole,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, openTab(t, browser, d.URL()), d) })
 	}
@@ -64,13 +65,15 @@ func checkMatch(_ *testing.T, b *tab, d *daemontest.Daemon) {
 	guest := server
 	server.run.Role = telemetry.RoleServer
 	guest.run.ID, guest.run.Started, guest.spike = "guest", server.run.Started.Add(20*time.Second), true
-	d.Send(server.whole(), guest.whole())
-	d.WaitFinal("host", "guest")
+	d.Send(server.whole(), guest.batches()[0])
 
 	b.visit("/runs/guest")
 	b.click(`a[href^="/match"]`)
 	b.await(`%s && location.pathname === "/match" && !window.hacked`, timelineDrawn)
 	b.awaitText(".lane", "server host")
+	d.Send(guest.batches()[1:]...)
+	b.awaitText("#position", "to 1:00.1")
+	b.await(`%s && !$("[data-refresh]")`, timelineDrawn)
 	// The guest's spike lies where the match's clock puts it.
 	const chart, spikeAt = ".lane + .lane .u-over", (20_000 + 20.0*spikeFrame) / 60_100
 	fromX, y := b.spot(chart, spikeAt-0.05)
@@ -112,6 +115,9 @@ func checkInbox(t *testing.T, b *tab, d *daemontest.Daemon) {
 	b.typeIn("#bulk [name=note]", "being rebuilt")
 	clickTwice("#silence")
 	b.click("[name=ids]")
+	// The second click of a slow double click comes after the page has loaded again.
+	x, y := b.spot("#silence", 0.5)
+	b.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
 	clickTwice("[data-clear=owner]")
 	b.awaitText("#inbox", "Nothing matches")
 
@@ -133,6 +139,6 @@ func checkConsole(_ *testing.T, b *tab, _ *daemontest.Daemon) {
 	b.do(chromedp.EmulateViewport(390, 800))
 	b.visit("/sql?q=" + url.QueryEscape("SELECT toDate('2026-03-02') + number AS day, -1 / sum(number) AS v FROM numbers(3) GROUP BY day WITH TOTALS ORDER BY day"))
 	b.await(`$("#result tbody tr").textContent === "2026-03-02-inf"`)
-	b.awaitText("#result tfoot", "-0.3333333")
+	b.await(`$("#result tfoot").textContent === "Totals-0.3333333"`)
 	b.await(`document.documentElement.scrollWidth <= 390 && $("#query").clientWidth > 300`)
 }

@@ -95,6 +95,8 @@ func (s Site) regression(ctx context.Context, r Request, about *evidence) (view.
 		standing, tone = "improved", "tone-good"
 	case record.State != analysis.StateOpen:
 		standing, tone = record.State, "tone-none"
+	case about.Own().Status == api.TriageExpected:
+		standing, tone = api.TriageExpected, "tone-none"
 	default:
 		data.BisectCommand = shift.BisectCommand()
 	}

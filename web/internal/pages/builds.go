@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,9 +24,12 @@ type trendChart struct {
 	Changes []trendChange `json:"-"`
 }
 
+// trendChange is a line under a trend: a change in it, or a regression that it does not show.
 type trendChange struct {
 	api.TrendChange
 	Link string
+	// Only a regression has these.
+	Metric, Zone, FixedIn string
 }
 
 // newTrendChart leads from a build, or a step at it, to its verdict on this
@@ -44,8 +48,13 @@ func newTrendChart(trend api.Trend) *trendChart {
 		if change.Kind == api.ShiftDrift {
 			link = view.Link("/compare", "game", series.Game, "a", change.Build, "b", change.Until, "series", series.ID, "zone", trend.Zone)
 		}
-		chart.Changes = append(chart.Changes, trendChange{change, link})
+		chart.Changes = append(chart.Changes, trendChange{TrendChange: change, Link: link})
 	}
+	for _, r := range trend.Regressions {
+		change := api.TrendChange{BuildRef: r.BuildRef, Before: r.Before, After: r.After, Worse: true}
+		chart.Changes = append(chart.Changes, trendChange{change, "/findings/" + r.Finding, r.Metric, r.Zone, r.FixedIn})
+	}
+	slices.SortStableFunc(chart.Changes, func(a, b trendChange) int { return model.CompareBuilds(a.BuildRef, b.BuildRef) })
 	return chart
 }
 
@@ -57,6 +66,14 @@ type buildsData struct {
 	Builds     []model.Build
 	Pager      view.Pager
 	Matrix     *matrix
+}
+
+// Shape changes when the trends have gained a point, or their last point a run.
+func (d *buildsData) Shape() string {
+	if len(d.Builds) == 0 {
+		return "empty"
+	}
+	return fmt.Sprint(d.Builds[0].Time.Unix(), "-", d.Builds[0].Runs)
 }
 
 type buildsRequest struct {

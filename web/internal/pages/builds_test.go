@@ -62,6 +62,7 @@ func checkRegressions(t *testing.T, d *daemontest.Daemon) {
 		t.Fatalf("findings = %+v", found)
 	}
 	wantNone(t, wantAnswer(t, d, "/findings/"+better.ID, http.StatusOK, "First better: n6"), "First bad", "Last good")
+	wantNone(t, wantAnswer(t, d, "/compare?game=steps&a=n7&b=n23", http.StatusOK, "Before: n7", "After: n23"), "First bad", "Last good")
 	wantAnswer(t, d, "/findings?game=steps&build=n15&status=any&rule=regression", http.StatusOK, "1 problem")
 	wantAnswer(t, d, "/findings?game=steps&build=n3&status=any&rule=regression", http.StatusOK, "Nothing matches")
 
@@ -69,10 +70,30 @@ func checkRegressions(t *testing.T, d *daemontest.Daemon) {
 		t.Fatal(err)
 	}
 	const standing = `id="standing"><span class="badge `
-	wantAnswer(t, d, "/findings/"+later.ID, http.StatusOK, standing+`tone-none">expected`, "Its problem is new", "First bad: n18")
+	wantAnswer(t, d, "/findings/"+later.ID, http.StatusOK, standing+`tone-none">expected`, "Its problem is new", "First bad: n18", `">expected</span><h2>`)
 	wantAnswer(t, d, "/findings/"+earlier.ID, http.StatusOK, standing+`tone-live">new`)
 	page := wantAnswer(t, d, "/build?game=steps&build=n23", http.StatusOK, "against a limit of", "Broken since n18")
 	wantNone(t, page, "Breaks the Deck verdict", "33.3 →")
+}
+
+func checkAZoneThatWasFixed(t *testing.T, b *tab, d *daemontest.Daemon) {
+	b.visit("/builds?game=fixed")
+	b.awaitText("main", "No ")
+	var batches []*telemetry.Batch
+	for i := range 2 * 15 {
+		night := i / 2
+		w := newWalk(fmt.Sprint("fixed-", i))
+		w.run.Game, w.run.Kind, w.run.Build = "fixed", telemetry.KindNightly, fmt.Sprint("n", night)
+		w.run.Started, w.addedMS = w.run.Started.Add(time.Duration(night-15)*time.Hour), float32(i*7%5)/50
+		if night >= 7 && night < 11 {
+			w.addedMS += 4
+		}
+		batches = append(batches, w.whole())
+	}
+	d.Send(batches...)
+	// The page that is open takes in the builds as they are judged.
+	b.await(`/Worse at n7 in yard.*fixed in n11/s.test($(".changes").textContent)`)
+	wantAnswer(t, d, "/findings?game=fixed&rule=regression", http.StatusOK, "no longer seen")
 }
 
 func checkALongHistory(t *testing.T, b *tab, d *daemontest.Daemon) {
@@ -99,4 +120,6 @@ func checkALongHistory(t *testing.T, b *tab, d *daemontest.Daemon) {
 	b.click("#branches a")
 	b.awaitText("main .row", "on release")
 	b.await(`$("#verdict") && $("main a[href^='/runs?']").search.includes("branch=release")`)
+	b.click("main a[href^='/runs?']")
+	b.await(`$("[name=branch]").value === "release" && $("#runs .fill").clientWidth > 300 && $("#runs table").scrollWidth <= 390`)
 }

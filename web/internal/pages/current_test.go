@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,6 +99,36 @@ func TestPagesStayCurrent(t *testing.T) {
 		}
 	})
 
+	inTab("a capture's process and warm-up", func(t *testing.T, b *tab) {
+		path := filepath.Join(t.TempDir(), "two.csv")
+		rows := strings.Repeat("game.exe,1,0x1,1,10\ngame.exe,1,0x1,1,10\ntool.exe,2,0x2,1,20\n", 200)
+		testenv.Check(t, os.WriteFile(path, []byte("Application,ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents\n"+rows), 0o600))
+		b.visit("/import")
+		b.typeIn("[name=process]", "tool.exe")
+		b.typeIn("[name=skip_s]", "1")
+		b.drop("#drop", path)
+		b.awaitText("#uploads a", "tool: 200 frames")
+		b.click("#uploads a")
+		b.await(`!$("[data-refresh]") && $("#figures").textContent.includes("Left out: warmup")`)
+	})
+
+	inTab("a live finding's page gains lanes and evidence", func(_ *testing.T, b *tab) {
+		batch := func(first uint64, spikeMS float32, stats ...telemetry.Stat) *telemetry.Batch {
+			frames := slices.Repeat([]float32{10}, 600)
+			frames[300] = spikeMS
+			return &telemetry.Batch{Run: telemetry.Run{ID: "growing", Game: "growing"}, FirstFrame: first, StartMS: float64(first) * 10.5, FrameMS: frames, Stats: stats}
+		}
+		d.Send(batch(0, 100))
+		b.visit("/runs/growing")
+		b.await(timelineDrawn)
+		b.click("#findings a")
+		b.awaitText("#finding-title", "100 ms")
+		d.Send(batch(600, 10, telemetry.Stat{Name: "mem/heap", Values: make([]float32, 600)}))
+		b.awaitText("#timeline", "Memory")
+		d.Send(batch(1200, 200))
+		b.awaitText("#finding-title", "200 ms")
+	})
+
 	followed := newWalk("followed")
 	followed.spike = true
 	inTab("a live run's page follows it to its end", func(_ *testing.T, b *tab) {
@@ -115,6 +146,7 @@ func TestPagesStayCurrent(t *testing.T) {
 
 	inTab("a stat or an agent keeps the zoom", func(_ *testing.T, b *tab) {
 		b.visit("/runs/followed?frame=600&from_ms=10000&to_ms=14000")
+		b.await(timelineDrawn)
 		b.click(`a[href$="stat=gpu%2FWater"]`)
 		b.await(`location.search.includes("stat=gpu") && %s`, timelineDrawn)
 		b.click(`#agents a[href*="agent="]`)

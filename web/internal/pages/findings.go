@@ -100,7 +100,7 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 	}
 
 	fields = slices.Insert(fields, 1, view.Filter{Label: "Rule", Name: "rule", Any: "any", Values: rules, Chosen: r.Query.Get("rule")})
-	data.SilenceFields, data.Filters = fields[:4], slices.Concat(fields, inboxFilters(r, group, owners))
+	data.SilenceFields, data.Filters = fields[:4], r.addUnlisted(slices.Concat(fields, inboxFilters(r, group, owners)), "run")
 	problemFilter.Limit, findingFilter.Limit = pageSize, pageSize
 	if group == ungrouped {
 		data.Findings, data.Pager = paginate(r, data.Findings, findingFilter.Offset)
@@ -194,6 +194,8 @@ type evidence struct {
 	// Cause is the finding that this one is a symptom of.
 	Cause   *model.Finding
 	Clients []api.MatchClient
+	// Live means that its run is still playing, so it may yet change.
+	Live bool
 }
 
 // Own is the problem as this finding stands in it: a regression has a status of its own.

@@ -50,9 +50,7 @@ func (s Site) runs(ctx context.Context, r Request, filter model.RunFilter) (view
 	data.Filters = append(data.Filters, view.Filter{
 		Label: "State", Name: "state", Any: "any", Values: []string{model.RunLive, model.RunEnded, model.RunLost}, Chosen: lists.First(filter.State),
 	})
-	if match := lists.First(filter.Match); match != "" {
-		data.Filters = append(data.Filters, view.Filter{Label: "Match", Name: "match", Any: "any", Chosen: match})
-	}
+	data.Filters = r.addUnlisted(data.Filters, "match", "branch", "build_config", "role", "source", "machine", "from", "to")
 	data.Runs, data.Pager = paginate(r, data.Runs, filter.Offset)
 	data.AnyLive = slices.ContainsFunc(data.Runs, func(run model.Run) bool { return run.State == model.RunLive })
 	filter.Limit = pageSize

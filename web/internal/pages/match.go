@@ -28,6 +28,7 @@ type matchRequest struct {
 type matchData struct {
 	matchRequest
 	Started time.Time
+	AnyLive bool
 	// Members has the servers first, and then the clients with the most findings.
 	Members, Drawn []matchMember
 }
@@ -53,6 +54,7 @@ func (s Site) match(ctx context.Context, _ Request, request matchRequest) (view.
 	slices.SortFunc(runs, serversFirst)
 	for _, run := range runs {
 		run.Settings = nil
+		data.AnyLive = data.AnyLive || run.State == model.RunLive
 		data.Members = append(data.Members, matchMember{run, float64(run.Started.Sub(data.Started).Milliseconds()), []model.Finding{}})
 	}
 	data.Drawn = data.Members[:min(len(runs), mostMatchLanes)]

@@ -88,7 +88,9 @@ func TestAnOutageIsNamed(t *testing.T) {
 	var pages sync.WaitGroup
 	for _, address := range []string{"/", "/runs", "/runs/r", "/findings", "/builds", "/sql", "/api/v1/runs"} {
 		pages.Go(func() {
-			if status, _, body := fetch(t, d, address); status != http.StatusServiceUnavailable || !strings.Contains(body, "ClickHouse is not answering") {
+			status, _, body := fetch(t, d, address)
+			triesAgain := strings.HasPrefix(address, "/api/") || strings.Contains(body, "data-refresh")
+			if status != http.StatusServiceUnavailable || !strings.Contains(body, "ClickHouse is not answering") || !triesAgain {
 				t.Errorf("%s: status %d: %.400s", address, status, mainOf(body))
 			}
 		})

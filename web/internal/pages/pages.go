@@ -57,7 +57,11 @@ func (s Site) Routes() map[string]Maker {
 // Refused is the page that stands in for one that could not be made.
 func Refused(refusal *api.Error) view.Page {
 	heading := http.StatusText(refusal.Status)
-	return view.Page{Template: "error", Title: heading, Data: struct{ Heading, Message string }{heading, refusal.Message}}
+	return view.Page{Template: "error", Title: heading, Data: struct {
+		Heading, Message string
+		// Passes means that the page asked for will come by itself.
+		Passes bool
+	}{heading, refusal.Message, refusal.Status == http.StatusServiceUnavailable}}
 }
 
 // decode fills an API request from the query. Unlike the API, it passes over
@@ -134,7 +138,7 @@ func (s Site) fieldFilters(all reads, r Request, among model.RunFilter, fields .
 	among.Limit = mostChoices
 	filters := make([]view.Filter, len(fields))
 	for i, field := range fields {
-		filters[i] = view.Filter{Label: strings.ToUpper(field[:1]) + field[1:], Name: field, Any: "any", Chosen: r.Query.Get(field)}
+		filters[i] = view.Filter{Label: labelOf(field), Name: field, Any: "any", Chosen: r.Query.Get(field)}
 		request := api.ValuesRequest{RunFilter: among, Field: field}
 		if field == "game" {
 			request.Game = nil
@@ -142,6 +146,20 @@ func (s Site) fieldFilters(all reads, r Request, among model.RunFilter, fields .
 		read(all, &filters[i].Values, s.Query.Values, request)
 	}
 	return filters
+}
+
+// addUnlisted gives a field to each key that narrows a list and has none, as in a link from another page.
+func (r Request) addUnlisted(filters []view.Filter, keys ...string) []view.Filter {
+	for _, key := range keys {
+		if chosen := r.Query.Get(key); chosen != "" {
+			filters = append(filters, view.Filter{Label: labelOf(key), Name: key, Any: "any", Chosen: chosen})
+		}
+	}
+	return filters
+}
+
+func labelOf(key string) string {
+	return strings.ToUpper(key[:1]) + strings.ReplaceAll(key[1:], "_", " ")
 }
 
 // userError returns the message of an error that is the request's own doing,

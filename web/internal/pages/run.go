@@ -78,6 +78,9 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 		return view.Page{}, err
 	}
 
+	if about != nil {
+		about.Live = data.Run.State == model.RunLive
+	}
 	slices.Reverse(data.Findings)
 	data.Whole, _ = data.Summary.Zone("")
 	if analysis.IsDeckClient(data.Run.Run) {
@@ -143,6 +146,12 @@ func (d *runData) arrangeTimeline(request runRequest) {
 	}
 	t.Lanes = source.Lanes()
 	d.Timeline = t
+}
+
+// Shape changes when a live run comes to need other lanes or buttons.
+func (d *runData) Shape() string {
+	own := slices.DeleteFunc(slices.Clone(d.Timeline.Lanes), func(lane view.Lane) bool { return lane.Added })
+	return fmt.Sprint(len(own), "-", d.HasPositions())
 }
 
 // HasPositions says whether the run can be put on a map.

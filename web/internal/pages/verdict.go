@@ -20,10 +20,22 @@ type verdictData struct {
 	Parts    []seriesData
 }
 
+// Waiting counts the gaps that runs now arriving will fill.
+func (v verdictData) Waiting() (gaps int) {
+	for _, gap := range v.Gaps {
+		if gap.Kind == api.GapWaiting {
+			gaps++
+		}
+	}
+	return gaps
+}
+
 type shiftData struct {
 	model.Shift
 	Standing, Tone, MapLink string
 	Chart                   *trendChart
+	// TwoSides means that the builds between its ends were not looked at.
+	TwoSides bool
 }
 
 // IsLimit says that the figure's Before is a limit, and no earlier value.
@@ -67,7 +79,9 @@ func arrangeVerdict(r Request, verdict api.Verdict, series string) verdictData {
 	add := func(shifts []model.Shift, standing, tone string) {
 		for _, shift := range shifts {
 			if of, isShown := shown[shift.Series]; isShown || !data.Narrowed {
-				data.Shifts = append(data.Shifts, arrangeShift(shift, of, standing, tone))
+				arranged := arrangeShift(shift, of, standing, tone)
+				arranged.TwoSides = verdict.HasTwoSides()
+				data.Shifts = append(data.Shifts, arranged)
 			}
 		}
 	}

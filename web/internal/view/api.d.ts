@@ -18,6 +18,7 @@ export interface Run {
   budget_ms: number;
   duration_s: number;
   silent_since?: string;
+  sampled?: boolean;
 }
 
 export interface Finding {

@@ -43,7 +43,7 @@ class Upload {
   /** @param {File} file */
   constructor(file) {
     this.#file = file;
-    const cells = [make("td", { className: "wrap" }, file.name), make("td", {}, this.#state), this.#outcome];
+    const cells = [make("td", { className: "wrap label lead" }, file.name), make("td", {}, this.#state), this.#outcome];
     find("#uploads", HTMLElement).append(make("tr", {}, ...cells));
     find("#imported", HTMLElement).hidden = false;
   }

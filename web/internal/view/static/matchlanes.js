@@ -11,12 +11,21 @@ import { drawFindings, drawZones } from "./ribbon.js";
 /** @typedef {{run: Run, offset_ms: number, findings: Finding[]}} Member */
 
 const root = find("#timeline", HTMLElement);
-/** @type {Member[]} */
-const members = JSON.parse(root.dataset.members ?? "");
-const lengthMS = Math.max(...members.map(({ run, offset_ms }) => offset_ms + run.duration_s * 1000), 1);
+let members = readMembers();
+let lengthMS = lengthOf(members);
 let view = { from: 0, to: lengthMS };
 /** Every zone met so far, which fixes their colours. @type {string[]} */
 const zones = [];
+
+/** @returns {Member[]} */
+function readMembers() {
+  return JSON.parse(find("#members", HTMLElement).dataset.members ?? "");
+}
+
+/** @param {Member[]} all */
+function lengthOf(all) {
+  return Math.max(...all.map(({ run, offset_ms }) => offset_ms + run.duration_s * 1000), 1);
+}
 
 /**
  * @template {{start_ms: number, end_ms: number}} Stretch
@@ -28,17 +37,14 @@ function later(stretches, ms) {
 }
 
 class Track {
-  #member;
   #lane;
   #zones = make("div", { className: "ribbon" });
   #marks = make("div", { className: "ribbon" });
   /** @type {Stage} */
   #stage;
 
-  /** @param {Member} member */
-  constructor(member) {
-    const { run } = member;
-    this.#member = member;
+  /** @param {Run} run */
+  constructor(run) {
     this.#stage = {
       timeline: emptyTimeline(run),
       ...view,
@@ -53,9 +59,11 @@ class Track {
     this.#lane.header.after(this.#zones, this.#marks);
   }
 
-  /** @param {AbortSignal} signal */
-  async load(signal) {
-    const { run, offset_ms } = this.#member;
+  /**
+   * @param {Member} member
+   * @param {AbortSignal} signal
+   */
+  async load({ run, offset_ms, findings }, signal) {
     const points = Math.max(100, root.clientWidth - gutter.left - gutter.right);
     const range = `from_ms=${Math.max(0, view.from - offset_ms)}&to_ms=${view.to - offset_ms}`;
     const address = `/api/v1/runs/${run.id}/timeline?points=${points}&figure=max&figure=slowest&${range}`;
@@ -68,11 +76,11 @@ class Track {
     this.#lane.load();
     this.#lane.draw();
     drawZones(this.#zones, zones, this.#stage);
-    drawFindings(this.#marks, later(this.#member.findings, offset_ms), this.#stage);
+    drawFindings(this.#marks, later(findings, offset_ms), this.#stage);
   }
 }
 
-const tracks = members.map((member) => new Track(member));
+const tracks = new Map(members.map(({ run }) => [run.id, new Track(run)]));
 const nextLoad = latestOnly();
 
 /**
@@ -87,7 +95,7 @@ async function zoom(from, to) {
   find("#position", HTMLElement).textContent = `${clock(view.from, 1)} to ${clock(view.to, 1)}`;
   root.ariaBusy = "true";
   try {
-    await Promise.all(tracks.map((track) => track.load(signal)));
+    await Promise.all(members.map((member) => tracks.get(member.run.id)?.load(member, signal)));
     root.ariaBusy = "false";
   } catch (error) {
     if (!signal.aborted) showError(error);
@@ -98,6 +106,19 @@ find("#whole", HTMLElement).addEventListener("click", () => zoom(0, lengthMS));
 find("#zoom-out", HTMLElement).addEventListener("click", () => {
   const half = (view.to - view.from) / 2;
   zoom(view.from - half, view.to + half);
+});
+async function follow() {
+  const wasWhole = view.to - view.from >= lengthMS;
+  members = readMembers();
+  lengthMS = lengthOf(members);
+  if (members.some(({ run }) => !tracks.has(run.id))) location.reload();
+  else await zoom(view.from, wasWhole ? lengthMS : view.to);
+}
+
+// One at a time, or each would cancel the slow one before it.
+let following = Promise.resolve();
+addEventListener("refresh", () => {
+  following = following.then(follow);
 });
 const asked = new URLSearchParams(location.search);
 await zoom(Number(asked.get("from_ms")) || 0, Number(asked.get("to_ms")) || lengthMS);

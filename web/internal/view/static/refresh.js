@@ -23,10 +23,11 @@ poll(refreshEveryMS, async () => {
     const page = await fetchPage(location.href, AbortSignal.timeout(patienceMS));
     for (const part of parts) {
       const fresh = page.getElementById(part.id);
-      // The page has taken another shape, as when a run's first frames come.
-      if (!fresh) return location.reload();
-      if (!isInUse(part)) swap(part, fresh);
+      // Without the part, the page has taken another shape, as when a run's first frames come.
+      if (!fresh && !document.querySelector("input:focus, :popover-open")) return location.reload();
+      if (fresh && !isInUse(part)) swap(part, fresh);
     }
+    dispatchEvent(new Event("refresh"));
     setOutage("refresh", "");
   } catch (error) {
     setOutage("refresh", error);

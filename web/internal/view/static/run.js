@@ -135,7 +135,8 @@ function hover(hovered) {
   const { frame, time_ms, exact } = stage.timeline;
   const index = hovered ?? frame.indexOf(Number(inspector().dataset.frame));
   for (const lane of lanes) lane.read(index < 0 ? null : index);
-  const range = `${clock(stage.from, 1)} to ${clock(stage.to, 1)}, ${exact ? "every frame" : "spikes kept"}`;
+  const every = page.run.sampled ? "every sample" : "every frame";
+  const range = `${clock(stage.from, 1)} to ${clock(stage.to, 1)}, ${exact ? every : "spikes kept"}`;
   const text = hovered === null ? range : `frame ${number(frame[hovered])} at ${clock(time_ms[hovered], 3)}`;
   find("#position", HTMLElement).textContent = text;
 }

@@ -48,7 +48,12 @@ function table({ columns, rows, totals }) {
     make("tr", {}, ...row.map((value, i) => make("td", { className: classes[i] }, cell(value, columns[i].name))));
   const element = make("table", { className: "dense" }, make("thead", {}, make("tr", {}, ...head)));
   element.append(make("tbody", {}, ...rows.slice(0, rowsShown).map(line)));
-  if (totals) element.append(make("tfoot", { title: "Totals" }, line(totals)));
+  if (totals) {
+    const heading = make("tr", {}, make("th", { colSpan: columns.length }, "Totals"));
+    // ClickHouse fills in the columns that were grouped by with their types' defaults.
+    const shown = totals.map((value) => (/^1970-01-01(T00:00:00(\.0+)?Z)?$/.test(String(value)) ? "" : value));
+    element.append(make("tfoot", {}, heading, line(shown)));
+  }
   return element;
 }
 
