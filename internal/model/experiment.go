@@ -93,6 +93,8 @@ type ExperimentRun struct {
 	// Value is the metric, unless Problem says why the run has none.
 	Value   float64 `json:"value"`
 	Problem string  `json:"problem,omitempty"`
+	// Adjusted is Value at the machine's usual speed, if the run was judged by that.
+	Adjusted float64 `json:"adjusted,omitempty"`
 }
 
 // PairedTest is B against A, pair by pair.

@@ -53,27 +53,26 @@ type Result struct {
 type trial struct {
 	Options
 	*measure.Ledger
-	pairs []model.Pair
+	// changes holds the belief after each pair.
+	changes []*model.Change
 }
 
 // Run plays the test, or the rest of it, and stores it as it goes.
 func Run(ctx context.Context, runner *command.Runner, opts Options) (Result, error) {
-	t := &trial{Options: opts, pairs: []model.Pair{}}
+	t := &trial{Options: opts}
 	t.Ledger = measure.New(runner, opts.Metric, opts.MaxRuns, func(subject string) command.Job {
 		side := map[string]Side{sideA: opts.A, sideB: opts.B}[subject]
 		return command.Job{Command: side.Command, Run: telemetry.Run{Build: side.Build}}
 	})
 	test, err := t.Series.Compare(ctx, sideA, sideB, t.tolerance(), func(test paired.Test) {
-		number := len(test.Pairs) - 1
-		pair := test.Pairs[number]
-		t.pairs = append(t.pairs, model.Pair{A: t.Run(pair.A), B: t.Run(pair.B), BFirst: paired.BFirst(number), Change: t.Change(test)})
-		runner.Report(ctx, t.record(t.belief(test)), 2*test.PairsLeft)
+		t.changes = append(t.changes, t.Change(test))
+		runner.Report(ctx, t.record(test, t.belief(test)), 2*test.PairsLeft)
 	})
 	if err != nil {
-		return Result{}, runner.Conclude(ctx, t.record(""), false, err)
+		return Result{}, runner.Conclude(ctx, t.record(test, ""), false, err)
 	}
 	result := Result{Verdict: t.verdict(test), Pairs: len(test.Pairs), Runs: t.Played(), Change: t.Change(test), Experiment: runner.ID()}
-	record := t.record(result.Headline)
+	record := t.record(test, result.Headline)
 	record.Verdict, record.Notes = result.Verdict.Verdict, result.Notes
 	if shifts := slices.Concat(result.Regressions, result.Improvements); len(shifts) > 0 {
 		record.Causes, record.UnexplainedMS = shifts[0].Causes, shifts[0].UnexplainedMS
@@ -87,10 +86,14 @@ func (t *trial) belief(test paired.Test) string {
 	return fmt.Sprintf("%s %s after %s", t.Options.Metric.Label(), t.ChangeText(test), plaintext.Counted(len(test.Pairs), "pair"))
 }
 
-func (t *trial) record(headline string) model.Experiment {
-	record := t.Record()
+func (t *trial) record(test paired.Test, headline string) model.Experiment {
+	record := t.Record(test.Gauge.Name)
 	record.Title, record.Headline = t.B.Build+" against "+t.A.Build, headline
 	record.Commands = []string{t.A.Command.String(), t.B.Command.String()}
-	record.AB = &model.PairedTest{Pairs: t.pairs, TolerancePct: t.TolerancePct}
+	record.AB = &model.PairedTest{Pairs: []model.Pair{}, TolerancePct: t.TolerancePct}
+	for i, pair := range test.Pairs {
+		a, b := record.Runs[t.Series.Refs[pair.A]], record.Runs[t.Series.Refs[pair.B]]
+		record.AB.Pairs = append(record.AB.Pairs, model.Pair{A: a, B: b, BFirst: paired.BFirst(i), Change: t.changes[i]})
+	}
 	return record
 }

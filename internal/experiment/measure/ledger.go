@@ -73,9 +73,17 @@ func (l *Ledger) Played() int { return len(l.runs) }
 // Run returns the series' run at an index.
 func (l *Ledger) Run(index int) model.ExperimentRun { return l.runs[l.Series.Refs[index]] }
 
-// Record returns an experiment with the metric and the runs filled in.
-func (l *Ledger) Record() model.Experiment {
+// Record returns an experiment with the metric and the runs filled in, adjusted by the gauge of this name, if any.
+func (l *Ledger) Record(gauge string) model.Experiment {
 	record := model.Experiment{Runs: slices.Clone(l.runs)}
+	// A test's own gauge lacks the runs that were played since.
+	for _, g := range speed.Gauges(l.Series.Runs)[1:] {
+		if g.Name == gauge {
+			for i, ref := range l.Series.Refs {
+				record.Runs[ref].Adjusted = g.Adjust(i, record.Runs[ref].Value)
+			}
+		}
+	}
 	record.Metric, record.Unit, record.Zone, record.Played = l.Metric.String(), l.stat.Unit, l.Metric.Zone, len(l.runs)
 	for ref, run := range record.Runs {
 		if _, counts := slices.BinarySearch(l.Series.Refs, ref); !counts && run.Problem == "" {

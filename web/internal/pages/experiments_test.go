@@ -52,6 +52,12 @@ func TestExperimentPages(t *testing.T) {
 		show(t, ab, "<circle")
 		show(t, tune, "<circle")
 	})
+	t.Run("charts show runs as they were judged, and tables as timed", func(t *testing.T) {
+		e := madeup.AB("ab-busy", "")
+		pair := model.Pair{A: model.ExperimentRun{Subject: "a", Value: 31, Adjusted: 20}, B: model.ExperimentRun{Subject: "b", Value: 17, Adjusted: 22}}
+		e.Runs, e.AB.Pairs = []model.ExperimentRun{pair.A, pair.B}, []model.Pair{pair}
+		show(t, e, "usual speed", "B: 22.00", ">17.00<")
+	})
 	t.Run("a long bisect lists only the revisions that matter", func(t *testing.T) {
 		e := madeup.Bisect("long", "")
 		for i := range 2000 {

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"slices"
 	"strings"
 
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
 )
@@ -45,6 +47,27 @@ func metricTitle(e model.Experiment) string {
 		title += " (" + e.Unit + ")"
 	}
 	return title
+}
+
+// asJudged returns an experiment whose runs have the values that were judged, since on a busy
+// machine those as timed can hide the answer, and the title of their chart. A warm-up has none.
+func asJudged(e model.Experiment) (judged model.Experiment, title string) {
+	unadjusted := func(run model.ExperimentRun) bool { return run.Adjusted == 0 }
+	runs := slices.DeleteFunc(slices.Clone(e.Runs), unadjusted)
+	if len(runs) == 0 {
+		return e, metricTitle(e)
+	}
+	adjust := func(run model.ExperimentRun) model.ExperimentRun {
+		run.Value = run.Adjusted
+		return run
+	}
+	if e.Runs = lists.Map(runs, adjust); e.AB != nil {
+		e.AB = &model.PairedTest{TolerancePct: e.AB.TolerancePct, Pairs: lists.Map(e.AB.Pairs, func(pair model.Pair) model.Pair {
+			pair.A, pair.B = adjust(pair.A), adjust(pair.B)
+			return pair
+		})}
+	}
+	return e, metricTitle(e) + ", at the machine's usual speed"
 }
 
 func amount(value float64, unit string) string { return plaintext.Precise(value) + " " + unit }

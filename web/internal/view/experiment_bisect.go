@@ -69,6 +69,7 @@ func lastLetters(name string, most int) string {
 // BisectCharts draws the probability by revision, and what each one measured.
 func BisectCharts(e model.Experiment) []*Scatter {
 	const longestTick, visible = 12, 0.002
+	e, title := asJudged(e)
 	revisions, runs := e.Bisect.Revisions, runsBySubject(e)
 	if len(revisions) == 0 {
 		return nil
@@ -85,7 +86,7 @@ func BisectCharts(e model.Experiment) []*Scatter {
 	}
 	const order = "revision, from the good end to the bad"
 	belief := newScatter("Probability of being the first slow revision, %", order, axisOfPlaces(len(revisions)), axis{0, 112 * likeliest})
-	measured := newScatter(metricTitle(e), order, axisOfPlaces(len(revisions)), axisOver(values...))
+	measured := newScatter(title, order, axisOfPlaces(len(revisions)), axisOver(values...))
 	belief.tickPlaces(names)
 	measured.tickPlaces(names)
 	for i, revision := range revisions {

@@ -9,6 +9,7 @@ import (
 
 // PairCharts draws an A/B test: each pair's two runs, and then its change with the belief so far.
 func PairCharts(e model.Experiment) []*Scatter {
+	e, title := asJudged(e)
 	pairs, tolerance := e.AB.Pairs, e.AB.TolerancePct
 	if len(pairs) == 0 {
 		return nil
@@ -26,13 +27,13 @@ func PairCharts(e model.Experiment) []*Scatter {
 			changes = append(changes, percent)
 		}
 	}
-	runs := newScatter(metricTitle(e), "pair", axisOfPlaces(len(pairs)), axisOver(values...))
+	runs := newScatter(title, "pair", axisOfPlaces(len(pairs)), axisOver(values...))
 	belief := newScatter("B against A in %, with the 95% bounds so far", "pair", axisOfPlaces(len(pairs)), axisOver(changes...))
 	runs.tickPlaces(numbers)
 	belief.tickPlaces(numbers)
 	belief.line(belief.x.low, 0, belief.x.high, 0, "stroke c7")
 	belief.line(belief.x.low, tolerance, belief.x.high, tolerance, "budget")
-	belief.label(belief.x.high, tolerance, aboveLine, "tolerance")
+	belief.label(belief.x.low, tolerance, aboveLine, "tolerance")
 	for i, pair := range pairs {
 		x := float64(i)
 		runs.line(x, pair.A.Value, x, pair.B.Value, "stroke c7")

@@ -177,7 +177,11 @@ func (h *hunt) revisions(state bisect.State) []model.Revision {
 }
 
 func (h *hunt) record(state bisect.State, headline string) model.Experiment {
-	record := h.Record()
+	gauge := state.Ends.Gauge.Name
+	if len(state.Finds) > 0 {
+		gauge = cmp.Or(state.Finds[0].Test.Gauge.Name, gauge)
+	}
+	record := h.Record(gauge)
 	record.Title, record.Headline, record.Finding, record.Commands = h.opts.Title, headline, h.opts.Finding, []string{h.opts.Command.String()}
 	record.Bisect = &model.Bisection{Change: h.Change(state.Ends)}
 	for i, revision := range h.revisions(state) {
