@@ -46,9 +46,10 @@ func (o *culpritOnset) isNew(name string) bool {
 		return false
 	}
 	before, after := witnesses(o.before, t), witnesses(o.after, t)
-	// Short runs count for less.
+	// Short runs count for less, though not for the little that hitches add to a run of the same frames.
+	const sameLength = 1.05
 	runsAfter := float64(len(after))
-	runsBefore := min(float64(len(before)), runsAfter*secondsOf(before, t)/max(secondsOf(after, t), 1e-9))
+	runsBefore := min(float64(len(before)), sameLength*runsAfter*secondsOf(before, t)/max(secondsOf(after, t), 1e-9))
 	own := chanceByRuns(t, runsBefore, runsAfter)
 	// Many hitches in each of several runs say more than one in each, unless the game is known for bursts.
 	if len(t.hitchesIn) == len(after) && len(after) > 1 && !o.hasBursts() {

@@ -136,6 +136,7 @@ func TestCompareNamesANewCulpritOrSaysWhyNot(t *testing.T) {
 		want, note string
 	}{
 		{"three runs a side", sides([]int{0, 0, 0}, 1, 1, 1), "Tile", ""},
+		{"runs that the hitch made longer", sides([]int{0, 0, 0}, 1, 1, 1).each(before(func(run *Run) { run.Summary.Zones[0].Seconds *= 0.99 })), "Tile", ""},
 		{"two runs of several hitches", sides([]int{0, 0}, 2, 2), "Tile", ""},
 		{"one run of many", sides([]int{0}, 12), "", "only n1 has hitches from Tile (12 hitches), but that may be chance"},
 		{"in some runs", sides([]int{0, 0, 0}, 30, 0, 30), "", ""},
