@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -30,6 +32,14 @@ func (f captureFlags) options(run telemetry.Run) capture.Options {
 	run.Settings = f.Set
 	return capture.Options{
 		Run: run, Zone: f.Zone, Skip: time.Duration(f.Skip), Process: f.Process, FrameColumn: f.FrameColumn, Unit: f.Unit, FrameScope: f.FrameScope,
+	}
+}
+
+// collectOften keeps the heap near the size of a capture that is held in memory, and not
+// twice that. Its columns hold no pointers, so a collection costs little.
+func collectOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
 	}
 }
 

@@ -68,7 +68,7 @@ func (t *trace) findFrames(ctx context.Context, asked string) (*framedTrace, err
 	if err != nil {
 		return nil, err
 	}
-	f := &framedTrace{trace: t, by: by}
+	f := &framedTrace{trace: t, by: by, frames: make([]traceFrame, 0, t.tallies[by].count)}
 	err = t.records.each(ctx, func(r record) error {
 		isWithin := len(f.frames) > 0 && r.end() <= f.frames[len(f.frames)-1].end
 		switch {
@@ -96,7 +96,7 @@ func (t *trace) findFrames(ctx context.Context, asked string) (*framedTrace, err
 // chooseFrameTime takes the scope's length for the frame time if that is most of
 // the frame, and otherwise the time from one start to the next.
 func (f *framedTrace) chooseFrameTime() {
-	var shares []float64
+	shares := make([]float64, 0, len(f.frames))
 	var gapsMS, longestMS float64
 	for i, next := range f.frames[1:] {
 		period := inMS(next.start - f.frames[i].start)

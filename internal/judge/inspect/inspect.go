@@ -44,8 +44,10 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	if err != nil {
 		return Result{}, err
 	}
+	// A trace's tables are freed once c is no longer used.
+	run := c.Run
 	var recording analysis.Recording
-	evaluator := rules.New(c.Run, config)
+	evaluator := rules.New(run, config)
 	report, err := c.Stream(ctx, func(b *telemetry.Batch) error {
 		recording.Append(b)
 		evaluator.Observe(b)
@@ -57,16 +59,16 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	if report.Skipped == report.Frames {
 		return Result{}, fmt.Errorf("%s: it lasts %.1f s, so --skip leaves no frames", path, report.Seconds)
 	}
-	summaryOptions := analysis.SummaryOptions{Sampled: c.Run.Sampled, TargetFPS: func(zone string) float64 { return config.TargetFPS(c.Run, zone) }}
+	summaryOptions := analysis.SummaryOptions{Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return config.TargetFPS(run, zone) }}
 	r := Result{
 		Format: report.Format, Frames: report.Frames - report.Skipped, DurationS: report.Seconds - recording.TimeMS[report.Skipped]/1000,
 		Stats: []string{}, Findings: append([]analysis.Finding{}, evaluator.Finish(false)...), Warnings: append([]string{}, report.Warnings...),
-		Run: c.Run, Sampled: c.Run.Sampled, Skipped: report.Skipped,
+		Run: run, Sampled: run.Sampled, Skipped: report.Skipped,
 	}
 	if report.Skipped == 0 {
 		r.DurationS = report.Seconds
 	}
-	if analysis.IsDeckClient(c.Run) {
+	if analysis.IsDeckClient(run) {
 		r.Deck = new(analysis.Summarize(&recording.Timeline, summaryOptions).DeckVerdict())
 	}
 	for i, span := range recording.Spans {
