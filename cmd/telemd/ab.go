@@ -42,10 +42,8 @@ func (c *abCmd) Run(e *env, parsed *kong.Context) error {
 	if err != nil {
 		return err
 	}
-	if page := runner.PageURL(); page != "" {
-		result.Notes = append(result.Notes, "the pairs are at "+page)
-	}
-	return c.deliverAs(e, result, result.Verdict, report.Options{Differences: true})
+	result.URL = runner.PageURL()
+	return c.deliverAs(e, result, result.Verdict, report.Options{Differences: true, Page: result.URL})
 }
 
 func (c *abCmd) options() (ab.Options, error) {

@@ -63,15 +63,19 @@ func TestABResumesAndIsStored(t *testing.T) {
 	d := daemontest.Start(t)
 	t.Setenv("TELEMD_SERVER", d.URL())
 	game, played := installGame(t)
+	markdown := filepath.Join(t.TempDir(), "ab.md")
 	t.Setenv("CRASH_AT", "3")
 	abOf(t, game, "5", "9", "--game", "keep").exits(2).warns("device lost", "the same command resumes")
-	abOf(t, game, "5", "9", "--game", "keep", "--max-runs", "5", "--format", "junit").exits(3).warns("resuming after 2 runs").prints(`errors="1"`, "goes on from here")
+	abOf(t, game, "5", "9", "--game", "keep", "--max-runs", "5", "--format", "junit", "--markdown", markdown).exits(3).warns("resuming after 2 runs").prints(`errors="1"`, "goes on from here")
 	if got := strings.Join(played(), ""); got != "ab"+"a"+"aab" {
 		t.Errorf("played %s", got)
 	}
 	stored, err := d.Client.Experiments(t.Context(), model.ExperimentFilter{})
 	if err != nil || len(stored) != 1 {
 		t.Fatalf("stored %+v (%v)", stored, err)
+	}
+	if text, err := os.ReadFile(markdown); !strings.Contains(string(text), "(<"+d.Client.ExperimentURL(stored[0].ID)+">)") {
+		t.Errorf("the Markdown has no link to the page (%v):\n%s", err, text)
 	}
 	record, err := d.Client.Experiment(t.Context(), stored[0].ID)
 	if err != nil || record.Verdict != "inconclusive" || len(record.AB.Pairs) != 1 || record.Runs[2].Stage != model.StageWarmUp {

@@ -48,6 +48,8 @@ type Result struct {
 	// Change is null with too few pairs to bound it.
 	Change     *model.Change `json:"change"`
 	Experiment string        `json:"experiment"`
+	// URL is that of its page, if it is stored.
+	URL string `json:"url,omitempty"`
 }
 
 type trial struct {

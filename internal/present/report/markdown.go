@@ -45,6 +45,9 @@ func Markdown(w io.Writer, v api.Verdict, opts Options) error {
 	list("New culprits", culpritLines(v.NewCulprits))
 	list("Not settled", gapMessages(v.Gaps))
 	list("Notes", v.Notes)
+	if opts.Page != "" {
+		fmt.Fprintf(&out, "\n[Open its page](<%s>)\n", opts.Page)
+	}
 	for _, t := range tablesOf(v, opts) {
 		fmt.Fprintf(&out, "\n### %s\n\n%s", escape(t.Title), present.MarkdownTable(t.Head, t.Rows))
 	}

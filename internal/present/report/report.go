@@ -22,6 +22,8 @@ type Options struct {
 	Differences bool
 	// Server is the daemon's address, for links to findings. It may be empty.
 	Server string
+	// Page is the address of the verdict's own page, if it has one.
+	Page string
 }
 
 // section is some shifts under a heading.

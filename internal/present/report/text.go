@@ -36,6 +36,7 @@ func Text(w io.Writer, v api.Verdict, opts Options) error {
 	writeList(&out, "New culprits", culpritLines(v.NewCulprits))
 	writeList(&out, "Not settled", gapLines(v.Gaps))
 	writeList(&out, "Notes", v.Notes)
+	writeList(&out, "Its page", lists.Optional(opts.Page))
 	for _, t := range tablesOf(v, opts) {
 		fmt.Fprintf(&out, "\n%s\n", plaintext.Line(t.Title))
 		columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
