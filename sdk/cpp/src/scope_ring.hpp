@@ -53,7 +53,6 @@ class ScopeRing {
   }
 
   void end() {
-    const std::int64_t ticks = clock_.ticks();
     Lane *lane = find_lane(thread_key());
     if (lane == nullptr) {
       return;
@@ -63,7 +62,7 @@ class ScopeRing {
       --lane->skipped;
     } else if (lane->depth != 0) {
       --lane->depth;
-      words_[at++] = tagged(kEnd, ticks);
+      words_[at++] = tagged(kEnd, clock_.ticks());
     }
     lane->head.store(at, std::memory_order_release);
   }
@@ -136,12 +135,14 @@ class ScopeRing {
   static void copy_text(Word *words, std::string_view text) {
     char *to = reinterpret_cast<char *>(words);
     const std::size_t size = text.size();
-    if (size >= 8 && size <= 16) {
+    if (size >= 16) {
+      for (std::size_t i = 0; i + 16 < size; i += 16) {
+        std::memcpy(to + i, text.data() + i, 16);
+      }
+      std::memcpy(to + size - 16, text.data() + size - 16, 16);
+    } else if (size >= 8) {
       std::memcpy(to, text.data(), 8);
       std::memcpy(to + size - 8, text.data() + size - 8, 8);
-    } else if (size > 16 && size <= 32) {
-      std::memcpy(to, text.data(), 16);
-      std::memcpy(to + size - 16, text.data() + size - 16, 16);
     } else if (size != 0) {
       std::memcpy(to, text.data(), size);
     }
