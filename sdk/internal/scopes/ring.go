@@ -138,7 +138,7 @@ func (l *Lane) Begin(name, subject string) {
 	e.stamp = l.ring.Clock.Ticks() << 1
 	l.count++
 	l.depth++
-	l.block.count.Store(l.count)
+	publish(&l.block.count, l.count)
 }
 
 // End ends the innermost scope, if there is one.
@@ -150,7 +150,7 @@ func (l *Lane) End() {
 		l.block.events[l.count].stamp = l.ring.Clock.Ticks()<<1 | 1
 		l.count++
 		l.depth--
-		l.block.count.Store(l.count)
+		publish(&l.block.count, l.count)
 	}
 }
 
