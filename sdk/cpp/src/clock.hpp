@@ -18,6 +18,9 @@ class Clock {
 
   // Ticks since the clock was made. They may jump back when the machine wakes from sleep.
   [[nodiscard]] std::int64_t ticks() const { return (use_counter_ ? counter() : now_ns()) - origin_; }
+  [[nodiscard]] bool is_counter() const { return use_counter_; }
+  // The same as ticks, for a caller that has asked is_counter.
+  [[nodiscard]] std::int64_t counter_ticks() const { return counter() - origin_; }
   [[nodiscard]] std::int64_t to_ns(std::int64_t ticks) const {
     return static_cast<std::int64_t>(static_cast<double>(ticks) * ns_per_tick_);
   }

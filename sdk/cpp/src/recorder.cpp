@@ -214,8 +214,7 @@ void telemd_timer_end(telemd_recorder *recorder, const telemd_timer *timer) {
 void telemd_scope_begin_sized(telemd_recorder *recorder, const char *name, size_t name_size, const char *subject,
                               size_t subject_size) {
   if (recorder != nullptr) {
-    recorder->scopes.begin({name, (std::min)(name_size, kMaxNameBytes)},
-                           {subject, (std::min)(subject_size, kMaxNameBytes)});
+    recorder->scopes.begin({name, name_size}, {subject, subject_size});
   }
 }
 

@@ -11,6 +11,39 @@ ScopeRing::ScopeRing() {
   }
 }
 
+void ScopeRing::begin_anywhere(std::string_view name, std::string_view subject) {
+  name = name.substr(0, kMaxNameBytes);
+  subject = subject.substr(0, kMaxNameBytes);
+  Lane *lane = own_lane();
+  if (lane == nullptr) {
+    lose(1);
+    return;
+  }
+  Index at = lane->head.load(std::memory_order_acquire);
+  if (may_begin(*lane) && make_room(*lane, at, words_to_begin(name, subject) + 1)) {
+    put_begin(*lane, at, name, subject, clock_.ticks());
+    return;
+  }
+  ++lane->skipped;  // and so are those within it, as they would seem to be its parent's
+  lose(1);
+  lane->head.store(at, std::memory_order_release);
+}
+
+void ScopeRing::end_anywhere() {
+  Lane *lane = find_lane(thread_key());
+  if (lane == nullptr) {
+    return;
+  }
+  const Index at = lane->head.load(std::memory_order_acquire);
+  if (lane->skipped != 0) {
+    --lane->skipped;
+  } else if (lane->depth != 0) {
+    put_end(*lane, at, clock_.ticks());
+    return;
+  }
+  lane->head.store(at, std::memory_order_release);
+}
+
 void ScopeRing::add_timer(std::string_view name, std::int64_t started_ns, std::int64_t end_ticks) {
   Lane *lane = own_lane();
   if (lane == nullptr) {
@@ -22,7 +55,7 @@ void ScopeRing::add_timer(std::string_view name, std::int64_t started_ns, std::i
   if (lane->skipped == 0 && make_room(*lane, at, words)) {
     words_[at] = tagged(kTimer, end_ticks);
     words_[at + 1] = static_cast<Word>(started_ns);
-    put_texts(at + 2, name, {});
+    put_texts(&words_[at + 2], name, {});
     at += words;
   } else {
     lose(1);
@@ -39,7 +72,7 @@ void ScopeRing::name_thread(std::string_view name) {
   const Index words = 2 + words_for(name);
   if (make_room(*lane, at, words)) {
     words_[at] = tagged(kName, clock_.ticks());
-    put_texts(at + 1, name, {});
+    put_texts(&words_[at + 1], name, {});
     lane->head.store(at + words, std::memory_order_release);
   }
 }

@@ -32,39 +32,29 @@ class ScopeRing {
 
   ScopeRing();
 
+  // These two handle only the usual case, which calls nothing, and leave the rest to a function of their own.
+  // Text is cut at kMaxNameBytes.
   void begin(std::string_view name, std::string_view subject) {
-    Lane *lane = own_lane();
-    if (lane == nullptr) {
-      lose(1);
-      return;
+    if (Lane *lane = lane_at_home()) {
+      const Index at = lane->head.load(std::memory_order_acquire);
+      if ((name.size() | subject.size()) < kMaxNameBytes && may_begin(*lane) &&
+          has_room(*lane, at, words_to_begin(name, subject) + 1)) {
+        put_begin(*lane, at, name, subject, clock_.counter_ticks());
+        return;
+      }
     }
-    Index at = lane->head.load(std::memory_order_acquire);
-    const Index words = 2 + words_for(name) + words_for(subject);
-    if (lane->skipped == 0 && lane->depth < kMaxScopeDepth && make_room(*lane, at, words + 1)) {
-      ++lane->depth;
-      put_texts(at + 1, name, subject);
-      words_[at] = tagged(kBegin, clock_.ticks());
-      at += words;
-    } else {
-      ++lane->skipped;  // and so are those within it, as they would seem to be its parent's
-      lose(1);
-    }
-    lane->head.store(at, std::memory_order_release);
+    begin_anywhere(name, subject);
   }
 
   void end() {
-    Lane *lane = find_lane(thread_key());
-    if (lane == nullptr) {
-      return;
+    if (Lane *lane = lane_at_home()) {
+      const Index at = lane->head.load(std::memory_order_acquire);
+      if (lane->skipped == 0 && lane->depth != 0) {
+        put_end(*lane, at, clock_.counter_ticks());
+        return;
+      }
     }
-    Index at = lane->head.load(std::memory_order_acquire);
-    if (lane->skipped != 0) {
-      --lane->skipped;
-    } else if (lane->depth != 0) {
-      --lane->depth;
-      words_[at++] = tagged(kEnd, clock_.ticks());
-    }
-    lane->head.store(at, std::memory_order_release);
+    end_anywhere();
   }
 
   // A timer is written whole as it ends, as games may abandon one, or end it on another thread.
@@ -114,6 +104,13 @@ class ScopeRing {
     return nullptr;
   }
 
+  // The calling thread's lane, if it is the first that find_lane would try, and the clock is the counter.
+  Lane *lane_at_home() {
+    const std::uintptr_t key = thread_key();
+    const std::size_t i = home_of(key);
+    return owners_[i].load(std::memory_order_relaxed) == key && clock_.is_counter() ? &lanes_[i] : nullptr;
+  }
+
   Lane *own_lane() {
     const std::uintptr_t key = thread_key();
     Lane *lane = find_lane(key);
@@ -121,14 +118,38 @@ class ScopeRing {
   }
 
   // A block always keeps room for the ends of the open scopes, a kLeave and a kJump, so those cannot fail.
+  static bool has_room(const Lane &lane, Index at, Index words) {
+    return at + words + lane.depth + 2 <= lane.block_end;
+  }
   bool make_room(Lane &lane, Index &at, Index words) {
-    return at + words + lane.depth + 2 <= lane.block_end || jump_to_free_block(lane, at);
+    return has_room(lane, at, words) || jump_to_free_block(lane, at);
   }
 
-  void put_texts(Index at, std::string_view name, std::string_view subject) {
-    words_[at] = name.size() | static_cast<Word>(subject.size()) << 32;
-    copy_text(&words_[at + 1], name);
-    copy_text(&words_[at + 1 + words_for(name)], subject);
+  static bool may_begin(const Lane &lane) { return lane.skipped == 0 && lane.depth < kMaxScopeDepth; }
+  static Index words_to_begin(std::string_view name, std::string_view subject) {
+    return 2 + words_for(name) + words_for(subject);
+  }
+
+  void put_begin(Lane &lane, Index at, std::string_view name, std::string_view subject, std::int64_t ticks) {
+    Word *record = &words_[at];
+    *record = tagged(kBegin, ticks);
+    ++lane.depth;
+    put_texts(record + 1, name, subject);
+    lane.head.store(at + words_to_begin(name, subject), std::memory_order_release);
+  }
+
+  void put_end(Lane &lane, Index at, std::int64_t ticks) {
+    --lane.depth;
+    words_[at] = tagged(kEnd, ticks);
+    lane.head.store(at + 1, std::memory_order_release);
+  }
+
+  static void put_texts(Word *to, std::string_view name, std::string_view subject) {
+    *to = name.size() | static_cast<Word>(subject.size()) << 32;
+    copy_text(to + 1, name);
+    if (!subject.empty()) {
+      copy_text(to + 1 + words_for(name), subject);
+    }
   }
 
   // Copies of a fixed size are inlined, which matters at the length of a usual name.
@@ -143,11 +164,18 @@ class ScopeRing {
     } else if (size >= 8) {
       std::memcpy(to, text.data(), 8);
       std::memcpy(to + size - 8, text.data() + size - 8, 8);
+    } else if (size >= 4) {
+      std::memcpy(to, text.data(), 4);
+      std::memcpy(to + size - 4, text.data() + size - 4, 4);
     } else if (size != 0) {
-      std::memcpy(to, text.data(), size);
+      to[0] = text[0];
+      to[size / 2] = text[size / 2];
+      to[size - 1] = text[size - 1];
     }
   }
 
+  void begin_anywhere(std::string_view name, std::string_view subject);
+  void end_anywhere();
   Lane *claim_lane(std::uintptr_t key);
   bool jump_to_free_block(Lane &lane, Index &at);
   void free_block(Index block);
