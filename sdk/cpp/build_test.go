@@ -67,6 +67,7 @@ func TestUnderSanitizers(t *testing.T) {
 				t.Run(name, func(t *testing.T) { check(t, play(t, filepath.Join(dir, "telemd_scripts"), name)) })
 			}
 			t.Run("experiment", func(t *testing.T) { playInAnExperiment(t, filepath.Join(dir, "telemd_scripts")) })
+			t.Run("stall", func(t *testing.T) { playAStall(t, filepath.Join(dir, "telemd_scripts")) })
 			t.Run("restart", func(t *testing.T) { playAcrossARestart(t, filepath.Join(dir, "telemd_example")) })
 		})
 	}

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/model"
@@ -68,5 +71,24 @@ func playInAnExperiment(t *testing.T, scripts string) {
 	got := fmt.Sprint(daemon.SQL("SELECT game, build, config, kind, device, frames FROM runs"))
 	if want := "[[crypt cl-2 low bench deck 3]]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// playAStall runs a game in real time, whose worker stalls three scopes deep in frame 90.
+func playAStall(t *testing.T, scripts string) {
+	daemon := daemontest.Start(t)
+	run(t, "env", "TELEMD_RUN_ID=r-stall", "TELEMD_NATS_URL=nats://"+daemon.Options.NATSListen, scripts, "scope_stall")
+	daemon.WaitFinal("r-stall")
+	// A busy machine may add hitches of its own.
+	findings := daemon.Findings(model.FindingFilter{Rule: []string{model.RuleHitch}})
+	at := slices.IndexFunc(findings, func(f model.Finding) bool { return f.WorstFrame == 90 })
+	if at < 0 {
+		t.Fatalf("no finding has the stalled frame: %+v", findings)
+	}
+	f := findings[at]
+	t.Log(f.Title, "\n", f.Detail)
+	want := analysis.ScopeDetail{Thread: "worker", Path: "Jobs::Run > Nav::Update > Nav::RebuildTile", Subject: "crypt_3_7"}
+	if !strings.HasSuffix(f.Title, "from Nav::RebuildTile") || f.Causes[0].Name != "scope/Nav::RebuildTile" || f.Causes[0].ScopeDetail != want || f.Causes[0].MS < 1400 {
+		t.Errorf("the causes are %+v", f.Causes)
 	}
 }
