@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 )
 
 // The rivals take turns, a frame each, so that all meet the same machine. Emptying the ring is not timed.
+// The figures are those of the median frame, which nothing interrupted.
 func BenchmarkScope(b *testing.B) {
 	const perFrame = 2000
 	rec := boundedRecorder("r-1")
@@ -20,11 +22,11 @@ func BenchmarkScope(b *testing.B) {
 	}
 	rec.out = direct{scopes.NewFilter(&rec.scopes, batches, rec.drop)}
 	thread, counter, origin := rec.Thread(telemetry.GameThread), clock.Shared(), time.Now()
-	var spent [3]time.Duration
+	var spent [3][]time.Duration
 	timed := func(rival int, frame func()) {
 		start := time.Now()
 		frame()
-		spent[rival] += time.Since(start)
+		spent[rival] = append(spent[rival], time.Since(start))
 	}
 	for b.Loop() {
 		timed(0, func() {
@@ -44,9 +46,13 @@ func BenchmarkScope(b *testing.B) {
 		})
 		_ = rec.EndFrame(16)
 	}
+	median := func(rival int) float64 {
+		slices.Sort(spent[rival])
+		return float64(spent[rival][b.N/2])
+	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(spent[0])/float64(b.N*perFrame), "ns/scope")
-	b.ReportMetric(float64(spent[0])/float64(spent[1]), "x-two-time.Since")
-	b.ReportMetric(float64(spent[0])/float64(spent[2]), "x-two-counter-reads")
+	b.ReportMetric(median(0)/perFrame, "ns/scope")
+	b.ReportMetric(median(0)/median(1), "x-two-time.Since")
+	b.ReportMetric(median(0)/median(2), "x-two-counter-reads")
 	b.ReportMetric(float64(rec.DroppedScopes()), "dropped")
 }
