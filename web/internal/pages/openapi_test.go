@@ -1,6 +1,7 @@
 package pages_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -109,8 +110,10 @@ func checkOpenAPI(t *testing.T, d *daemontest.Daemon, finding string) {
 		t.Fatal(err)
 	}
 	for _, shape := range regexp.MustCompile(`export interface (\w+) \{([^}]*)\}`).FindAllStringSubmatch(string(declared), -1) {
+		// A name that two packages have comes with its package's.
+		s := cmp.Or(doc.Components.Schemas[shape[1]], doc.Components.Schemas["analysis."+shape[1]])
 		for _, field := range regexp.MustCompile(`(\w+)\??:`).FindAllStringSubmatch(shape[2], -1) {
-			if s := doc.Components.Schemas[shape[1]]; s == nil || s.Properties[field[1]] == nil {
+			if s == nil || s.Properties[field[1]] == nil {
 				t.Errorf("the scripts read %s.%s, which the API does not have", shape[1], field[1])
 			}
 		}

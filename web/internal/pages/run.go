@@ -51,6 +51,8 @@ type runData struct {
 	Inspector   *view.Inspector
 	Timeline    timelineData
 	Notice      string
+	// scoped has the run's id if it has scopes.
+	scoped []string
 }
 
 func (s Site) run(ctx context.Context, r Request) (view.Page, error) {
@@ -74,6 +76,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	all.group.Go(func() error { return data.Agents.read(all.ctx, s.Query, id, request.Agent, about) })
 	read(all, &data.Findings, s.Query.Findings, model.FindingFilter{Run: lists.Optional(id), Limit: mostFindings})
 	read(all, &data.Attachments, s.Query.Store.Attachments, id)
+	read(all, &data.scoped, s.Query.Store.ScopedRuns, []string{id})
 	if err := all.wait(); err != nil {
 		return view.Page{}, err
 	}
@@ -157,6 +160,18 @@ func (d *runData) Shape() string {
 // HasPositions says whether the run can be put on a map.
 func (d *runData) HasPositions() bool {
 	return slices.ContainsFunc(d.Stats, func(stat telemetry.StatInfo) bool { return strings.EqualFold(stat.Name, "pos/x") })
+}
+
+// HasScopes says whether any frame has a flame chart.
+func (d *runData) HasScopes() bool { return len(d.scoped) > 0 }
+
+// FlameLeads says whether the page is about a finding that scopes explain, so that the flame chart is its evidence.
+func (d *runData) FlameLeads() bool {
+	if d.Evidence == nil {
+		return false
+	}
+	f := d.Evidence.Finding
+	return len(f.Culprits) > 0 || slices.ContainsFunc(f.Causes, func(c analysis.Cause) bool { return c.Path != "" || c.Name == analysis.Unmeasured })
 }
 
 // Query is a start for exploring the run in SQL. A run's id needs no escaping.

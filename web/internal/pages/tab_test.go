@@ -15,7 +15,7 @@ import (
 )
 
 // startBrowser returns the context of a headless Chromium that ends with the test.
-func startBrowser(t *testing.T) context.Context {
+func startBrowser(t testing.TB) context.Context {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Need(t, "chromium")), chromedp.DisableGPU,
@@ -37,7 +37,7 @@ func startBrowser(t *testing.T) context.Context {
 // tab is a window of the Deck's size. Any error or warning in its console
 // fails the test, a breach of the content policy included.
 type tab struct {
-	t    *testing.T
+	t    testing.TB
 	ctx  context.Context
 	base string
 
@@ -46,7 +46,7 @@ type tab struct {
 	expected []string
 }
 
-func openTab(t *testing.T, browser context.Context, base string) *tab {
+func openTab(t testing.TB, browser context.Context, base string) *tab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(browser)
 	b := &tab{t: t, ctx: ctx, base: base}

@@ -148,3 +148,44 @@ export interface Uploaded extends Imported {
   skipped?: string[];
   failed?: string[];
 }
+
+export interface Cause {
+  name: string;
+  ms: number;
+  thread?: string;
+}
+
+export interface Scope {
+  thread: string;
+  name: string;
+  subject?: string;
+  parent: number;
+  depth: number;
+  start_ms: number;
+  ms: number;
+  self_ms: number;
+}
+
+export interface SelfTime {
+  thread: string;
+  name: string;
+  calls: number;
+  self_ms: number;
+  normal_ms: number | null;
+}
+
+export interface FrameScopes {
+  frame: number;
+  frame_ms: number;
+  normal_ms: number;
+  normal_frames: number;
+  threads: string[];
+  scopes: Scope[];
+  self_times: SelfTime[];
+  unmeasured_ms: number;
+  normal_unmeasured_ms: number | null;
+  causes: Cause[];
+  warnings: string[];
+  previous: number | null;
+  next: number | null;
+}

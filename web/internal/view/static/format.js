@@ -14,6 +14,15 @@ export function number(value) {
 }
 
 /**
+ * A length of time, in the unit that suits it.
+ * @param {number} ms
+ */
+export function duration(ms) {
+  const [perMS, unit] = ms >= 0.1 || ms === 0 ? [1, "ms"] : ms >= 0.001 ? [1e3, "µs"] : [1e6, "ns"];
+  return `${number(Number((ms * perMS).toPrecision(6)))} ${unit}`;
+}
+
+/**
  * A moment on a run's clock, such as 1:05.250.
  * @param {number} ms
  * @param {number} decimals

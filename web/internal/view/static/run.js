@@ -2,6 +2,7 @@
 /** @import { Finding, Run } from "../api.d.ts" */
 /** @import { LaneSpec, Stage } from "./lane.js" */
 import { find, findAll, isTyping, make, showError, updateAddress } from "./dom.js";
+import { FlamePanel } from "./flame.js";
 import { clock, number } from "./format.js";
 import { closeStretches, emptyTimeline, fitView, Lane } from "./lane.js";
 import { setOutage } from "./outage.js";
@@ -30,6 +31,7 @@ const stage = {
   hover,
 };
 const lanes = page.lanes.map(addLane);
+const flame = new FlamePanel(page.run, select);
 
 /** @param {LaneSpec} spec */
 function addLane(spec) {
@@ -146,7 +148,8 @@ function inspector() {
 }
 
 function readSelection() {
-  const { start, ms } = inspector().dataset;
+  const { frame, start, ms } = inspector().dataset;
+  flame.load(frame);
   stage.selected = start ? { start: Number(start), end: Number(start) + Number(ms) } : null;
 }
 
