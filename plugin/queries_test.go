@@ -97,7 +97,7 @@ func testSeries(t *testing.T, w fixture) {
 	}
 	dips := of(`, "stats": ["AMMO"], "reduce": "min"`)[0]
 	equal(t, "the first dips", cells[float64](t, dips, "Ammo")[:3], []float64{30, 0, 30})
-	equal(t, "the game's own unit", dips.Fields[1].Config.Unit, "suffix: rounds")
+	equal(t, "the game's own unit", dips.Fields[1].Config.Unit, "suffix:rounds")
 	equal(t, "a pattern", legends(of(`, "stats": ["*_ms"]`)), []string{"frame_ms", "gpu_ms"})
 	equal(t, "several runs", legends(w.frames(t, c, `{"filter": {"game": ["odd"]}}`)), []string{"pc odd"})
 	equal(t, "no such stat", len(of(`, "stats": ["nothing"]`)[0].Fields), 0)
@@ -167,6 +167,8 @@ func testNightlies(t *testing.T, w fixture) {
 	if low, high := cells[float64](t, band[2], "low"), cells[float64](t, band[3], "high"); !(low[0] < high[0]) {
 		t.Errorf("the band runs from %v to %v", low, high)
 	}
+	both := legends(of(`{"queryType": "trend", "stats": ["game_ms"], "band": true}`))
+	equal(t, "the lines, before any band", both[:2], legends(of(`{"queryType": "trend", "stats": ["game_ms"]}`)))
 	if passes := legends(of(`{"queryType": "trend", "filter": {"device": ["pc"], "zone": ["crypt"]}, "stats": ["gpu/Shadow*", "gpu_ms"]}`)); len(passes) < 2 {
 		t.Errorf("a pattern of metrics gives %q", passes)
 	}

@@ -36,7 +36,9 @@ func testScopes(t *testing.T, w fixture) {
 			t.Errorf("%s at level %d is %d ns, and its parts add up to %d", labels[i], levels[i], values[i], sum)
 		}
 	}
-	at := slices.IndexFunc(labels, func(label string) bool { return strings.HasPrefix(label, nav+" · crypt tile") })
+	at := slices.IndexFunc(labels, func(label string) bool {
+		return strings.HasPrefix(label, nav+" · ") && strings.Contains(label, " tile ")
+	})
 	if at < 3 {
 		t.Fatalf("no bar is %s with its subject: %q", nav, labels)
 	}
@@ -49,7 +51,7 @@ func testScopes(t *testing.T, w fixture) {
 	equal(t, "a named frame", cells[string](t, of("flame", named), "label"), labels)
 	contains(t, strings.Join(cells[string](t, of("flame", `"culprit": ["Assets::LoadSync"]`), "label"), "\n"), "Assets::LoadSync · props/")
 	contains(t, strings.Join(cells[string](t, of("flame", `"scenario": ["guards"]`), "label"), "\n"), "cpu/perception")
-	equal(t, "a run with no scopes", of("flame", `"run": ["odd"]`).Rows(), 0)
+	contains(t, cells[string](t, of("flame", `"run": ["odd"]`), "label")[0], "No frame with scopes")
 
 	for filter, want := range map[string]string{
 		`"frame": ["7"]`: "of which run", `"run": ["odd"], "frame": ["x"]`: "give its number", `"run": ["odd"], "frame": ["7"]`: "has no scopes",

@@ -16,7 +16,7 @@ import (
 
 // allowed holds the values that Grafana knows, for the enums that the SDK does not check.
 var allowed = map[string][]string{
-	"unit":                   {"ns", "ms", "s", "percent", "short", "bytes", "mbytes", "binBps", "suffix: fps"},
+	"unit":                   {"ns", "ms", "s", "percent", "short", "bytes", "mbytes", "binBps", "suffix:fps"},
 	"color.mode":             {"fixed", "thresholds", "palette-classic", "continuous-BlYlRd"},
 	"thresholds.mode":        {"absolute", "percentage"},
 	"thresholdsStyle.mode":   {"off", "line", "dashed", "area"},
@@ -38,7 +38,7 @@ var allowed = map[string][]string{
 	"transformations.id":     {"filterFieldsByName"},
 	"properties.id": {
 		"links", "mappings", "color", "noValue", "custom.width", "custom.cellOptions", "custom.hideFrom", "custom.hideFrom.viz",
-		"custom.showPoints", "custom.lineWidth", "custom.lineInterpolation", "custom.fillOpacity",
+		"custom.showPoints", "custom.lineWidth", "custom.lineInterpolation", "custom.fillOpacity", "custom.minWidth", "custom.wrapText",
 	},
 }
 

@@ -28,9 +28,24 @@ func trend(title, description, unit string, q query) *timeseries.PanelBuilder {
 }
 
 func buildTable(description string) *table.PanelBuilder {
-	return worded(judged(rows("Builds", description+" A build's name opens its verdict in telemd.",
-		query{Kind: "builds", Filter: filter("game", "branch")}, "game")), "verdict", "deck").
-		NoValue(noBuilds).OverrideByName("time", wide(170)).OverrideByName("headline", wide(520))
+	builder := rows("Builds", description+" A build's name opens its verdict in telemd.", query{Kind: "builds", Filter: filter("game", "branch")}, "game")
+	sized(builder, widths{
+		"time": timeWidth, "branch": wordWidth, "build": wordWidth, "commit": wordWidth,
+		"verdict": wordWidth, "deck": wordWidth, "runs": countWidth, "regressions": wordWidth,
+	})
+	return wrapped(worded(judged(builder), "verdict", "deck"), "headline").NoValue(noBuilds)
+}
+
+func verdictTable() *table.PanelBuilder {
+	builder := rows("The newest build", "Why it does not pass the gate, largest reason first, and what it improved.",
+		query{Kind: "verdict", Filter: filter("game", "branch")}, "game", "metric", "before", "after", "unit")
+	sized(builder, widths{"build": wordWidth, "verdict": wordWidth, "first_bad": wordWidth})
+	return wrapped(worded(builder, "verdict"), "title", "causes").NoValue(noBuilds)
+}
+
+func changeTable(f map[string][]string) *table.PanelBuilder {
+	builder := rows("Change points", "Steps and drifts of the chosen metric.", query{Kind: "changes", Filter: f, Stats: []string{"$metric"}}, "game")
+	return sized(worded(builder, "direction"), widths{"time": timeWidth, "series": runWidth, "metric": runWidth}).NoValue("No change points").Height(6)
 }
 
 func buildMarks() *dashboard.AnnotationQueryBuilder {
@@ -53,23 +68,20 @@ func nightly() *dashboard.DashboardBuilder {
 		WithVariable(one("metric", "Metric", "game", "device", "scenario").Current(selected("frame_ms.p95", "frame_ms.p95"))).
 		Annotation(marks("Change points", "orange", query{Kind: "changes", Filter: zoned, Stats: []string{"$metric"}})).
 		Annotation(buildMarks()).
-		WithPanel(worded(rows("The newest build", "Why it does not pass the gate, largest reason first, and what it improved.",
-			query{Kind: "verdict", Filter: filter("game", "branch")}, "game"), "verdict").
-			NoValue(noBuilds).OverrideByName("title", wide(520)).OverrideByName("causes", wide(300)).Height(6)).
+		WithPanel(verdictTable()).
 		WithPanel(trend("$metric", "The mean of each build's runs, outliers left out. 19 unchanged builds in 20 lie in the grey band.", "short",
 			query{Filter: zoned, Stats: []string{"$metric"}, Band: true}).Span(24).Height(10)).
 		WithPanel(trend("Game thread", "Mean busy time of each build.", "ms", of("game_ms")).Span(8)).
 		WithPanel(trend("GPU", "Mean busy time of each build. It shows what a frame cap hides from the frame time.", "ms", of("gpu_ms")).Span(8)).
-		WithPanel(trend("Hitches a minute", "Over the play frames of each build.", "short", of("hitches_per_minute")).Span(8)).
-		WithPanel(findingTable("Regressions", "Each shift once, with its causes. An open one still stands.", query{Filter: regressions})).
-		WithPanel(worded(rows("Change points", "Steps and drifts of the chosen metric.",
-			query{Kind: "changes", Filter: zoned, Stats: []string{"$metric"}}, "game"), "direction").NoValue("No change points").Height(6)).
+		WithPanel(trend("Hitches a minute", "Over the play frames of each build.", "short", of("hitches_per_minute")).AxisSoftMax(2).Span(8)).
+		WithPanel(findingTable("Regressions", "Each shift once, with its causes. An open one still stands.", query{Filter: regressions}, "rule", "run")).
+		WithPanel(changeTable(zoned)).
 		WithPanel(buildTable("The gate's verdict on each build.").Height(10)).
 		WithPanel(runList("Runs", "The newest nightly runs.", with(series, "kind", "nightly")))
 }
 
 func deck() *dashboard.DashboardBuilder {
-	const none = `No runs on a device with "deck" in its name`
+	const none = `No matching runs on a device with "deck" in its name`
 	onDeck := func(fields ...string) map[string][]string { return with(filter(fields...), "device", "$deck") }
 	series, runs := onDeck("game", "branch", "scenario"), onDeck("game", "branch", "scenario", "build")
 
@@ -81,12 +93,12 @@ func deck() *dashboard.DashboardBuilder {
 		WithVariable(many("scenario", "Scenario", "game")).
 		WithVariable(many("build", "Build", "game")).
 		Annotation(buildMarks()).
-		WithPanel(judged(rows("The newest runs, by zone",
+		WithPanel(sized(judged(rows("The newest runs, by zone",
 			"telemd's own Deck verdict, not Valve's: in every zone, p95 is within 5% of the 30 fps budget, with at most one hitch a minute.",
 			query{
 				Kind: "zones", Filter: runs, Limit: 6, Stats: []string{"game_ms", "gpu_ms"},
 				Metrics: []string{"fps", "p50", "p95", "p95_of_budget", "hitches_per_minute"},
-			}, "game", "device")).NoValue(none).OverrideByName("run", wide(170)).Height(10)).
+			}, "game", "device")), widths{"run": runWidth}).NoValue(none).Height(10)).
 		WithPanel(rows("Config by zone", "p95 frame time, as the median of each config's runs. It shows the newest build unless others are chosen.",
 			query{Kind: "configs", Filter: runs}).NoValue(none).OverrideByFieldType("number", coloured()).Height(6)).
 		WithPanel(trend("p95 frame time", "Each nightly build on the Deck, against its budget.", "ms", query{Filter: series, Band: true})).
@@ -95,7 +107,6 @@ func deck() *dashboard.DashboardBuilder {
 		WithPanel(heatMap("Map", "p95 frame time by place, over the 6 newest runs. Choose one scenario, as each has a map of its own.",
 			query{Filter: runs, Reduce: "p95", Limit: 6}).Height(10)).
 		WithPanel(buildTable("The deck column is telemd's Deck verdict.")).
-		WithPanel(findingTable("Problems", "Each fault on the Deck once. A profile-mismatch means that the run lacked the Deck's settings.",
-			query{Kind: "problems", Filter: onDeck("game", "build")})).
+		WithPanel(problemTable("Each fault on the Deck once. A profile-mismatch means that the run lacked the Deck's settings.", onDeck("game", "build"))).
 		WithPanel(runList("Runs", "The newest on the Deck.", runs).NoValue(none))
 }

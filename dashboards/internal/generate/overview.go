@@ -35,7 +35,7 @@ func overview() *dashboard.DashboardBuilder {
 FROM stats
 WHERE run_id = '${run}' AND ` + names + ` AND $__timeFilter_ms(time)
 GROUP BY at, name
-ORDER BY at`}
+ORDER BY at, name`}
 	}
 	const byName = "${__field.labels.name}"
 
@@ -43,13 +43,13 @@ ORDER BY at`}
 		Tags([]string{"telemd-sql"}).Time("now-1h", "now").
 		WithVariable(list("game", "Game", "SELECT DISTINCT game FROM runs ORDER BY game")).
 		WithVariable(list("run", "Run", "SELECT run_id FROM runs WHERE game = '${game}' ORDER BY started DESC LIMIT 500")).
-		WithPanel(rows("Newest runs", "Frame times in ms, over play frames. Click a run to chart it.", clickHouseSQL{sql: `SELECT r.run_id AS run, build, device, scenario, state,
+		WithPanel(sized(rows("Newest runs", "Frame times in ms, over play frames. Click a run to chart it.", clickHouseSQL{sql: `SELECT r.run_id AS run, build, device, scenario, state,
   started, ended, p50, p95, p99, max
 FROM runs AS r
 INNER JOIN (SELECT run_id, p50, p95, p99, max FROM summaries WHERE name = 'frame_ms' AND zone = '') AS s ON s.run_id = r.run_id
 WHERE game = '${game}'
 ORDER BY started DESC
-LIMIT 100`}, "ended").Decimals(1).OverrideByName("run", links(link("Chart this run",
+LIMIT 100`}, "ended"), widths{"run": runWidth, "started": timeWidth}).Decimals(1).OverrideByName("run", links(link("Chart this run",
 			"/d/telemd-overview?${source:queryparam}&${game:queryparam}&var-run=${__value.raw}&"+rowTimeRange)))).
 		WithPanel(lines("Frame time", "The slowest frame at each point of the chosen run.", "ms", clickHouseSQL{series: true, sql: `SELECT $__timeInterval_ms(time) AS at, max(frame_ms) AS slowest
 FROM frames
@@ -69,9 +69,11 @@ INNER JOIN (SELECT run_id, p95 FROM summaries WHERE name = 'frame_ms' AND zone =
 WHERE game = '${game}' AND kind = 'nightly' AND $__timeFilter_ms(started)
 GROUP BY build, name
 ORDER BY at`}).DisplayName(byName).TimeFrom("30d").SpanNulls(common.BoolOrFloat64{Bool: new(true)}).ShowPoints(common.VisibilityModeAlways)).
-		WithPanel(worded(rows("Findings", "The game's newest.", clickHouseSQL{sql: `SELECT time, severity, rule, title, zone, state, run_id AS run, build, device
+		WithPanel(wrapped(sized(worded(rows("Findings", "The game's newest.", clickHouseSQL{sql: `SELECT time, severity, rule, title, zone, state, run_id AS run, build, device
 FROM findings
 WHERE game = '${game}' AND state != 'withdrawn'
 ORDER BY time DESC
-LIMIT 200`}), "severity").NoValue("No findings").OverrideByName("title", wide(520)))
+LIMIT 200`}), "severity"), widths{
+			"time": timeWidth, "severity": countWidth, "rule": nameWidth, "zone": wordWidth, "state": countWidth, "run": runWidth, "build": wordWidth, "device": deviceWidth,
+		}), "title").NoValue("No findings"))
 }

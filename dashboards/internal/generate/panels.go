@@ -60,6 +60,12 @@ func budgeted(title, description, unit string, from source) *timeseries.PanelBui
 		ThresholdsStyle(common.NewGraphThresholdsStyleConfigBuilder().Mode(common.GraphThresholdsStyleModeDashed))
 }
 
+// shares is on a logarithmic scale, or one loading screen would flatten every game's line.
+func shares(title, description string, q query) *timeseries.PanelBuilder {
+	return budgeted(title, description+" The scale is logarithmic.", "percent", q).
+		ScaleDistribution(common.NewScaleDistributionConfigBuilder().Type(common.ScaleDistributionLog).Log(10))
+}
+
 func stacked(title, description, unit string, from source) *timeseries.PanelBuilder {
 	return lines(title, description, unit, from).LineWidth(0).FillOpacity(70).ShowPoints(common.VisibilityModeNever).
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A"))
@@ -69,6 +75,9 @@ func stacked(title, description, unit string, from source) *timeseries.PanelBuil
 func ofRun(reduce string, stats ...string) query {
 	return query{Kind: "series", Filter: filter("run"), Stats: stats, Reduce: reduce}
 }
+
+// absent is the text of a run's empty chart. A run that lies outside the time range leaves it empty too.
+func absent(stats string) string { return "No " + stats + " for this run and time range" }
 
 // steps is a base colour, and red from the limit on, if one is given.
 func steps(base string, limit ...float64) *dashboard.ThresholdsConfigBuilder {

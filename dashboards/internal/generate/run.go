@@ -21,29 +21,31 @@ func runDetail() *dashboard.DashboardBuilder {
 	return runBoard("telemd-run", "Run detail", "One run, from its frame times down to its threads, zones and map.").
 		WithVariable(one("stat", "Any stat", "run").Multi(true).Current(selected("game_ms", "game_ms"))).
 		Annotation(marks("Markers and settings", "blue", query{Kind: "events", Filter: markers})).
-		WithPanel(whole("Average", "Frames divided by their total time.", "suffix: fps", "fps")).
-		WithPanel(whole("1% low", "From the mean of the frame times at or above p99.", "suffix: fps", "low_1")).
+		WithPanel(whole("Average", "Frames divided by their total time.", "suffix:fps", "fps")).
+		WithPanel(whole("1% low", "From the mean of the frame times at or above p99.", "suffix:fps", "low_1")).
 		WithPanel(whole("p95", "19 frames in 20 were this quick, or quicker.", "ms", "p95")).
 		WithPanel(whole("Slowest frame", "The longest frame.", "ms", "max")).
 		WithPanel(whole("Over budget", "The share of frames more than 5% past the budget.", "percent", "over_budget")).
 		WithPanel(whole("Hitches a minute", "A hitch takes at least 60 ms, and half as long again as the frame before.", "short", "hitches_per_minute")).
 		WithPanel(frameTime()).
-		WithPanel(lanes("Zones", "The zone in play, and otherwise the phase.", query{Kind: "spans", Filter: filter("run")}).Height(4)).
-		WithPanel(findingTable("Findings", "What the rules found in the run.", query{Filter: filter("run"), AnyTime: true}).Height(6)).
+		WithPanel(lanes("Zones", "The zone in play, and otherwise the phase.", query{Kind: "spans", Filter: filter("run")}).
+			// A short name keeps the lane about in line with the chart above.
+			DisplayName("zone").Height(4)).
+		WithPanel(runFindings("What the rules found in the run.", filter("run"))).
 		WithPanel(budgeted("Threads", "Busy time, with waits taken out. The highest bounds the frame.", "ms", ofRun("", "game_ms", "render_ms", "rhi_ms", "gpu_ms"))).
 		WithPanel(stacked("Game thread by system", "Mean exclusive times, which add up to about the game thread's.", "ms", ofRun("mean", "cpu/*")).
-			NoValue("The run reports no cpu/ stats")).
+			NoValue(absent("cpu/ stats"))).
 		WithPanel(zoneTable("By zone", "Play frames of each zone, with the mean of each thread.", query{
 			Metrics: []string{"seconds", "fps", "p50", "p95", "max", "p95_of_budget", "hitches_per_minute"}, Stats: []string{"game_ms", "gpu_ms"},
 		})).
 		WithPanel(histogram("Play frames by length. The scale is logarithmic, so that one hitch shows.", filter("run"), true).Height(10)).
 		WithPanel(heatMap("Map", "p95 frame time by the player's place, seen from above.", query{Filter: filter("run"), Reduce: "p95", AnyTime: true}).Height(10)).
-		WithPanel(lines("Memory", "The most in use at each point.", "mbytes", ofRun("", "mem/*")).NoValue("The run reports no mem/ stats")).
+		WithPanel(lines("Memory", "The most in use at each point.", "mbytes", ofRun("", "mem/*")).NoValue(absent("mem/ stats"))).
 		WithPanel(lines("Any stat", "The highest value at each point of the stats chosen above.", "short", ofRun("", "$stat")))
 }
 
 func gpu() *dashboard.DashboardBuilder {
-	const none = "The run reports no gpu/ stats"
+	none := absent("gpu/ stats")
 	return runBoard("telemd-gpu", "GPU passes", "Where one run's GPU time goes, by pass and by zone.").
 		WithPanel(budgeted("GPU and frame time", "The highest at each point. Where the two meet, the GPU bounds the frame.", "ms", ofRun("", "frame_ms", "gpu_ms")).Span(24)).
 		WithPanel(stacked("Passes", "Mean times, which add up to about the GPU's.", "ms", query{Kind: "passes", Filter: filter("run")}).

@@ -1,7 +1,8 @@
 package main
 
 import (
-	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
@@ -24,14 +25,40 @@ func rows(title, description string, from source, hidden ...string) *table.Panel
 		// The SDK's default footer has a null reducer, which its own validation refuses.
 		Footer(common.NewTableFooterOptionsBuilder().Show(false).Reducer([]string{"sum"}))
 	if len(hidden) > 0 {
-		builder.OverrideByRegexp("/^("+strings.Join(hidden, "|")+")$/", set("custom.hideFrom.viz", true))
+		builder.OverrideByRegexp(anyOf(hidden...), set("custom.hideFrom.viz", true))
 	}
 	return builder
 }
 
+func anyOf(columns ...string) string { return "/^(" + strings.Join(columns, "|") + ")$/" }
+
+type widths map[string]int
+
+// sized gives columns their widths. Grafana shares what is left equally among the
+// others, and cuts off what does not fit, so a table of sentences sizes every column but theirs.
+func sized(builder *table.PanelBuilder, pixels widths) *table.PanelBuilder {
+	for _, column := range slices.Sorted(maps.Keys(pixels)) {
+		builder.OverrideByName(column, set("custom.width", pixels[column]))
+	}
+	return builder
+}
+
+// Widths that suit the usual values, or the heading, in Grafana's font. Times that lie close together show their milliseconds.
+const (
+	countWidth, wordWidth, nameWidth = 80, 105, 150
+	deviceWidth, timeWidth, runWidth = 135, 190, 290
+)
+
+// wrapped lets columns of sentences take several lines.
+func wrapped(builder *table.PanelBuilder, columns ...string) *table.PanelBuilder {
+	return builder.OverrideByRegexp(anyOf(columns...), append(set("custom.wrapText", true), set("custom.minWidth", 200)...))
+}
+
 // judged colours the columns that come with a limit.
 func judged(builder *table.PanelBuilder) *table.PanelBuilder {
-	return builder.OverrideByRegexp("/^(p95_of_budget|hitches_per_minute|missing_frames|findings|regressions)$/", coloured())
+	return builder.OverrideByRegexp(anyOf("p95_of_budget", "hitches_per_minute", "missing_frames", "findings", "regressions"), coloured()).
+		OverrideByRegexp(anyOf("p95_of_budget", "missing_frames"), set("custom.width", 125)).
+		OverrideByRegexp(anyOf("hitches_per_minute"), set("custom.width", nameWidth))
 }
 
 // worded colours verdicts, severities and directions by what they say.
@@ -54,15 +81,13 @@ func worded(builder *table.PanelBuilder, columns ...string) *table.PanelBuilder 
 	return builder
 }
 
-func wide(pixels int) properties { return set("custom.width", pixels) }
-
 func toRunDetail(timeRange string) properties {
 	return links(link("Run detail", "/d/telemd-run?${source:queryparam}&${game:queryparam}&var-run=${__data.fields.run}&"+timeRange))
 }
 
 func runTable(title, description string, q query) *table.PanelBuilder {
-	return judged(rows(title, description, q, "game", "ended")).NoValue("No runs").
-		OverrideByName("run", wide(170)).OverrideByName("started", wide(170))
+	pixels := widths{"run": runWidth, "device": deviceWidth, "state": countWidth, "started": timeWidth, "findings": countWidth}
+	return sized(judged(rows(title, description, q, "game", "ended")), pixels).NoValue("No runs")
 }
 
 func runList(title, description string, f map[string][]string) *table.PanelBuilder {
@@ -71,24 +96,37 @@ func runList(title, description string, f map[string][]string) *table.PanelBuild
 		OverrideByName("started", toRunDetail(rowTimeRange))
 }
 
-// findingTable lists findings, or problems if that is the query's kind.
-func findingTable(title, description string, q query) *table.PanelBuilder {
-	q.Kind = cmp.Or(q.Kind, "findings")
-	hidden, none := []string{"finding"}, "No findings"
-	if q.Kind == "problems" {
-		hidden, none = append(hidden, "problem"), "No problems"
-	}
-	return worded(rows(title, description+" A title opens the evidence in telemd.", q, hidden...), "severity").
-		NoValue(none).OverrideByName("time", wide(170)).OverrideByName("title", wide(520))
+func findingTable(title, description string, q query, hidden ...string) *table.PanelBuilder {
+	q.Kind = "findings"
+	return evidenceTable(title, description, q, widths{"zone": wordWidth, "state": wordWidth, "run": runWidth, "build": wordWidth}, hidden...).
+		NoValue("No findings")
+}
+
+func runFindings(description string, f map[string][]string) *table.PanelBuilder {
+	return findingTable("Findings", description, query{Filter: f, AnyTime: true}, "run", "build", "device")
+}
+
+func problemTable(description string, f map[string][]string) *table.PanelBuilder {
+	pixels := widths{"symptoms": nameWidth, "zones": nameWidth, "runs": countWidth, "status": wordWidth, "owner": wordWidth}
+	return evidenceTable("Problems", description, query{Kind: "problems", Filter: f}, pixels, "problem").NoValue("No problems").
+		OverrideByRegexp(anyOf("symptoms", "zones"), set("custom.wrapText", true))
+}
+
+func evidenceTable(title, description string, q query, pixels widths, hidden ...string) *table.PanelBuilder {
+	maps.Copy(pixels, widths{"time": timeWidth, "severity": countWidth, "rule": nameWidth, "device": deviceWidth})
+	builder := rows(title, description+" A title opens the evidence in telemd.", q, append(hidden, "finding")...)
+	return wrapped(sized(worded(builder, "severity"), pixels), "title", "causes")
 }
 
 // zoneTable is the chosen run by zone, so it hides the columns that describe the run.
 func zoneTable(title, description string, q query) *table.PanelBuilder {
 	q.Kind, q.Filter, q.AnyTime = "zones", filter("run"), true
-	return judged(rows(title, description, q, "run", "game", "build", "device", "scenario", "config")).Height(7)
+	return judged(rows(title, description, q, "run", "game", "build", "device", "scenario", "config")).Height(7).
+		// A game may have any number of these, and a scroll bar is better than headings that are cut off.
+		OverrideByRegexp(`/\//`, set("custom.minWidth", 185))
 }
 
 func ruleFindings(rules ...string) *table.PanelBuilder {
 	f := with(filter("run"), "rule", rules...)
-	return findingTable("Findings", "What these rules found in the run: "+strings.Join(rules, ", ")+".", query{Filter: f, AnyTime: true})
+	return runFindings("What these rules found in the run: "+strings.Join(rules, ", ")+".", f)
 }

@@ -23,7 +23,8 @@ func (s *Source) flame(ctx context.Context, r request) (data.Frames, error) {
 	case err != nil:
 		return nil, err
 	case run == "":
-		return flameFrame(nil), nil
+		// The panel has no text for this. It crashes on a frame with no rows, and draws no bar that has no length.
+		return flameFrame([]flameRow{{label: "No frame with scopes matches the filters and the time range", totalNS: 1, selfNS: 1}}), nil
 	}
 	tree, err := get[api.FrameScopes](ctx, s, fmt.Sprintf("/runs/%s/frames/%d/scopes", url.PathEscape(run), number), nil)
 	if err != nil {

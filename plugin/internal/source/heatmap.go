@@ -21,7 +21,7 @@ func (s *Source) heatMap(ctx context.Context, r request) (data.Frames, error) {
 		return nil, err
 	}
 	cells := heat.Cells
-	return data.Frames{data.NewFrame(heat.Stat,
+	frame := data.NewFrame(heat.Stat,
 		number("x", unitCount, cells, func(c api.HeatCell) float64 { return c.X + heat.CellSize/2 }),
 		s.linked(number("y", unitCount, cells, func(c api.HeatCell) float64 { return c.Y + heat.CellSize/2 }),
 			"Open the worst frame here in telemd", "/runs/${__data.fields.run}?frame=${__data.fields.frame}"),
@@ -29,5 +29,10 @@ func (s *Source) heatMap(ctx context.Context, r request) (data.Frames, error) {
 		column("zone", cells, func(c api.HeatCell) string { return c.Zone }),
 		column("run", cells, func(c api.HeatCell) string { return c.Run }),
 		column("frame", cells, func(c api.HeatCell) string { return strconv.FormatUint(c.Frame, 10) }),
-	)}, nil
+	)
+	// The XY chart has no text of its own for this, and draws bare axes.
+	if len(cells) == 0 {
+		frame.AppendNotices(data.Notice{Severity: data.NoticeSeverityInfo, Text: "No play frame of these runs has both this stat and a position."})
+	}
+	return data.Frames{frame}, nil
 }

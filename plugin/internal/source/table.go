@@ -19,7 +19,7 @@ const (
 	unitPercent = "percent"
 	unitBytes   = "bytes"
 	unitCount   = "short"
-	unitFPS     = "suffix: fps"
+	unitFPS     = "suffix:fps"
 )
 
 func grafanaUnit(unit string) string {
@@ -31,7 +31,7 @@ func grafanaUnit(unit string) string {
 	case "MB":
 		return "mbytes"
 	}
-	return "suffix: " + unit
+	return "suffix:" + unit
 }
 
 func column[Row, Value any](name string, rows []Row, get func(Row) Value) *data.Field {

@@ -78,15 +78,17 @@ func (s *Source) trend(ctx context.Context, r request) (data.Frames, error) {
 		return nil, err
 	}
 	severalMetrics := slices.ContainsFunc(trends, func(t api.Trend) bool { return t.Metric != trends[0].Metric })
-	var frames data.Frames
+	// Grafana colours by position, so with the bands last a series has the same colour in every chart.
+	var lines, bands data.Frames
 	for _, t := range trends {
 		name := join(" ", t.Series.Name, t.Zone)
 		if severalMetrics {
 			name += " " + t.Metric
 		}
-		frames = append(frames, s.trendLines(t, name, r.Band)...)
+		frames := s.trendLines(t, name, r.Band)
+		lines, bands = append(lines, frames[0]), append(bands, frames[1:]...)
 	}
-	return orEmpty(frames, data.FrameTypeTimeSeriesMulti), nil
+	return orEmpty(append(lines, bands...), data.FrameTypeTimeSeriesMulti), nil
 }
 
 func (s *Source) trendLines(t api.Trend, name string, band bool) (frames data.Frames) {
