@@ -62,7 +62,9 @@ func TestArchive(t *testing.T) {
 		"its logos":                    noLogo == nil && info.Logos.Large == info.Logos.Small,
 		"an executable backend":        missing == nil && backend.Mode().Perm() == 0o755,
 		"an AMD module":                bytes.HasPrefix(module, []byte(`define(["react", `)),
-		"no library bundled in":        !bytes.Contains(module, []byte("node_modules")),
+		// Grafana takes a module with any of these for an Angular plugin, and refuses it.
+		"nothing that looks like Angular": !regexp.MustCompile(`[a-z]Ctrl|ctrl\.annotation|[Aa]ngular|app/plugins/|editor\.html`).Match(module),
+		"no library bundled in":           !bytes.Contains(module, []byte("node_modules")),
 	} {
 		if !ok {
 			t.Errorf("the plugin should have %s", what)
