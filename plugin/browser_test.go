@@ -21,16 +21,16 @@ var screenshots = flag.String("screenshots", "", "a folder for screenshots of th
 
 // tab is a page of the test host in Chromium.
 type tab struct {
-	t    *testing.T
-	ctx  context.Context
-	host string
+	t   *testing.T
+	ctx context.Context
 }
 
 func testBrowser(t *testing.T, w fixture) {
 	chromium := testenv.Need(t, "chromium")
 	host := startHost(t, w.grafana)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1500, 900),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(testenv.Patience))
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1600, 900),
+		chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(testenv.Patience))
 	allocator, stop := chromedp.NewExecAllocator(t.Context(), options...)
 	defer stop()
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -48,14 +48,18 @@ func testBrowser(t *testing.T, w fixture) {
 		}
 	}()
 	defer func() { closeTab(); <-heard }()
+	tab{t, ctx}.do(chromedp.Navigate(host))
 
-	t.Run("config editor", func(t *testing.T) { tab{t, ctx, host}.configure(w) })
-	t.Run("query editor", func(t *testing.T) { tab{t, ctx, host}.editQuery(w) })
-	t.Run("variable editor", func(t *testing.T) { tab{t, ctx, host}.editVariable() })
-	t.Run("dashboard", func(t *testing.T) { tab{t, ctx, host}.followLinks(w) })
-	if *screenshots != "" {
-		t.Run("every dashboard", func(t *testing.T) { tab{t, ctx, host}.tour(w) })
+	t.Run("config editor", func(t *testing.T) { tab{t, ctx}.configure(w) })
+	t.Run("query editor", func(t *testing.T) { tab{t, ctx}.editQuery(w) })
+	t.Run("variable editor", func(t *testing.T) { tab{t, ctx}.editVariable() })
+	t.Run("dashboard", func(t *testing.T) { tab{t, ctx}.followLinks(w) })
+	// A pointer that is left over a panel would open its tooltip.
+	tab{t, ctx}.do(chromedp.MouseClickXY(0, 0))
+	for _, uid := range shippedUIDs(t) {
+		t.Run(uid, func(t *testing.T) { tab{t, ctx}.drawDashboard(w, uid) })
 	}
+	t.Run("Deck devices", func(t *testing.T) { tab{t, ctx}.drawDeckDevices(w) })
 }
 
 func (b tab) configure(w fixture) {
@@ -118,19 +122,6 @@ func (b tab) followLinks(w fixture) {
 	}
 }
 
-func (b tab) tour(w fixture) {
-	for name, game := range map[string]int{"run": 0, "gpu": 0, "tiers": 1, "spawns": 2, "playtest": -1, "nightly": -1, "deck": -1, "health": -1} {
-		address := "dashboard=telemd-" + name
-		if game >= 0 {
-			address += "&var-run=" + w.showcase[game].ID + "&" + timeRange(w.showcase[game].Started, 21*time.Second)
-		}
-		b.open(address)
-		b.waitDrawn()
-		b.wait("every panel", `!document.querySelector('[aria-label="Panel loading bar"]')`)
-		b.screenshot(name)
-	}
-}
-
 const legend = `[data-testid^="data-testid VizLegend series"]`
 
 func timeRange(from time.Time, length time.Duration) string {
@@ -153,7 +144,10 @@ func (b tab) fail(why string) {
 	b.t.Fatalf("%s; the page says:\n%s", why, text)
 }
 
-func (b tab) open(address string) { b.do(chromedp.Navigate(b.host + "/?" + address)) }
+func (b tab) open(address string) {
+	b.t.Helper()
+	b.wait(address, fmt.Sprintf("window.show(%q).then(() => true)", address))
+}
 
 func (b tab) wait(what, condition string) {
 	b.t.Helper()

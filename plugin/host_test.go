@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,7 +19,6 @@ import (
 	esbuild "github.com/evanw/esbuild/pkg/api"
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
-	"github.com/telemd/telemd/dashboards"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/plugin/internal/bundle"
 )
@@ -47,7 +47,7 @@ func startHost(t *testing.T, g grafana) (url string) {
 		// With SystemJS's define in sight, lodash would register itself in place of exporting.
 		Define: map[string]string{"define.amd": "false", "process.env.NODE_ENV": `"production"`},
 		Loader: map[string]esbuild.Loader{".ttf": esbuild.LoaderEmpty},
-		Alias:  map[string]string{"react-custom-scrollbars-2": "./ui/host/scrollbars.ts"},
+		Alias:  map[string]string{"react-custom-scrollbars-2": "./ui/host/scrollbars.ts", "@grafana/assistant": "./ui/host/assistant.ts"},
 		Plugins: []esbuild.Plugin{{Name: "router", Setup: func(build esbuild.PluginBuild) {
 			// Scenes wants version 6 of the router, and @grafana/ui installs 5.
 			build.OnResolve(esbuild.OnResolveOptions{Filter: "^react-router-dom$"}, func(args esbuild.OnResolveArgs) (esbuild.OnResolveResult, error) {
@@ -56,6 +56,11 @@ func startHost(t *testing.T, g grafana) (url string) {
 				}
 				found := build.Resolve("react-router-dom-v5-compat", esbuild.ResolveOptions{ResolveDir: args.ResolveDir, Kind: args.Kind})
 				return esbuild.OnResolveResult{Path: found.Path, Errors: found.Errors}, nil
+			})
+		}}, {Name: "lazy parts", Setup: func(build esbuild.PluginBuild) {
+			// Code editors and maps are much of the bundle, and nothing here opens them.
+			build.OnResolve(esbuild.OnResolveOptions{Filter: "."}, func(args esbuild.OnResolveArgs) (esbuild.OnResolveResult, error) {
+				return esbuild.OnResolveResult{External: args.Kind == esbuild.ResolveJSDynamicImport}, nil
 			})
 		}}},
 	}); err != nil {
@@ -71,11 +76,22 @@ func startHost(t *testing.T, g grafana) (url string) {
 	folder("/host/", http.Dir(out))
 	folder("/plugin/", http.Dir(g.dir))
 	folder("/systemjs/", http.Dir(filepath.FromSlash("ui/node_modules/systemjs/dist")))
-	folder("/dashboards/", http.FS(dashboards.JSON()))
-	// Icons and fonts come with a Grafana server, not with its libraries.
-	mux.HandleFunc("/public/", func(w http.ResponseWriter, _ *http.Request) {
+	folder("/dashboards/", http.Dir(*dashboardFolder))
+	icons := os.DirFS(filepath.FromSlash("ui/node_modules/@grafana/ui/dist/public/img/icons"))
+	// Whether text fits its column depends on the font, so these are Grafana's.
+	for file, weight := range map[string]string{"Inter-Regular.woff2": "400", "Inter-Medium.woff2": "500"} {
+		mux.HandleFunc("/public/fonts/inter/"+file, func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFile(w, r, "ui/node_modules/@fontsource/inter/files/inter-latin-"+weight+"-normal.woff2")
+		})
+	}
+	// Other fonts and most icons come with a Grafana server, not with its libraries.
+	mux.HandleFunc("/public/", func(w http.ResponseWriter, r *http.Request) {
+		icon, err := fs.ReadFile(icons, strings.TrimPrefix(r.URL.Path, "/public/build/img/icons/"))
+		if err != nil {
+			icon = []byte(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><circle cx="12" cy="12" r="3"/></svg>`)
+		}
 		w.Header().Set("Content-Type", "image/svg+xml")
-		_, _ = io.WriteString(w, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><circle cx="12" cy="12" r="3"/></svg>`)
+		_, _ = w.Write(icon)
 	})
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "ui/host/index.html") })
 	call := func(pattern string, serve func(ctx context.Context, g *grafana, body []byte) (int, any, error)) {

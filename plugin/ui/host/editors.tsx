@@ -36,7 +36,8 @@ export function editedPanel(scene: EmbeddedScene, { source }: Loaded): SceneQuer
   const runner = new SceneQueryRunner({ datasource: source.getRef(), queries: [query], maxDataPoints: 1000 });
   const custom = { lineWidth: 1, thresholdsStyle: { mode: 'dashed' } };
   const fieldConfig = { defaults: { color: { mode: 'palette-classic' }, custom }, overrides: [] };
-  const body = new VizPanel({ pluginId: 'timeseries', title: 'New panel', $data: runner, fieldConfig });
+  const options = { legend: { showLegend: true, displayMode: 'list', placement: 'bottom', calcs: [] } };
+  const body = new VizPanel({ pluginId: 'timeseries', title: 'New panel', $data: runner, fieldConfig, options });
   scene.setState({ body: new SceneFlexLayout({ children: [new SceneFlexItem({ height: 360, body })] }) });
   return runner;
 }

@@ -5,7 +5,9 @@ import { initializeLoggersRegistry } from '@grafana/runtime/unstable';
 import { sceneGraph, type SceneObject } from '@grafana/scenes';
 import * as ui from '@grafana/ui';
 import React from 'react';
-import { defer, from, lastValueFrom, map, of } from 'rxjs';
+import { defer, from, lastValueFrom, map, of, toArray } from 'rxjs';
+
+import { ClickHouse } from './clickhouse';
 
 declare const System: {
   addImportMap(map: { imports: Record<string, string> }): void;
@@ -49,12 +51,24 @@ export async function loadPlugin(): Promise<Loaded> {
     readOnly: false,
   } as const;
   const source = new plugin.DataSourceClass(settings);
-  runtime.setDataSourceSrv({
-    get: async () => source,
-    getList: () => [settings],
-    getInstanceSettings: () => settings,
-  } as unknown as runtime.DataSourceSrv);
+  const official = ClickHouse.settings(settings);
+  supplySources([
+    { source, settings },
+    { source: new ClickHouse(official), settings: official },
+  ]);
   return { plugin, source, settings };
+}
+
+function supplySources(sources: Array<Omit<Loaded, 'plugin'>>): void {
+  const find = (ref?: data.DataSourceRef | string | null) => {
+    const uid = runtime.getTemplateSrv().replace(typeof ref === 'string' ? ref : ref?.uid);
+    return sources.find(({ settings }) => settings.uid === uid);
+  };
+  runtime.setDataSourceSrv({
+    get: async (ref) => find(ref)?.source ?? Promise.reject(new Error(`no data source ${JSON.stringify(ref)}`)),
+    getList: (filter) => sources.map(({ settings }) => settings).filter(({ type }) => type === filter?.pluginId),
+    getInstanceSettings: (ref) => find(ref)?.settings,
+  } as runtime.DataSourceSrv);
 }
 
 function supplyBackend(): void {
@@ -74,14 +88,19 @@ function supplyBackend(): void {
   } as unknown as runtime.GrafanaLiveSrv);
   runtime.setRunRequest((source, request, queryFunction) =>
     from(queryFunction ? queryFunction(request) : source.query(request)).pipe(
-      map(({ data: series, errors, error }) => ({
-        state: error ? data.LoadingState.Error : data.LoadingState.Done,
-        timeRange: request.range,
-        series,
-        request,
-        errors,
-        error,
-      }))
+      // Each stream answers by itself.
+      toArray(),
+      map((answers) => {
+        const errors = answers.flatMap(({ errors, error }) => errors ?? error ?? []);
+        return {
+          state: errors.length > 0 ? data.LoadingState.Error : data.LoadingState.Done,
+          timeRange: request.range,
+          series: answers.flatMap((answer) => answer.data.map(data.toDataFrame)),
+          request,
+          errors,
+          error: errors[0],
+        };
+      })
     )
   );
 }

@@ -1,0 +1,2 @@
+// The flame graph imports a button from @grafana/assistant, which shows nothing without that app.
+export const OpenAssistantButton = () => null;
