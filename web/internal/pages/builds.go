@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/digest"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
@@ -68,13 +69,8 @@ type buildsData struct {
 	Matrix     *matrix
 }
 
-// Shape changes when the trends have gained a point, or their last point a run.
-func (d *buildsData) Shape() string {
-	if len(d.Builds) == 0 {
-		return "empty"
-	}
-	return fmt.Sprint(d.Builds[0].Time.Unix(), "-", d.Builds[0].Runs)
-}
+// Shape changes with any build's runs or verdict, and so whenever the trends do.
+func (d *buildsData) Shape() string { return digest.Of(fmt.Sprint(d.Builds)) }
 
 type buildsRequest struct {
 	api.TrendRequest
