@@ -220,7 +220,7 @@ func TestInABrowser(t *testing.T) {
 		b.visit("/sql?q=SELECT+nothing+FROM+runs")
 		b.awaitText("#result [role=alert]", "nothing")
 	})
-	inTab("every page keeps names as text, fits a Deck and takes the theme", func(_ *testing.T, b *tab) {
+	inTab("every page keeps names as text, fits a Deck and a phone, and takes the theme", func(_ *testing.T, b *tab) {
 		b.visit("/status")
 		b.press("t")
 		for _, address := range []string{
@@ -231,6 +231,10 @@ func TestInABrowser(t *testing.T) {
 			b.awaitText("main", hostile[:20])
 			b.await(`!$("[aria-busy=true]") && !window.hacked && !$("main img, main script")`)
 			b.await(`document.documentElement.scrollWidth <= 1280 && document.documentElement.dataset.theme === "dark"`)
+			b.do(chromedp.EmulateViewport(390, 800))
+			b.await(`document.documentElement.scrollWidth <= 390 && $("nav a:last-child").getBoundingClientRect().right <= 390`)
+			b.await(`[...document.querySelectorAll(".fill")].every(cell => !cell.checkVisibility() || cell.offsetWidth >= 140)`)
+			b.do(chromedp.EmulateViewport(1280, 800))
 		}
 	})
 }
