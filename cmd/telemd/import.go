@@ -37,7 +37,7 @@ func (c *importCmd) Run(e *env, daemon *client.Client) error {
 	}
 	found, err := capture.Find(e.ctx, expandWildcards(c.Paths), opts)
 	if err != nil {
-		return errors.Join(err, found.Close())
+		return err
 	}
 	defer found.Close()
 	if err := c.checkFound(e, found); err != nil {

@@ -63,11 +63,14 @@ func Find(ctx context.Context, paths []string, opts Options) (Found, error) {
 		}
 	}
 	f.attach(ctx)
+	if err := ctx.Err(); err != nil {
+		return Found{}, errors.Join(err, f.Close())
+	}
 	f.Sources = group(f.captures)
 	for i := range f.Sources {
 		f.Sources[i].spool = f.spool
 	}
-	return f.Found, ctx.Err()
+	return f.Found, nil
 }
 
 func (f *finder) walk(ctx context.Context, root string, labels *labeller) {

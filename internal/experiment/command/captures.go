@@ -65,10 +65,11 @@ func (r *Runner) readCapture(ctx context.Context, run telemetry.Run, dir string,
 		opts.Aliases = alias.New(alias.Config{Events: aliases.Events})
 	}
 	found, err := capture.Find(ctx, []string{dir}, opts)
+	if err != nil {
+		return err
+	}
 	defer found.Close()
 	switch {
-	case err != nil:
-		return err
 	case len(found.Failures) > 0:
 		return unreadable("%v", found.Failures[0])
 	case len(found.Sources) == 0:
