@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= bin/golangci-lint
 NPM_FOLDERS := web plugin/ui
-CONCURRENT := ./ingest ./sdk ./sdk/internal/... $(addprefix ./internal/,alert api/client bus daemon history lib/npmpkg query \
+CONCURRENT := ./ingest ./sdk ./sdk/internal/... $(addprefix ./internal/,alert api/client bus daemon experiment/command history lib/npmpkg query \
 	runs runs/importer runs/intake store/engine)
 SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')
 

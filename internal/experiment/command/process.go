@@ -52,7 +52,7 @@ func execute(ctx context.Context, c Command, env []string, log string, limit tim
 		err = ctx.Err()
 	}
 	end()
-	<-exited
+	<-exited //nolint:errcheck // It was ended, so how it exited says nothing.
 	return err
 }
 

@@ -174,8 +174,10 @@ func TestPagesStayCurrent(t *testing.T) {
 
 		dialogs := chromedp.Events(b.ctx, page.JavascriptDialogOpening)
 		go func() {
-			for range dialogs {
-				_, _ = chromedp.Call(b.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+			for _, err := range dialogs {
+				if err == nil {
+					_, _ = chromedp.Call(b.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+				}
 				return
 			}
 		}()

@@ -69,10 +69,10 @@ func (s Site) match(ctx context.Context, _ Request, request matchRequest) (view.
 }
 
 func serversFirst(a, b model.Run) int {
-	switch {
-	case a.Role == b.Role:
+	switch a.Role {
+	case b.Role:
 		return cmp.Or(cmp.Compare(b.Findings, a.Findings), strings.Compare(a.ID, b.ID))
-	case a.Role == telemetry.RoleServer:
+	case telemetry.RoleServer:
 		return -1
 	}
 	return 1
