@@ -35,10 +35,11 @@ func (f captureFlags) options(run telemetry.Run) capture.Options {
 	}
 }
 
-// collectOften keeps the heap near the size of a capture that is held in memory, and not
-// twice that. Its columns hold no pointers, so a collection costs little.
-func collectOften() {
-	if os.Getenv("GOGC") == "" {
+// spareMemoryFor keeps the heap near the size of a large capture's frames, and not twice
+// that. Collecting so often takes much more CPU, which a small file does not repay.
+func spareMemoryFor(path string) {
+	const largeBytes = 64 << 20
+	if info, err := os.Stat(path); err == nil && info.Size() > largeBytes && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25)
 	}
 }

@@ -68,7 +68,7 @@ func (c *compareCmd) Run(e *env) error {
 }
 
 func (c *compareCmd) load(e *env, path string) (judge.Side, error) {
-	collectOften()
+	spareMemoryFor(path)
 	loaded, notes, err := capture.Load(e.ctx, path, capture.Options{
 		PathPattern: c.PathPattern, Skip: c.Skip, Process: c.Process, FrameColumn: c.FrameColumn, Unit: c.Unit, FrameScope: c.FrameScope,
 	})

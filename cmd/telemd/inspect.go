@@ -35,7 +35,7 @@ func (c *inspectCmd) Run(e *env) error {
 	}
 	opts := c.options(telemetry.Run{Game: c.Game, Build: c.Build, Device: c.Device, Scenario: c.Scenario, TargetFPS: c.TargetFPS})
 	opts.Aliases = alias.New(cfg.Aliases)
-	collectOften()
+	spareMemoryFor(c.File)
 	result, err := inspect.File(e.ctx, c.File, opts, &cfg.Rules)
 	if err != nil {
 		return err
