@@ -16,6 +16,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/proto"
+
+	"github.com/telemd/telemd/internal/model"
 )
 
 const (
@@ -23,18 +25,51 @@ const (
 	dumpBlockBytes = 32 << 20
 	// nativeFormat is the revision at which a block is encoded as in ClickHouse's Native files.
 	nativeFormat = 0
+	// dumpSettings also keep the login's profile from leaving out a shard that is down, in silence.
+	dumpSettings = " SETTINGS max_block_size = 2048, max_threads = 2, max_execution_time = 0, skip_unavailable_shards = 0"
 )
 
 // Table is one of the tables that hold telemd's data.
 type Table struct {
 	Name      string
 	replacing bool
+	// lastArrival is that of the newest run when the tables were listed.
+	lastArrival time.Time
+}
+
+// dumped is the condition on the rows to dump. A run that began meanwhile has no record in the dump,
+// so its frames would never expire, and its findings would lead nowhere.
+func (t Table) dumped() string {
+	if t.Name != "finding_rows" && !slices.Contains(runTables, t.Name) {
+		return "true"
+	}
+	var later where
+	later.compare("arrived", ">", t.lastArrival)
+	earlier := "run_id NOT IN (SELECT run_id FROM run_records WHERE " + later.String() + ")"
+	if t.Name == "finding_rows" {
+		// A regression is a build's, whichever run it points at.
+		return earlier + " OR rule = " + quote(model.RuleRegression)
+	}
+	return earlier
 }
 
 // Tables returns the database's format, which is zero if it is empty, and its tables in the order to dump them.
 // A run's record comes before its batches, and those before their stats, so that what a table promises is in the later ones.
 func (s *Store) Tables(ctx context.Context) (format uint32, tables []Table, err error) {
-	err = s.onNode(s.login.Addr, func(conn driver.Conn) error {
+	format, tables, err = s.tablesOn(ctx, s.login.Addr)
+	if err != nil || format == 0 {
+		return format, tables, err
+	}
+	var lastArrival time.Time
+	err = s.conn.QueryRow(ctx, "SELECT max(arrived) FROM run_records").Scan(&lastArrival)
+	for i := range tables {
+		tables[i].lastArrival = lastArrival
+	}
+	return format, tables, err
+}
+
+func (s *Store) tablesOn(ctx context.Context, addrs []string) (format uint32, tables []Table, err error) {
+	err = s.onNode(addrs, func(conn driver.Conn) error {
 		_, applied, err := s.appliedVersions(ctx, conn)
 		if err != nil {
 			return err
@@ -76,7 +111,7 @@ func (s *Store) Dump(ctx context.Context, table Table, w io.Writer) (count uint6
 		query += " FINAL"
 	}
 	err = s.withPatientConn(func(conn driver.Conn) error {
-		rows, err := conn.Query(ctx, query+" SETTINGS max_block_size = 2048, max_threads = 2, max_execution_time = 0")
+		rows, err := conn.Query(ctx, query+" WHERE "+table.dumped()+dumpSettings)
 		if err != nil {
 			return err
 		}
@@ -155,10 +190,8 @@ func (s *Store) Fill(ctx context.Context, format uint32, load func() error) erro
 	if err := checkFormat(known, format); err != nil {
 		return err
 	}
-	if existing, tables, err := s.Tables(ctx); err != nil {
+	if err := s.checkEmpty(ctx); err != nil {
 		return err
-	} else if existing > 0 || len(tables) > 0 {
-		return fmt.Errorf("the database %q holds telemd's tables already; name a new one in --clickhouse, or stop the daemons and drop it", s.login.Auth.Database)
 	}
 	err = s.migrateTo(ctx, format)
 	if err == nil {
@@ -166,6 +199,23 @@ func (s *Store) Fill(ctx context.Context, format uint32, load func() error) erro
 	}
 	if err != nil {
 		return errors.Join(err, s.dropTables(context.WithoutCancel(ctx)))
+	}
+	return nil
+}
+
+// checkEmpty asks every node, since a restore often follows the loss of one, and the others' rows are newer than the backup's.
+func (s *Store) checkEmpty(ctx context.Context) error {
+	nodes, err := s.nodes(ctx)
+	if err != nil {
+		return err
+	}
+	for _, n := range nodes {
+		if format, tables, err := s.tablesOn(ctx, n.addrs); err != nil {
+			return err
+		} else if format > 0 || len(tables) > 0 {
+			return fmt.Errorf("the database %q at %s holds telemd's tables already; name a new one in --clickhouse, or stop the daemons and drop it",
+				s.login.Auth.Database, strings.Join(n.addrs, ", "))
+		}
 	}
 	return nil
 }

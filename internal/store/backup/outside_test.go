@@ -49,7 +49,7 @@ func TestFromAnOutsideServerToTheBuiltInOneAndBack(t *testing.T) {
 	play(d, "first")
 	d.Send(&telemetry.Batch{
 		Run: telemetry.Run{ID: "odd", Game: "keep", Labels: map[string]string{"note": "it's \\ \"odd\" ☃"}}, FrameMS: []float32{16, 17}, Last: true,
-		Stats: []telemetry.Stat{{Name: "cpu/ai", Values: []float32{float32(math.NaN()), 1}}},
+		Stats:  []telemetry.Stat{{Name: "cpu/ai", Values: []float32{float32(math.NaN()), 1}}},
 		Scopes: []telemetry.Scope{{Frame: 1, Thread: "main", Name: "Tick", MS: 12}},
 	})
 	d.WaitFinal("odd")
