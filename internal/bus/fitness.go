@@ -29,6 +29,10 @@ func checkQueue(config jetstream.StreamConfig) error {
 	switch {
 	case config.Retention != jetstream.WorkQueuePolicy:
 		fault, remedy = "is not a work queue", remake
+	case config.Storage != jetstream.FileStorage:
+		fault, remedy = "is kept in memory, which a restart of NATS empties", remake
+	case config.PersistMode == jetstream.AsyncPersistMode:
+		fault, remedy = "acknowledges batches before it has written them", remake
 	case config.Sealed:
 		fault, remedy = "is sealed", remake
 	case !slices.Contains(config.Subjects, wirePrefix+">"):

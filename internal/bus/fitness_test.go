@@ -53,6 +53,8 @@ func TestAQueueThatWouldLoseBatchesIsRefused(t *testing.T) {
 		"max_age":              func(c *jetstream.StreamConfig) { c.MaxAge = time.Hour },
 		"max_msgs_per_subject": func(c *jetstream.StreamConfig) { c.MaxMsgsPerSubject = 10 },
 		"16 consumers":         func(c *jetstream.StreamConfig) { c.MaxConsumers = bus.Partitions },
+		"in memory":            func(c *jetstream.StreamConfig) { c.Storage, c.MaxBytes = jetstream.MemoryStorage, 1<<20 },
+		"before it has":        func(c *jetstream.StreamConfig) { c.PersistMode = jetstream.AsyncPersistMode },
 		"no_ack":               func(c *jetstream.StreamConfig) { c.NoAck = true },
 	} {
 		config := stream.CachedInfo().Config
