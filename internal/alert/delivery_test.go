@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,18 @@ func TestChatIsPaced(t *testing.T) {
 	backlog(Route{Type: typeSlack, URL: in.URL}, now, 20).deliverFor(t, now, 10*time.Second)
 	if sent := len(in.take()); sent != 5 {
 		t.Errorf("%d messages went out in ten seconds, want 5", sent)
+	}
+}
+
+func TestAPauseCountsFromTheAnswer(t *testing.T) {
+	answered := make(chan time.Time, 1)
+	in := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { answered <- time.Now() }))
+	defer in.Close()
+	s := newFixture(t, Route{Type: typeSlack, URL: in.URL})
+	s.sender.state = backlog(s.sender.route, s.Now, 1).state
+	s.Must(s.sender.stepNow(t.Context()))
+	if pause := s.sender.retry.Sub(<-answered); pause < chatPause {
+		t.Errorf("the next message may follow after %s", pause)
 	}
 }
 

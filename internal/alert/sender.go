@@ -47,7 +47,7 @@ func (r *routeSender) run(ctx context.Context) {
 	ticker := time.NewTicker(min(max(r.Config.GroupWait/2, shortestStep), longestStep))
 	defer ticker.Stop()
 	for failing := false; ; {
-		err := r.step(ctx, time.Now().UTC())
+		err := r.stepNow(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			r.Log.Error("alerts are waiting for the store", "route", r.route.Name, "error", err)
 		}
@@ -58,6 +58,16 @@ func (r *routeSender) run(ctx context.Context) {
 		case <-ticker.C:
 		}
 	}
+}
+
+// stepNow counts a new pause from the step's end, or a slow store or receiver would use it up.
+func (r *routeSender) stepNow(ctx context.Context) error {
+	began, retry := time.Now(), r.retry
+	err := r.step(ctx, began.UTC())
+	if !r.retry.Equal(retry) {
+		r.retry = r.retry.Add(time.Since(began))
+	}
+	return err
 }
 
 // step looks for news, and sends what is due. Its error is the store's.
