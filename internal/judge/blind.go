@@ -9,6 +9,7 @@ import (
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/telemetry"
 )
 
 const (
@@ -37,6 +38,14 @@ func (c Config) checkSight(v *api.Verdict, h *seriesResult) {
 			" to accept that as a pass, set gate.pass_on_systems to true.", r.SystemPct)
 	}
 	v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapBlind, Series: h.series.ID, Summary: summary, Message: message})
+}
+
+// plainlyFell reports a fall in the whole run's frame time that is larger than any rise the noise could hide.
+func (h *seriesResult) plainlyFell(improvements []model.Shift) bool {
+	return !h.result.Machine.Disturbed && slices.ContainsFunc(improvements, func(s model.Shift) bool {
+		isWholeFrame := s.Series == h.series.ID && s.Metric == telemetry.FrameStat && s.MeasuredIn == ""
+		return isWholeFrame && !s.Unconfirmed && -100*s.High > h.result.DetectablePct*s.Before
+	})
 }
 
 func hasWorse(v *api.Verdict, series model.Series) bool {

@@ -158,6 +158,24 @@ func TestCompareAdmitsScatteredRuns(t *testing.T) {
 	}
 }
 
+func TestCompareNeedNotRuleOutARiseAfterAPlainFall(t *testing.T) {
+	compare := func(afterMS float32) api.Verdict {
+		n := newNightly(t)
+		for _, ms := range []float32{40, afterMS} {
+			var summaries []analysis.Summary
+			for _, spread := range []float32{0.96, 1, 1.04} {
+				var r analysis.Recording
+				r.Append(&telemetry.Batch{FrameMS: slices.Repeat([]float32{ms * spread}, 3)})
+				summaries = append(summaries, r.Summarize(analysis.SummaryOptions{}))
+			}
+			n.add(summaries)
+		}
+		return n.compare()
+	}
+	wantVerdict(t, compare(39), api.VerdictInconclusive, "A pass must rule out 10%")
+	wantVerdict(t, compare(16), api.VerdictPass)
+}
+
 // night is a game of five systems on a quiet rig, with 0.5% of noise.
 type night struct {
 	// all and ai are the shares by which every system, and cpu/ai alone, is slower.

@@ -115,7 +115,7 @@ func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pair
 		}
 	}
 	addNewCulprits(v, h, nil)
-	if lacking == 0 {
+	if lacking == 0 && !h.plainlyFell(v.Improvements) {
 		config.checkSight(v, h)
 	}
 	for _, zone := range nights[0].Zones() {
