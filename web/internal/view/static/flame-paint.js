@@ -45,6 +45,8 @@ export class FlamePainter {
     this.font = `11px ${getComputedStyle(canvas).fontFamily}`;
     /** @type {Map<string, string>} */
     this.hues = new Map();
+    // An opaque canvas is black until its frame has loaded.
+    this.rectangle(colour("panel"), 0, 0, canvas.width, canvas.height);
   }
 
   /** @param {Scene} scene */
