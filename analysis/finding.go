@@ -65,6 +65,8 @@ type Finding struct {
 	// Causes come largest first, and are never nil.
 	Causes        []Cause `json:"causes"`
 	UnexplainedMS float64 `json:"unexplained_ms"`
+	// Savings cost less meanwhile, and are negative.
+	Savings []Cause `json:"savings,omitempty"`
 	// WaitingMS takes their sum to the change in frame time, as in Explanation.
 	WaitingMS float64 `json:"waiting_ms,omitempty"`
 	// CausedBy is the id of the finding that this one is a symptom of.

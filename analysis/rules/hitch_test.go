@@ -21,6 +21,16 @@ func TestHitchesGroupByCauseAndZone(t *testing.T) {
 	equal(t, "causes", causes(found[1]), "spawn/ms cost 45.0, rest 5.0")
 }
 
+func TestAHitchsSharesAddUpToTheFramesChange(t *testing.T) {
+	s := newScript().play(2, stats{"game_ms": 20, "cpu/gc": 0, "cpu/ai": 15}).frame(stats{"game_ms": 90, "cpu/gc": 80, "cpu/ai": 5})
+	f := s.want(t, "hitch cpu/gc@crypt")[0]
+	sum := f.UnexplainedMS + f.WaitingMS
+	for _, share := range append(f.Causes, f.Savings...) {
+		sum += share.MS
+	}
+	equal(t, "in all", fmt.Sprintf("%.1f", sum), "70.0")
+}
+
 func TestHitchThatNoStatExplains(t *testing.T) {
 	f := newScript().play(2, idle).frame(stats{"frame_ms": 600, "game_ms": 40, "cpu/gc": 20}).want(t, "hitch @crypt")[0]
 	says(t, f, "Hitch of 600 ms in crypt", "560.0 ms unexplained", "shader compilation")

@@ -79,7 +79,7 @@ func (ep *episode) countHitch(cause analysis.Cause, frame uint64, isCulprit bool
 
 // describeScopes goes on with the text of a hitch whose causes are scopes.
 func describeScopes(f *analysis.Finding, b calltree.Blame, x analysis.Explanation) {
-	f.Causes, f.UnexplainedMS, f.WaitingMS = x.Causes, x.UnexplainedMS, x.WaitingMS
+	f.Causes, f.Savings, f.UnexplainedMS, f.WaitingMS = x.Causes, x.Savings, x.UnexplainedMS, x.WaitingMS
 	var parts []string
 	for _, cause := range x.Causes[:min(namedCauses, len(x.Causes))] {
 		parts = append(parts, scopeName(cause)+" +"+millis(cause.MS)+plaintext.CauseNote(cause.Name, cause.Kind, cause.MS))

@@ -66,7 +66,7 @@ func explain(f *analysis.Finding, x analysis.Explanation) string {
 		f.UnexplainedMS = max(x.AddedMS, 0)
 		return ""
 	}
-	f.WaitingMS = x.WaitingMS
+	f.Savings, f.WaitingMS = x.Savings, x.WaitingMS
 	var parts []string
 	for _, cause := range x.Causes[:min(namedCauses, len(x.Causes))] {
 		parts = append(parts, cause.Name+" +"+millis(cause.MS)+plaintext.CauseNote(cause.Name, cause.Kind, cause.MS))

@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/telemd/telemd/analysis"
@@ -23,6 +24,9 @@ type Finding struct {
 	// Updated is when it last changed.
 	Updated time.Time `json:"updated"`
 }
+
+// Shares are the stats that cost more, and then those that cost less.
+func (f Finding) Shares() []analysis.Cause { return slices.Concat(f.Causes, f.Savings) }
 
 // FindingFilter selects findings, newest first, as RunFilter does runs.
 // Withdrawn ones are left out unless State asks for them.
