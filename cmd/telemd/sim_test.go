@@ -121,7 +121,7 @@ func TestDemoTellsItsStoryOnce(t *testing.T) {
 	}
 	playtest := model.RunFilter{Kind: []string{"playtest"}, Source: []string{"sim"}, State: []string{model.RunLive}}
 	testenv.Eventually(t, "a live playtest with a finding on the Deck", func() bool {
-		return count(playtest) == 7 && slices.ContainsFunc(d.Findings(model.FindingFilter{Rule: []string{"profile-mismatch"}}),
+		return count(playtest) == 8 && slices.ContainsFunc(d.Findings(model.FindingFilter{Rule: []string{"profile-mismatch"}}),
 			func(f model.Finding) bool { return strings.HasPrefix(f.Run, "demo-dungeon-deck") })
 	})
 	interrupt()
@@ -129,7 +129,7 @@ func TestDemoTellsItsStoryOnce(t *testing.T) {
 		t.Errorf("an interrupted demo exits with %d", code)
 	}
 	playtest.State = []string{model.RunEnded}
-	testenv.Eventually(t, "the playtest to end", func() bool { return count(playtest) == 7 })
+	testenv.Eventually(t, "the playtest to end", func() bool { return count(playtest) == 8 })
 	if nightlies := count(model.RunFilter{Kind: []string{"nightly"}}); nightlies != 72 {
 		t.Errorf("%d nightlies after a second demo, want the same 72", nightlies)
 	}
