@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -28,6 +30,12 @@ func (c *abCmd) Run(e *env, parsed *kong.Context) error {
 	opts, err := c.options()
 	if err != nil {
 		return err
+	}
+	// The reports are written last, perhaps hours from now.
+	for _, path := range []string{c.Markdown, c.JUnit, c.HTML} {
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("cannot write %s; make its folder first: %w", path, err)
+		}
 	}
 	if opts.MaxRuns > 0 && opts.MaxRuns < ab.FewestRuns {
 		e.warn("a verdict takes at least %d runs, so this one will be inconclusive", ab.FewestRuns)

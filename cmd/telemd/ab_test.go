@@ -90,7 +90,7 @@ func TestABRefusesWhatCannotBeMeant(t *testing.T) {
 	game, _ := installGame(t)
 	for flags, want := range map[string]string{
 		"--tolerance=0": "above 0", "--tolerance=NaN": "above 0", "--max-runs=-1": "negative", "--b-build=a": "different names", "--game=a/b": "game",
-		"--metric=frame_ms:p90": "p95", "--metric=cpu/ai": "it has frame_ms", "--zone=crypt": `no zone "crypt"`,
+		"--metric=frame_ms:p90": "p95", "--metric=cpu/ai": "it has frame_ms", "--zone=crypt": `no zone "crypt"`, "--junit=absent/ab.xml": "make its folder",
 	} {
 		abOf(t, game, "5", "5", "--local", flags).exits(2).warns(want)
 	}

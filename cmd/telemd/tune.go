@@ -58,10 +58,22 @@ func (c *tuneCmd) Run(e *env, parsed *kong.Context) error {
 	}
 	defer runner.Close()
 
+	worked := false
 	opts.Play = func(ctx context.Context, candidate, repeat int) (command.Result, error) {
 		job := jobOf(runner, candidate, repeat)
 		job.Run.Build = cmp.Or(c.Build, buildOfTheMoment(model.ExperimentTune, runner.Started()))
-		return runner.Play(ctx, job)
+		replayed := runner.Resuming()
+		result, err := runner.Play(ctx, job)
+		switch failure, failed := errors.AsType[*command.Failure](err); {
+		case !failed || replayed:
+		case worked:
+			e.warn("with %s, %v", opts.Candidates[candidate].Name, failure)
+		default:
+			// If nothing ever plays, the error has the output.
+			e.warn("with %s, the command %s; see %s", opts.Candidates[candidate].Name, failure.Problem, failure.Log)
+		}
+		worked = worked || err == nil
+		return result, err
 	}
 	opts.Progress = func(o tune.Outcome) { runner.Report(e.ctx, c.record(game, o), o.RunsLeft) }
 	outcome, err := tune.Run(e.ctx, opts)

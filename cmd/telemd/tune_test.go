@@ -45,7 +45,7 @@ func typed(t *testing.T, line string) outcome {
 func TestTuneACommandWithNoDaemon(t *testing.T) {
 	played := inFolderOfDistanceGame(t)
 	var answer tune.Answer
-	typed(t, "tune --local --json --vary d=13,20,30,40 --keep asleep<=0 -- sh game.sh {d}").exits(0).warns("d=30 leads at 30.00 ms", " left").decode(&answer)
+	typed(t, "tune --local --json --vary d=13,20,30,40 --keep asleep<=0 -- sh game.sh {d}").exits(0).warns("d=30 leads at 30.00 ms", " left", "with d=13", "out of luck").decode(&answer)
 	if answer.Best["d"] != "30" || answer.Runs != len(played()) || answer.Tried[0].Value != nil || answer.Tried[1].Kept || *answer.Tried[3].Value != 40 {
 		t.Errorf("after %d plays: %+v", len(played()), answer)
 	}

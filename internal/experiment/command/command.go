@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +41,17 @@ func (c Command) With(values map[string]string) Command {
 // Mentions reports whether the command holds {key}.
 func (c Command) Mentions(key string) bool { return strings.Contains(c.String(), "{"+key+"}") }
 
+// shellWord is a word of a line for the shell, and quoted a part of one that is in quotes.
+var (
+	quoted    = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+	shellWord = regexp.MustCompile(`(?:` + quoted.String() + `|\S)+`)
+)
+
+// LeavesUnquoted reports whether a line for the shell holds {key} outside quotes.
+func (c Command) LeavesUnquoted(key string) bool {
+	return strings.Contains(quoted.ReplaceAllString(c.Shell, " "), "{"+key+"}")
+}
+
 // String writes the command for people.
 func (c Command) String() string {
 	if c.Shell != "" {
@@ -54,17 +66,23 @@ func (c Command) String() string {
 	return strings.Join(words, " ")
 }
 
+// programExtensions mark what runs without being executable.
+var programExtensions = []string{".exe", ".cmd", ".bat", ".ps1", ".sh", ".py"}
+
 // Identity is the command's text, with the size and age of each program that it
 // names by path, so that runs of a game which has since been rebuilt are not resumed.
 func (c Command) Identity() string {
 	identity := c.String()
-	for _, word := range append(strings.Fields(c.Shell), c.Args...) {
-		path := strings.Trim(word, `"'`)
+	words := shellWord.FindAllString(c.Shell, -1)
+	for i, word := range words {
+		words[i] = quoted.ReplaceAllStringFunc(word, func(part string) string { return part[1 : len(part)-1] })
+	}
+	for _, path := range append(words, c.Args...) {
 		if filepath.Base(path) == path && filepath.Ext(path) == "" {
 			continue
 		}
 		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || strings.EqualFold(filepath.Ext(path), ".exe")) {
+		if err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(programExtensions, strings.ToLower(filepath.Ext(path)))) {
 			identity += " " + strconv.FormatInt(info.Size(), 10) + "@" + strconv.FormatInt(info.ModTime().UnixNano(), 10)
 		}
 	}

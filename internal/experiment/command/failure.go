@@ -41,13 +41,18 @@ func (f *Failure) Error() string {
 	if f.Advice != "" {
 		message += "; " + f.Advice
 	}
+	return message + f.Output()
+}
+
+// Output is the lines about what the command printed, to follow a message.
+func (f *Failure) Output() string {
 	switch {
 	case f.Kind == CannotStart:
-		return message
+		return ""
 	case len(f.Tail) == 0:
-		return message + "\nIt printed nothing."
+		return "\nIt printed nothing."
 	}
-	return message + "\nThe end of its output (all of it is in " + f.Log + "):\n  " + strings.Join(f.Tail, "\n  ")
+	return "\nThe end of its output (all of it is in " + f.Log + "):\n  " + strings.Join(f.Tail, "\n  ")
 }
 
 // tailOf returns the last lines of a log that are not blank.

@@ -80,7 +80,7 @@ func (r *Runner) Progress(belief string, runsLeft int) {
 	if left := r.timeFor(runsLeft); left > 0 {
 		belief += "; about " + roughly(left) + " left"
 	}
-	r.opts.Notify("run %d: %s", r.played, belief)
+	r.opts.Notify("run %d: %s", r.played-r.unprepared, belief)
 }
 
 func (r *Runner) timeFor(runs int) time.Duration {

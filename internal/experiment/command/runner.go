@@ -83,6 +83,8 @@ type Runner struct {
 	// saved holds the outcomes of earlier sessions, and played counts the jobs of this one, resumed or not.
 	saved  []outcome
 	played int
+	// unprepared counts those of them that never came to a run.
+	unprepared int
 	// took adds up the time of the runs that gave a result.
 	took    time.Duration
 	results int
@@ -160,6 +162,9 @@ func (r *Runner) Play(ctx context.Context, job Job) (Result, error) {
 func (r *Runner) count(o outcome) (Result, error) {
 	r.played++
 	if o.Result == nil {
+		if o.Failure.Kind == Unprepared {
+			r.unprepared++
+		}
 		return Result{}, o.Failure
 	}
 	r.took, r.results, r.game = r.took+o.Result.Took, r.results+1, o.Result.Run.Game

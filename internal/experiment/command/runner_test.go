@@ -216,12 +216,17 @@ func TestStateIsLockedCheckedAndPruned(t *testing.T) {
 
 func TestARebuiltProgramIsAnotherExperiment(t *testing.T) {
 	t.Chdir(t.TempDir())
-	c := Command{Shell: "./game --bench"}
-	testenv.Check(t, os.WriteFile("game", []byte("1"), 0o700))
-	before := c.Identity()
-	testenv.Check(t, os.WriteFile("game", []byte("22"), 0o700))
-	if c.Identity() == before {
-		t.Errorf("both are %q", before)
+	for _, game := range []struct {
+		line, file string
+		mode       os.FileMode
+	}{{"./game --bench", "game", 0o700}, {`./"my game" --bench`, "my game", 0o700}, {"sh 'my play.sh'", "my play.sh", 0o600}} {
+		c := Command{Shell: game.line}
+		testenv.Check(t, os.WriteFile(game.file, []byte("1"), game.mode))
+		before := c.Identity()
+		testenv.Check(t, os.WriteFile(game.file, []byte("22"), game.mode))
+		if c.Identity() == before {
+			t.Errorf("both are %q", before)
+		}
 	}
 }
 

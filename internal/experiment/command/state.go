@@ -110,6 +110,8 @@ func (r *Runner) loadOutcomes() error {
 			break
 		} else if err != nil {
 			return err
+		} else if saved.Result == nil && saved.Failure == nil {
+			break
 		}
 		r.saved = append(r.saved, saved)
 	}
