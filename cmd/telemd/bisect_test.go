@@ -40,7 +40,7 @@ func TestBisectInARepository(t *testing.T) {
 	bisect := func(good, bad string, flags ...string) outcome {
 		return telemd(t, slices.Concat([]string{"bisect", "--local", "--good", good, "--bad", bad, "--prepare", buildShadows}, flags, []string{"--", "sh", game})...)
 	}
-	bisect("HEAD~8", "main", "--max-runs", "11").exits(3).prints("11 runs were too few", "goes on from here").warns("--prepare failed", "left")
+	bisect("HEAD~8", "main", "--max-runs", "11").exits(3).prints("11 runs were too few", "goes on from here").warns("--prepare failed", "It printed nothing", "left")
 	var result hunt.Result
 	bisect("HEAD~8", "main", "--json").exits(0).warns("resuming").decode(&result)
 	if result.Verdict != "found" || result.Culprit != hashes[6] || result.Causes[0].Name != "gpu/ShadowDepths" || result.Candidates[0].Revision != hashes[6] {
@@ -62,6 +62,33 @@ func TestBisectInARepository(t *testing.T) {
 	bisect("v9", "main").exits(2).warns("no commit v9")
 	telemd(t, "bisect", "--", "true").exits(2).warns("--good and --bad")
 	telemd(t, "bisect", "--local", "--good", "HEAD~", "--bad", "HEAD", "--", "./absent").exits(2).warns("full path")
+}
+
+func TestBisectLooksPastARevert(t *testing.T) {
+	game, _ := installGame(t)
+	g, hashes := commitShadows(t, "5 15 15 15 15 15")
+	g.Git("revert", "--no-edit", hashes[1])
+	culprit := g.Commit("Longer shadows", map[string]string{"source": "9"})
+	telemd(t, "bisect", "--local", "--good", hashes[0], "--bad", "main", "--prepare", buildShadows, "--", "sh", game).
+		exits(0).prints(culprit+" Longer shadows", hashes[1][:10]+" changed frame_ms by +50.0%", "reverts it")
+
+	// A list does not say what undoes what.
+	writeTestFile(t, "builds.txt", "a-5\nb-15\nc-15\nd-15\ne-15\nf-15\ng-5\nh-9\n")
+	telemd(t, "bisect", "--local", "--candidates", "builds.txt", "--prepare", "echo {revision} | cut -c3- > shadows", "--", "sh", game).
+		exits(0).prints("the ends differ by only +20.0%", "search again")
+}
+
+func TestBisectRefusesAPlaceholderThatTheShellWouldSplit(t *testing.T) {
+	game, played := installGame(t)
+	t.Chdir(t.TempDir())
+	writeTestFile(t, "builds.txt", "5\n9\n")
+	bisect := func(prepare string) outcome {
+		return telemd(t, "bisect", "--local", "--state", "my state", "--candidates", "builds.txt", "--prepare", prepare, "--", "sh", "-c", `cd "$1" && sh "$0"`, game, "{tree}")
+	}
+	if bisect("echo {revision} > {tree}/shadows").exits(2).warns(`write "{tree}"`); len(played()) > 0 {
+		t.Errorf("it played %q", played())
+	}
+	bisect(`echo {revision} > "{tree}/shadows"`).exits(0).prints("FOUND")
 }
 
 func TestBisectAmongCandidates(t *testing.T) {

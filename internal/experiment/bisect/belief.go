@@ -20,6 +20,8 @@ type belief struct {
 	// probability is each revision's of being the next one, if there is one. none is that of there being no more.
 	probability []float64
 	none        float64
+	// creep is the probability of a rise that no one revision made.
+	creep float64
 	// step is the likeliest size of the next one.
 	step float64
 	// upset means that the last run was probably slow, or that the machine's speed jumped.
@@ -141,7 +143,7 @@ func (w *weighing) weigh(classes ...int) {
 
 // belief follows one culprit at a time: of an account's two, the one nearer the likeliest class.
 func (w *weighing) belief() belief {
-	b := belief{probability: make([]float64, len(w.graph.revisions)), none: 1, upset: w.best.story.upset}
+	b := belief{probability: make([]float64, len(w.graph.revisions)), none: 1, creep: w.creep(), upset: w.best.story.upset}
 	if len(w.classes) == 0 {
 		return b
 	}

@@ -10,6 +10,8 @@ type Revision struct {
 	Name, Title, Author string
 	// Parents are indexes of earlier revisions, the main line's first.
 	Parents []int
+	// Reverts are indexes of the earlier revisions that it says it undoes.
+	Reverts []int
 	// Outside marks what the good end already holds: itself, and where branches forked from its past.
 	Outside bool
 }
@@ -53,6 +55,14 @@ func (g *graph) firstParent(revision int) int {
 }
 
 func (g *graph) has(revision, change int) bool { return g.holds[revision].Bit(change) == 1 }
+
+// revertOf returns the first revision that undoes a change, or the merge that brought it in.
+func (g *graph) revertOf(change int) (revert int, ok bool) {
+	revert = slices.IndexFunc(g.revisions, func(r Revision) bool {
+		return slices.ContainsFunc(r.Reverts, func(undone int) bool { return g.has(undone, change) && !g.has(g.firstParent(undone), change) })
+	})
+	return revert, revert >= 0
+}
 
 // isBehind reports whether a revision lacks the good end.
 func (g *graph) isBehind(revision int) bool { return !g.has(revision, 0) }

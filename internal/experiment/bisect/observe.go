@@ -19,9 +19,7 @@ func (s *search) observe() filter {
 	bestClarity := math.Inf(-1)
 	for _, gauge := range speed.Gauges(s.series.Runs) {
 		f := filter{graph: s.graph, observations: s.observations(gauge)}
-		f.rise = paired.Rises(lists.Map(s.ends.Pairs, func(p paired.Pair) float64 {
-			return f.observations[p.B].value - f.observations[p.A].value
-		})).Estimate()
+		f.rise = riseOver(s.ends.Pairs, f.observations)
 		clarity := f.rise / noiseOf(f.observations)
 		if gauge.Name == "" {
 			clarity *= clearer
@@ -52,5 +50,18 @@ func (s *search) observations(gauge speed.Gauge) []observation {
 			afterPause: i > 0 && s.series.Sessions[i] != s.series.Sessions[i-1],
 		}
 	}
+	// Left in, a step that was reverted would look like a culprit for as long as it lasted.
+	for _, r := range s.reverted {
+		step := riseOver(r.Test.Pairs, observations)
+		for i, o := range observations {
+			if s.graph.has(o.revision, r.Change) && !s.graph.has(o.revision, r.By) {
+				observations[i].value -= step
+			}
+		}
+	}
 	return observations
+}
+
+func riseOver(pairs []paired.Pair, observations []observation) float64 {
+	return paired.Rises(lists.Map(pairs, func(p paired.Pair) float64 { return observations[p.B].value - observations[p.A].value })).Estimate()
 }

@@ -32,6 +32,8 @@ const (
 	endsEvery = 6
 	// A further culprit is sought until it is as unlikely as noMore, or for lingering runs if it stays doubtful.
 	noMore, lingering = 0.1, 10
+	// Nobody is named while a slow build-up is as likely as mayCreep. Once it is sure, the search ends after creepRuns.
+	mayCreep, creepRuns = 0.05, 80
 )
 
 // The stages that a run is played for.
@@ -75,6 +77,12 @@ type Find struct {
 	Test     paired.Test
 }
 
+// Reverted is a step that the bad end no longer holds, so it is no culprit.
+type Reverted struct {
+	Change, By int
+	Test       paired.Test
+}
+
 // State is a search as far as it has come. Revisions are named by their index.
 type State struct {
 	Ending Ending
@@ -83,9 +91,12 @@ type State struct {
 	Probability []float64
 	Skipped     []string
 	// Suspect is the likeliest revision that has not been confirmed.
-	Suspect int
-	Ends    paired.Test
-	Finds   []Find
+	Suspect  int
+	Ends     paired.Test
+	Finds    []Find
+	Reverted []Reverted
+	// Creeping means that a cost which built up slowly fits the runs better than any culprit.
+	Creeping bool
 	// RunsLeft is a guess.
 	RunsLeft int
 }
@@ -113,6 +124,7 @@ type search struct {
 	settled  []float64
 	finds    []Find
 	culprits []int
+	reverted []Reverted
 	refuted  int
 	failures []int
 
@@ -188,7 +200,7 @@ func (s *search) step(ctx context.Context) (Ending, error) {
 	switch {
 	case len(s.finds) > 0 && (another < noMore || another < 0.5 && s.series.Spent-s.lastFindAt >= lingering):
 		return Explained, nil
-	case s.refuted >= mostCleared || slices.Max(s.belief.probability) == 0:
+	case s.refuted >= mostCleared || slices.Max(s.belief.probability) == 0 || s.belief.creep >= sure && s.series.Spent >= creepRuns:
 		return Unconfirmed, nil
 	case len(s.finds) == 0 && another < 0.5:
 		if ending, err := s.compareEnds(ctx, beyondDoubt); ending != Running || err != nil {
@@ -213,7 +225,7 @@ func (s *search) confirm(ctx context.Context, suspects suspects) (Ending, error)
 	switch {
 	case test.Outcome == paired.Worse && suspects.probability < sure:
 		return Running, s.probe(ctx, suspects)
-	case test.Outcome == paired.Worse:
+	case test.Outcome == paired.Worse && s.belief.creep < mayCreep:
 		s.accept(suspects, test)
 		if len(s.finds) == mostCulprits {
 			return Explained, nil
@@ -236,6 +248,10 @@ func (s *search) accept(suspects suspects, test *paired.Test) {
 	find := Find{Test: *test, Suspects: slices.DeleteFunc(slices.Clone(suspects.members), func(member int) bool {
 		return p[member] < negligible*p[suspects.likeliest]
 	})}
+	if revert, ok := s.graph.revertOf(suspects.likeliest); ok && len(find.Suspects) == 1 {
+		s.reverted = append(s.reverted, Reverted{Change: suspects.likeliest, By: revert, Test: *test})
+		return
+	}
 	for i := range p {
 		s.settled[i] = max(s.settled[i], p[i])
 	}
@@ -266,7 +282,7 @@ func (s *search) state(ending Ending, stage string, pairsLeft int) State {
 	const runsPerBit = 1.8
 	state := State{
 		Ending: ending, Stage: stage, Probability: slices.Clone(s.settled), Skipped: s.graph.skipped, Ends: *s.ends, Finds: s.finds,
-		Suspect: slices.Index(s.belief.probability, slices.Max(s.belief.probability)),
+		Reverted: s.reverted, Creeping: s.belief.creep > 0.5, Suspect: slices.Index(s.belief.probability, slices.Max(s.belief.probability)),
 	}
 	if ending == Explained || ending == EndsAlike {
 		return state
@@ -274,6 +290,8 @@ func (s *search) state(ending Ending, stage string, pairsLeft int) State {
 	bits, another := 0.0, 1.0
 	if len(s.finds) > 0 {
 		another -= s.belief.none
+	} else if ending != Running {
+		another -= s.belief.creep
 	}
 	for i, p := range s.belief.probability {
 		if state.Probability[i] = max(s.settled[i], p*another); p > 0 {

@@ -173,6 +173,37 @@ func TestACostThatBuildsUpNamesNobody(t *testing.T) {
 	}
 }
 
+func TestNoiseMakesNoCulpritOfACostThatBuildsUp(t *testing.T) {
+	for seed := range uint64(*histories / 8) {
+		tr := trial{revisions: line(24), costs: map[int]float64{}, machine: desk.Usual(), seed: *firstSeed + seed}
+		for change := 1; change <= 24; change++ {
+			tr.costs[change] = 0.004 * float64(1+seed%2)
+		}
+		if state := tr.finds(t); !state.Creeping || slices.Max(state.Probability) > 0.5 || len(tr.played) > DefaultMaxRuns*3/4 {
+			t.Errorf("seed %d: ending %d after %d runs, with %.2f", tr.seed, state.Ending, len(tr.played), state.Probability)
+		}
+	}
+}
+
+func TestACommitThatWasRevertedIsNoCulprit(t *testing.T) {
+	for _, cost := range []float64{0.1, 0.3} {
+		for _, culprit := range []int{2, 15, 28} {
+			tr := trial{revisions: line(32), costs: map[int]float64{6: cost, 22: 1/(1+cost) - 1, culprit: 0.1}, machine: quiet}
+			tr.revisions[22].Reverts = []int{6}
+			if state := tr.finds(t, []int{culprit}); culprit == 28 && (len(state.Reverted) != 1 || state.Probability[6] > 0) {
+				t.Errorf("reverted: %+v", state.Reverted)
+			}
+		}
+	}
+	// Reverting a merge undoes all of its branch.
+	g := newGraph(append(merged(), Revision{Parents: []int{10}, Reverts: []int{9}}))
+	for change, want := range map[int]bool{4: false, 6: true, 9: true, 10: false} {
+		if _, got := g.revertOf(change); got != want {
+			t.Errorf("%d is reverted: %t", change, got)
+		}
+	}
+}
+
 func TestBrokenRevisions(t *testing.T) {
 	stretch := []int{12, 13, 14, 15, 16, 17, 18, 19, 20}
 	state := (&trial{revisions: line(32), costs: map[int]float64{5: 0.1}, broken: stretch, machine: quiet}).finds(t, []int{5})

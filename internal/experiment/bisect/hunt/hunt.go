@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/telemd/telemd/internal/experiment/bisect"
@@ -13,6 +15,7 @@ import (
 	"github.com/telemd/telemd/internal/experiment/command"
 	"github.com/telemd/telemd/internal/experiment/measure"
 	"github.com/telemd/telemd/internal/experiment/paired"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -50,6 +53,9 @@ type hunt struct {
 
 // Run plays the search, or the rest of it, and stores it as it goes.
 func Run(ctx context.Context, runner *command.Runner, opts Options) (Result, error) {
+	if err := opts.checkQuotes(runner.Scratch()); err != nil {
+		return Result{}, err
+	}
 	h := &hunt{opts: opts}
 	h.Ledger = measure.New(runner, opts.Metric, opts.MaxRuns, h.job)
 	h.Series.Player = h.skipping(h.Series.Player)
@@ -74,6 +80,18 @@ func Run(ctx context.Context, runner *command.Runner, opts Options) (Result, err
 	record.Verdict, record.Culprit, record.Notes = result.Verdict, result.Culprit, result.Notes
 	record.Causes, record.UnexplainedMS, record.Bisect.Change = result.Causes, result.UnexplainedMS, result.Change
 	return result, runner.Conclude(ctx, record, state.Ending == bisect.OutOfRuns, nil)
+}
+
+// checkQuotes refuses a placeholder that the shell would take apart, as `rm -r {tree}/out` would then remove something else.
+func (o Options) checkQuotes(trees string) error {
+	values := map[string][]string{treeKey: {trees}, revisionKey: lists.Map(o.Revisions, func(r bisect.Revision) string { return r.Name })}
+	for _, key := range []string{treeKey, revisionKey} {
+		at := slices.IndexFunc(values[key], func(value string) bool { return strings.ContainsAny(value, " &|;<>()'") })
+		if at >= 0 && (command.Command{Shell: o.Prepare}).LeavesUnquoted(key) {
+			return fmt.Errorf(`the shell would take {%[1]s} apart, since it holds %[2]q; write "{%[1]s}" in --prepare, with the quotes`, key, values[key][at])
+		}
+	}
+	return nil
 }
 
 func (h *hunt) job(revision string) command.Job {
@@ -135,8 +153,13 @@ func (h *hunt) skipping(player paired.Player) paired.Player {
 		if unplayable.Unbuilt {
 			unplayable.Reason = "--prepare " + failure.Problem
 		}
-		if !replayed {
+		switch isEnd := revision == h.opts.Revisions[0].Name || revision == h.opts.Revisions[len(h.opts.Revisions)-1].Name; {
+		case replayed:
+		case isEnd:
+			// If it stops the search, the error has the output.
 			h.opts.Notify("at %s, %s; see %s", h.short(revision), unplayable.Reason, failure.Log)
+		default:
+			h.opts.Notify("at %s, %s%s", h.short(revision), unplayable.Reason, failure.Output())
 		}
 		return played, unplayable
 	}

@@ -125,10 +125,9 @@ func (h *hunt) caveats(state bisect.State) (notes []string) {
 		notes = append(notes, "if a rise is known, check that the command plays the revision that it is given, on the device and in the scene that showed it; a lower --tolerance looks for a smaller one")
 	case bisect.EndsUnclear:
 		notes = append(notes, "try a quieter machine or longer runs, or name the system or zone that changed with --metric or --zone")
-	case bisect.Unconfirmed:
-		if len(state.Finds) == 0 {
-			notes = append(notes, "the cost may have built up over many revisions; `telemd ab` on the ends says where it went")
-		}
+	}
+	if len(state.Finds) == 0 && (state.Ending == bisect.Unconfirmed || state.Ending == bisect.OutOfRuns && state.Creeping) {
+		notes = append(notes, "the cost may have built up over many revisions; `telemd ab` on the ends says where it went")
 	}
 	const mostOfIt, likely = 0.6, 5
 	found := 0.0
@@ -137,6 +136,17 @@ func (h *hunt) caveats(state bisect.State) (notes []string) {
 	}
 	if whole := state.Ends.Rises; found > 0 && found < mostOfIt*whole.Estimate() && whole.Above(found) >= likely {
 		notes = append(notes, "this may be only a part of the change between the ends, which is "+h.ChangeText(state.Ends))
+	}
+	if whole := state.Ends.Rises; slices.ContainsFunc(state.Finds, func(find bisect.Find) bool {
+		step := find.Test.Rises.Estimate()
+		return whole.Estimate() < mostOfIt*step && whole.Below(step) >= likely
+	}) {
+		notes = append(notes, "the ends differ by only "+h.ChangeText(state.Ends)+
+			", so other revisions won some of this back; if a later one undid it, the culprit is another, so search again with that one as --good")
+	}
+	for _, r := range state.Reverted {
+		notes = append(notes, fmt.Sprintf("%s changed %s by %s, but %s reverts it",
+			h.short(h.opts.Revisions[r.Change].Name), h.Metric.Label(), h.ChangeText(r.Test), h.short(h.opts.Revisions[r.By].Name)))
 	}
 	var skipped []string
 	for i, reason := range state.Skipped {

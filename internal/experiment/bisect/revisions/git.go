@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -91,7 +92,27 @@ func (r *Repository) Between(ctx context.Context, good, bad string, firstParent 
 		}
 		index[revision.Name] = i
 	}
-	return revisions, nil
+	return revisions, r.markReverts(ctx, revisions, index)
+}
+
+// revertLine is what `git revert` writes into its message.
+var revertLine = regexp.MustCompile(`This reverts commit ([0-9a-f]{7,})`)
+
+// markReverts fills in which revisions undo others of the range.
+func (r *Repository) markReverts(ctx context.Context, revisions []bisect.Revision, index map[string]int) error {
+	good, bad := revisions[0].Name, revisions[len(revisions)-1].Name
+	listed, err := git(ctx, r.dir, "rev-list", "--grep=This reverts commit", "--format=%x00%H %B", bad, "^"+good, "--")
+	for entry := range strings.SplitSeq(listed, "\x00") {
+		hash, message, _ := strings.Cut(entry, " ")
+		at := index[hash]
+		for _, match := range revertLine.FindAllStringSubmatch(message, -1) {
+			isUndone := func(other bisect.Revision) bool { return !other.Outside && strings.HasPrefix(other.Name, match[1]) }
+			if undone := slices.IndexFunc(revisions[:at], isUndone); undone >= 0 {
+				revisions[at].Reverts = append(revisions[at].Reverts, undone)
+			}
+		}
+	}
+	return err
 }
 
 // CheckOut makes a folder a clone at a commit. It borrows the repository's objects, and unlike
