@@ -1,9 +1,12 @@
 package store_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"testing"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/store"
@@ -41,5 +44,39 @@ func TestADumpLeavesOutAllOfARunThatBeganAfterIt(t *testing.T) {
 	rows := dumpedRows(t, s, tables[1:])
 	if records != 1 || rows["batch_rows"] != 1 || rows["summary_rows"] != 1 || rows["finding_rows"] != 2 {
 		t.Errorf("%d records were dumped, and %v", records, rows)
+	}
+}
+
+func TestADumpOfAnOlderFormatIsRestoredAndThenUpgraded(t *testing.T) {
+	const format = 5
+	open := func() (*store.Store, clickhouse.Conn) {
+		dsn := testenv.ClickHouse(t)
+		s, err := store.Open(t.Context(), store.Options{DSN: dsn})
+		testenv.Check(t, err)
+		t.Cleanup(func() { _ = s.Close() })
+		return s, testenv.Connect(t, dsn)
+	}
+	old, conn := open()
+	testenv.Check(t, old.Fill(t.Context(), format, func() error {
+		return conn.Exec(t.Context(), `INSERT INTO finding_rows (finding_id, body) VALUES ('f-2', '{"caused_by": "f-1"}')`)
+	}))
+	found, tables, err := old.Tables(t.Context())
+	testenv.Check(t, err)
+
+	restored, conn := open()
+	testenv.Check(t, restored.Fill(t.Context(), found, func() error {
+		for _, table := range tables {
+			var dump bytes.Buffer
+			_, err := old.Dump(t.Context(), table, &dump)
+			testenv.Check(t, err)
+			_, err = restored.Load(t.Context(), table.Name, &dump)
+			testenv.Check(t, err)
+		}
+		return nil
+	}))
+	testenv.Check(t, restored.Migrate(t.Context()))
+	var cause string
+	if err := conn.QueryRow(t.Context(), "SELECT caused_by FROM findings").Scan(&cause); err != nil || found != format || cause != "f-1" {
+		t.Errorf("from format %d, the later column holds %q (%v)", found, cause, err)
 	}
 }
