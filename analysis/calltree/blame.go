@@ -85,8 +85,14 @@ func (h *History) Blame(t *Tree, usualMS float64) Blame {
 
 // suspects splits what the frame's own thread took beyond normal. What it spent waiting goes to the work that it waited for.
 func (q *inquiry) suspects() (suspects []suspect) {
-	add := func(own analysis.Cause, w wait) {
-		for _, s := range q.awaited(w, own.MS) {
+	stalledMS := 0.0
+	for _, own := range q.delays() {
+		grownMS := own.MS
+		for _, s := range q.awaited(own.wait, grownMS) {
+			// A thread that stood behind a greater stall of the game's own grew as much, and held the frame up by this wait at most.
+			if stalledMS > grownMS {
+				s.MS = min(s.MS, grownMS)
+			}
 			s.Category = cmp.Or(s.Category, own.Category)
 			own.MS -= s.MS
 			// Workers that take turns at one kind of job are one cause.
@@ -97,30 +103,43 @@ func (q *inquiry) suspects() (suspects []suspect) {
 			}
 		}
 		if own.MS >= q.floorMS {
-			suspects = append(suspects, suspect{Cause: own})
+			suspects = append(suspects, suspect{Cause: own.Cause})
+			if own.wait.sureness != waiting {
+				stalledMS += own.MS
+			}
 		}
-	}
-	grown := slices.DeleteFunc(slices.Clone(q.whole), func(g group) bool { return g.Thread != q.main || q.growthOf(g) < q.floorMS })
-	slices.SortStableFunc(grown, func(a, b group) int { return cmp.Compare(q.growthOf(b), q.growthOf(a)) })
-	for _, g := range grown[:min(len(grown), maxCauses)] {
-		add(q.causeOf(g), q.waitIn(g))
-	}
-	if ms := q.growth(q.UnmeasuredMS(), q.normal.UnmeasuredMS()); ms >= q.floorMS {
-		add(analysis.Cause{Name: analysis.Unmeasured, MS: ms, Kind: analysis.CauseCost}, q.waitUnderNoScope())
 	}
 	return suspects
 }
 
-// growth is a time above its normal. With no normal frame, only a time longer
-// than a whole usual frame is sure to have grown.
+// delay is time that the frame's own thread took beyond normal, and may have spent waiting.
+type delay struct {
+	analysis.Cause
+	wait wait
+}
+
+// delays come largest first.
+func (q *inquiry) delays() (delays []delay) {
+	grown := slices.DeleteFunc(slices.Clone(q.whole), func(g group) bool { return g.Thread != q.main || q.growthOf(g) < q.floorMS })
+	slices.SortStableFunc(grown, func(a, b group) int { return cmp.Compare(q.growthOf(b), q.growthOf(a)) })
+	for _, g := range grown[:min(len(grown), maxCauses)] {
+		delays = append(delays, delay{q.causeOf(g), q.waitIn(g)})
+	}
+	if ms := q.growth(q.UnmeasuredMS(), q.normal.UnmeasuredMS()); ms >= q.floorMS {
+		delays = append(delays, delay{analysis.Cause{Name: analysis.Unmeasured, MS: ms, Kind: analysis.CauseCost}, q.waitUnderNoScope()})
+	}
+	slices.SortStableFunc(delays, func(a, b delay) int { return cmp.Compare(b.MS, a.MS) })
+	return delays
+}
+
+// growth is a time above its normal. What a usual frame takes beyond the normal one may all be
+// in this time, so only the rest is sure to have grown.
 func (q *inquiry) growth(ms, normalMS float64) float64 {
-	switch {
-	case q.normal.Frames() > 0:
-		return ms - normalMS
-	case ms-q.usualMS >= leadingShare*q.addedMS:
+	ms -= normalMS
+	if doubtMS := q.normal.shortMS; doubtMS > 0 && ms-doubtMS >= leadingShare*q.addedMS {
 		return min(ms, q.addedMS)
 	}
-	return ms - q.usualMS
+	return ms - q.normal.shortMS
 }
 
 func (q *inquiry) normalOf(g group) cost { return q.normal.cost(work{g.Name, g.Thread == q.main}) }

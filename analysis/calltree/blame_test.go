@@ -32,6 +32,7 @@ func TestBlameOnOneThread(t *testing.T) {
 
 func TestBlameAcrossThreads(t *testing.T) {
 	const waits, bare = "Tick 0 14; WaitForJobs 6 2; a:Job 3 4.5; b:Idle 0 16", "Tick 0 6; a:Job 3 4.5"
+	const behind = "Tick 0 16; WaitForRender 12 2; r:Render 0 13.9"
 	for _, c := range []struct{ name, normal, slow, want string }{
 		{"the awaited job", waits, "Tick 0 64; WaitForJobs 6 52; a:Job 3 54.5; a:Nav 5 50; b:Idle 0 66", "Nav 50"},
 		{"on another worker than usual", waits, "Tick 0 64; WaitForJobs 6 52; b:Job 3 54.5; a:Idle 0 66", "Job 50"},
@@ -42,6 +43,11 @@ func TestBlameAcrossThreads(t *testing.T) {
 		{"a background job that goes on", waits, "Tick 0 64; WaitForJobs 6 52; a:Job 3 4.5; b:Bake -5 200", "WaitForJobs 50"},
 		{"a background job beside a stall of the game's own", waits, "Tick 0 64; Save 1 50; WaitForJobs 56 2; b:Bake 0 62", "Save 50"},
 		{"one that lies within the stall", waits, "Tick 0 64; Save 1 50; WaitForJobs 56 2; b:Bake 5 30", "Save 50"},
+		{"a thread that stood behind the game's stall", behind, "Tick 0 66; Save 1 48; WaitForRender 60 4; r:Render 0 63.9", "Save 48, Render 2"},
+		{"behind a stall under no scope", "WaitForRender 12 2; r:Render 0 13.9", "WaitForRender 60 4; r:Render 0 63.9", "unmeasured 48, Render 2"},
+		{"a background job beside vsync", "Tick 0 6; WaitForVSync 6 10", "Tick 0 6; WaitForVSync 6 60; b:Bake 5 40", "WaitForVSync 50"},
+		{"one beside a sleep", "Tick 0 6; Sleep 6 10", "Tick 0 6; Sleep 6 60; b:Bake 30 30", "Sleep 50"},
+		{"a sleep until a job ends", "Tick 0 14; Sleep 6 2; a:Job 3 4.5", "Tick 0 64; Sleep 6 52; a:Job 3 54.5", "Job 50"},
 		{"a wait with no scope", bare, "Tick 0 6; a:Job 3 54.5", "Job 50"},
 		{"a thread that is always busy", bare + "; b:Mix 0 8", bare + "; b:Mix 0 8; b:Mix 16 8; b:Mix 32 8; b:Mix 48 8", "unmeasured 50"},
 		{"a wait with the name of work", "Physics 0 8; a:Solve 1 6", "Physics 0 58; a:Solve 1 56", "Solve 50"},
@@ -91,6 +97,24 @@ func TestNormalIsTheMedianOfUsualFrames(t *testing.T) {
 	}
 	if n := h.Normal(16); n.Frames() != 4 || n.SelfMS("A", true) != 3 || n.SelfMS("A", false) != 0 {
 		t.Errorf("%d frames, with %v ms", n.Frames(), n.SelfMS("A", true))
+	}
+}
+
+func TestAScopeThatWasAlreadySlowIsNoCause(t *testing.T) {
+	var h History
+	h.Add(frame(16, "Crowd 0 14"))
+	for slow, want := range map[float64]string{170: "", 250: "Save 150"} {
+		if got := h.Blame(frame(slow, fmt.Sprint("Crowd 0 98; Save 98 ", slow-100)), 100).text(); got != want {
+			t.Errorf("%v ms: got %q, want %q", slow, got, want)
+		}
+	}
+}
+
+func TestScopesThatNeverEndAreWarnedOf(t *testing.T) {
+	for each, want := range map[string]int{"; Tick 0 16": 1, "; Recurse 1 15": 0} {
+		if got := frame(16, "Tick 0 16"+strings.Repeat(each, 40)).Warnings(); len(got) != want {
+			t.Errorf("%s: %q", each, got)
+		}
 	}
 }
 

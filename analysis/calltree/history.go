@@ -35,16 +35,20 @@ func (h *History) Add(t *Tree) {
 // Normal is a normal frame: the median of some that took the usual time.
 type Normal struct {
 	profiles []profile
+	// shortMS is how far they fall short of the usual time, where none took it.
+	shortMS float64
 }
 
 // Normal picks the frames that took about usualMS or, if there are none, those that took less.
 func (h *History) Normal(usualMS float64) Normal {
 	notSlow := slices.DeleteFunc(slices.Clone(h.profiles), func(p profile) bool { return p.frameMS > usualMS*normalRatio })
 	alike := slices.DeleteFunc(slices.Clone(notSlow), func(p profile) bool { return p.frameMS < usualMS/normalRatio })
-	if len(alike) == 0 {
-		return Normal{notSlow}
+	if len(alike) > 0 {
+		return Normal{profiles: alike}
 	}
-	return Normal{alike}
+	n := Normal{profiles: notSlow}
+	n.shortMS = usualMS - n.median(func(p profile) float64 { return p.frameMS })
+	return n
 }
 
 // Frames is how many frames it is drawn from. With none, its figures are 0.

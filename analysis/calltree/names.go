@@ -1,6 +1,7 @@
 package calltree
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -70,6 +71,17 @@ func IsWait(name string) bool {
 	}
 	return len(w) > 0 && w[len(w)-1:].has("idle", "sleep", "join", "barrier", "fence", "park", "yield") &&
 		!w.has("anim", "animation", "state", "enemy", "agent", "npc", "ai", "player", "body", "bodies", "to", "play", "update", "resource")
+}
+
+var displayWait = regexp.MustCompile(`Present(Frame|KHR)?\b|(?i:\bpresent\b|swap_?(buffers?|window)|vblank|vsync|max_?tick_?rate|target_?fps|frame_?(limit|cap|pac))`)
+
+// WaitsForDisplay reports whether a scope is one in which vsync, a frame cap or the GPU holds a frame back.
+func WaitsForDisplay(name string) bool { return displayWait.MatchString(name) }
+
+// waitsForNoThread reports whether a wait is more likely for a clock or a device.
+func waitsForNoThread(name string) bool {
+	w := wordSet(words(name))
+	return !w.has("thread") && (WaitsForDisplay(name) || w.has("sleep", "usleep", "nanosleep", "gpu", "vk", "gl"))
 }
 
 // mayWait reports whether a name is one that waits for other threads often have, as has some work.

@@ -123,6 +123,8 @@ const (
 		"Give work that runs at the same time a thread name of its own."
 	outlastWarning = "Some scopes outlast their frame. They are kept whole, and a frame is blamed only for the part within it. " +
 		"Count start_ms from the start of the scope's own frame, and split a long scope where a frame ends."
+	unendedWarning = "Some scopes seem never to end: the same one is open many times over, for whole frames. They hide the scopes that begin later, " +
+		"and are blamed for those scopes' time. End each scope on the thread that began it, on every way out of its function."
 )
 
 // Warnings says in what ways the tree's scopes do not fit.
@@ -133,7 +135,18 @@ func (t *Tree) Warnings() (warnings []string) {
 	if slices.ContainsFunc(t.Nodes, t.isOutlasting) {
 		warnings = append(warnings, outlastWarning)
 	}
+	if t.hasUnended() {
+		warnings = append(warnings, unendedWarning)
+	}
 	return warnings
+}
+
+// hasUnended knows the stack that grows when a scope is begun again and again, and not ended.
+func (t *Tree) hasUnended() bool {
+	const fewestLevels = 32
+	return slices.ContainsFunc(t.Nodes, func(n Node) bool {
+		return n.Depth >= fewestLevels && n.StartMS <= 0 && n.EndMS >= t.FrameMS/normalRatio && n.Name == t.Nodes[n.Parent].Name
+	})
 }
 
 // isOutlasting allows for a game that times its frames by another clock than its scopes.

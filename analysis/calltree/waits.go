@@ -18,7 +18,7 @@ type sureness int
 const (
 	// working is a scope with the name of work. It waited only for what began within it and ended just before it.
 	working sureness = iota
-	// perhaps is a scope with a name such as Sync. It waited only for what ended just before it.
+	// perhaps is a scope with a name such as Sync or Sleep. It waited only for what ended just before it.
 	perhaps
 	// unmeasured is time under no scope, of which the end may be other work.
 	unmeasured
@@ -47,10 +47,10 @@ func (q *inquiry) waitIn(g group) wait {
 	w := wait{stretch: longest(q.gaps(g.Thread, g.heaviest)), name: g.Name, sinceMS: float64(node.StartMS)}
 	w.slackMS = wakeMS(w.stretch)
 	switch {
-	case IsWait(g.Name):
+	case IsWait(g.Name) && !waitsForNoThread(g.Name):
 		// The awaited thread may go on with its normal work after the stall.
 		w.stretch, w.sureness, w.slackMS = node.stretch().within(q.stretch()), waiting, w.slackMS+q.usualMS
-	case mayWait(g.Name):
+	case IsWait(g.Name), mayWait(g.Name):
 		w.sureness = perhaps
 	}
 	w.slackMS += q.normalOf(g).ms

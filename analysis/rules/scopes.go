@@ -128,6 +128,8 @@ func scopeAdvice(c analysis.Cause, awaited bool) string {
 	switch name := scopeName(c); {
 	case c.Category != "":
 		return calltree.Cure(c.Category)
+	case calltree.WaitsForDisplay(name):
+		return name + " waits for the display, a frame cap or the GPU, so this may be none of the game's work. Record gpu_ms to tell which."
 	case calltree.IsWait(name):
 		return "Put scopes in whatever " + name + " waits for, to see what held it up."
 	case awaited:

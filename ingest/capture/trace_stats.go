@@ -32,9 +32,6 @@ const (
 	statRoom = 600 << 10
 )
 
-// waitsForDisplay matches the scopes in which vsync or a cap holds a frame back.
-var waitsForDisplay = regexp.MustCompile(`Present(Frame|KHR)?\b|(?i:\bpresent\b|swap_?(buffers?|window)|vblank|max_?tick_?rate|frame_?(limit|cap|pac))`)
-
 // gpuQueue matches the threads that stand for a GPU, as Unreal names them.
 var gpuQueue = regexp.MustCompile(`^GPU(\d+(-\w+)?)?$`)
 
@@ -113,7 +110,7 @@ func (f *framedTrace) statCount() int {
 // cheaper, and so has no direction. Nor has a frame's own time, on any thread, in which a cap often waits.
 func (f *framedTrace) describeScope(key statKey) (info telemetry.StatInfo, hasStat bool) {
 	name := f.names.texts[key.name]
-	mayWait := calltree.IsWait(name) || waitsForDisplay.MatchString(name) || key.name == f.by.name && !f.byStarts ||
+	mayWait := calltree.IsWait(name) || calltree.WaitsForDisplay(name) || key.name == f.by.name && !f.byStarts ||
 		key.sum != scopedStat && slices.Contains(frameNames, name)
 	switch {
 	case key.sum == gpuStat:
