@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/telemetry"
 )
 
 const (
@@ -111,7 +114,7 @@ func secondsOf(runs []*Run, t *culpritTally) (seconds float64) {
 }
 
 // namesOldHitches reports whether a culprit may only be a new name for hitches that were there: as it came, about as
-// many went that had no culprit, or one around it or within it. That is what adding or removing a scope does.
+// many went that had no culprit, or one of its kin. That is what adding or removing a scope does.
 func (o *culpritOnset) namesOldHitches(t *culpritTally) bool {
 	kinPerRun := func(runs []*Run) float64 {
 		hitches := 0
@@ -119,7 +122,7 @@ func (o *culpritOnset) namesOldHitches(t *culpritTally) bool {
 			for _, f := range run.Hitches {
 				hitches += f.Count
 				for _, c := range f.Culprits {
-					if !holds(c.Name, t.Path) && !holds(t.Name, c.Path) || c.Name == t.Name {
+					if !areKin(c, t.Culprit) {
 						hitches -= c.Hitches
 					}
 				}
@@ -128,6 +131,31 @@ func (o *culpritOnset) namesOldHitches(t *culpritTally) bool {
 		return float64(hitches) / float64(len(runs))
 	}
 	return kinPerRun(o.justBefore)-kinPerRun(o.after) >= float64(t.Hitches)/float64(len(o.after))/2
+}
+
+// areKin reports whether two scopes may stand for the same hitches: one is around the other, or may have waited for it.
+func areKin(a, b analysis.Culprit) bool {
+	onGameThread := func(c analysis.Culprit) bool { return c.Thread == "" || c.Thread == telemetry.GameThread }
+	return a.Name != b.Name && (holds(a.Name, b.Path) || holds(b.Name, a.Path) || onGameThread(a) != onGameThread(b))
+}
+
+// lostCulprits reports whether the hitches of a subject that is no scope may be old ones whose scopes are gone.
+func (o *culpritOnset) lostCulprits(subject string) bool {
+	perRun := func(runs []*Run) (blamed, own float64) {
+		for _, run := range runs {
+			for _, f := range run.Hitches {
+				if strings.HasPrefix(f.Subject, analysis.ScopePrefix) {
+					blamed += float64(f.Count)
+				} else if strings.EqualFold(f.Subject, subject) {
+					own += float64(f.Count)
+				}
+			}
+		}
+		return blamed / float64(len(runs)), own / float64(len(runs))
+	}
+	before, _ := perRun(o.justBefore)
+	after, own := perRun(o.after)
+	return before > after && before-after >= own/2
 }
 
 // holds reports whether a scope is around the last of a path.

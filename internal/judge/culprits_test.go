@@ -26,6 +26,9 @@ func (r *Run) hitches(path string, count int) {
 		name := names[len(names)-1]
 		f.Subject = analysis.ScopePrefix + name
 		f.Culprits = []analysis.Culprit{{Name: name, ScopeDetail: analysis.ScopeDetail{Path: path}, Hitches: count, TotalMS: float64(50 * count), WorstMS: 50}}
+		if names[0] == "Worker" {
+			f.Culprits[0].Thread = "worker"
+		}
 	}
 	r.Hitches, r.Fired = append(r.Hitches, f), append(r.Fired, model.FiredRule{Rule: f.Rule, Subject: f.Subject, Problem: f.Problem})
 }
@@ -96,10 +99,13 @@ func TestTheGateNamesANewCulprit(t *testing.T) {
 
 func TestNewScopesAroundOldHitchesRaiseNoAlarm(t *testing.T) {
 	for name, n := range map[string]*nightly{
-		"the first scopes":  newNightly(t).scoped(10, "", 2, 2, 2).each(func(run *Run) { run.Scoped = false }).scoped(1, "Job > Tile", 2, 2, 2),
-		"once unmeasured":   newNightly(t).scoped(10, "", 2, 2, 2).scoped(1, "Job > Tile", 2, 2, 2),
-		"a scope within":    newNightly(t).scoped(10, "Job", 2, 2, 2).scoped(1, "Job > Tile", 2, 2, 2),
-		"a scope taken out": newNightly(t).scoped(10, "Job > Tile", 2, 2, 2).scoped(1, "Job", 2, 2, 2),
+		"the first scopes":   newNightly(t).scoped(10, "", 2, 2, 2).each(func(run *Run) { run.Scoped = false }).scoped(1, "Job > Tile", 2, 2, 2),
+		"once unmeasured":    newNightly(t).scoped(10, "", 2, 2, 2).scoped(1, "Job > Tile", 2, 2, 2),
+		"a scope within":     newNightly(t).scoped(10, "Job", 2, 2, 2).scoped(1, "Job > Tile", 2, 2, 2),
+		"the awaited work":   newNightly(t).scoped(10, "Tick > Wait", 2, 2, 2).scoped(1, "Worker > Tile", 2, 2, 2),
+		"the wait alone":     newNightly(t).scoped(10, "Worker > Tile", 2, 2, 2).scoped(1, "Tick > Wait", 2, 2, 2),
+		"no scopes any more": newNightly(t).scoped(10, "Job > Tile", 2, 2, 2).scoped(1, "", 2, 2, 2),
+		"a scope taken out":  newNightly(t).scoped(10, "Job > Tile", 2, 2, 2).scoped(1, "Job", 2, 2, 2),
 	} {
 		if v := n.judge(); v.Verdict != api.VerdictPass || newNames(v) != "" {
 			t.Errorf("%s: %s, with %+v", name, v.Headline, v.NewCulprits)
@@ -109,6 +115,7 @@ func TestNewScopesAroundOldHitchesRaiseNoAlarm(t *testing.T) {
 	if v := beside.want(api.VerdictInconclusive, "hitch for scope/Tile"); newNames(v) != "Tile" {
 		t.Errorf("beside the old hitches: %+v", v.NewCulprits)
 	}
+	newNightly(t).scoped(10, "", 0, 0, 0).scoped(1, "", 2, 2, 2).each(func(run *Run) { run.hitches("Job", 2) }).want(api.VerdictInconclusive, "hitch for the frame")
 	if c := newNightly(t).scoped(10, "Job > Old", 2, 2, 2).scoped(1, "Job > New", 2, 2, 2).judge().NewCulprits[0]; c.Replaces != "Old" {
 		t.Errorf("renamed: %+v", c)
 	}

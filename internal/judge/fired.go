@@ -52,10 +52,16 @@ func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Ga
 	return gaps
 }
 
-// mayBeOldHitch reports whether a hitch's subject is a scope that is not sure to be a new culprit from some night on.
+// mayBeOldHitch reports whether a hitch's subject may be new from some night on only because the game's scopes changed.
 func mayBeOldHitch(fired model.FiredRule, nights []Night, first int) bool {
-	name, isScope := strings.CutPrefix(fired.Subject, analysis.ScopePrefix)
-	return fired.Rule == model.RuleHitch && isScope && !newCulpritOnset(nights, first).isNew(name)
+	if fired.Rule != model.RuleHitch {
+		return false
+	}
+	onset := newCulpritOnset(nights, first)
+	if name, isScope := strings.CutPrefix(fired.Subject, analysis.ScopePrefix); isScope {
+		return !onset.isNew(name)
+	}
+	return onset.lostCulprits(fired.Subject)
 }
 
 // firstFiring returns the night of the first finding, and whether the rule is
