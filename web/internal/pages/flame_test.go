@@ -99,6 +99,7 @@ func TestTheFlameChart(t *testing.T) {
 		b.awaitText(selected, "worker 2: Jobs::Run › Nav::RebuildTile (crypt_3_7) 104 ms")
 		b.await(`$("#flame").offsetTop < $("#timeline").getBoundingClientRect().top`)
 		b.await(`[...$("#self-times [aria-current]").cells].map(cell => cell.textContent).join() === "Nav::RebuildTile,worker 2,1,104,4,+100"`)
+		b.awaitText("#self-times tbody tr", "Nav::RebuildTile")
 		for range 2 {
 			b.await("%s && %s", isPainted(0.5, stallLine, "bad"), isPainted(0.985, stallLine, "panel"))
 			b.press("t")

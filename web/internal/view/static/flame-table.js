@@ -62,7 +62,10 @@ export class SelfTimeTable {
   draw() {
     const { element, rows } = this;
     const column = rows[0]?.[this.sortedBy] === null ? "self_ms" : this.sortedBy;
-    rows.sort((a, b) => (b[column] ?? 0) - (a[column] ?? 0));
+    // Every idle worker's wait grows as much as the frame does, and would bury the causes.
+    /** @param {Row} row */
+    const leads = (row) => Number(this.sortedBy === "added_ms" && this.blamed.includes(row.group));
+    rows.sort((a, b) => leads(b) - leads(a) || (b[column] ?? 0) - (a[column] ?? 0));
     for (const header of findAll("th[data-column]", element)) {
       header.ariaSort = header.dataset.column === column ? "descending" : null;
     }
