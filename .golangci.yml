@@ -208,6 +208,7 @@ linters:
             - github.com/telemd/telemd/internal/api$
             - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/internal/calltree$
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/lib
         services:
@@ -225,6 +226,7 @@ linters:
             - github.com/telemd/telemd/internal/runs/alias$
             - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/internal/calltree$
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/lib
         storage:
@@ -239,6 +241,7 @@ linters:
             - github.com/telemd/telemd/internal/runs/alias$
             - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/internal/calltree$
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/lib
         clients:
@@ -302,6 +305,7 @@ linters:
             - github.com/telemd/telemd/sim/internal
             - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/internal/calltree$
             - github.com/telemd/telemd/sdk
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/lib
@@ -314,11 +318,12 @@ linters:
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/lib
         analysis:
-          files: ["${base-path}/analysis/**", "!$test"]
+          files: ["${base-path}/analysis/**", "${base-path}/internal/calltree/*.go", "!$test"]
           list-mode: lax
           deny: *the-rest
           allow:
             - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/internal/calltree$
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/lib/digest$
             - github.com/telemd/telemd/internal/lib/pattern$
@@ -357,7 +362,7 @@ linters:
             - "!$test"
             - "!${base-path}/{analysis,cmd,dashboards,ingest/capture,internal/dev,internal/experiment,internal/lib,plugin,sdk,sim,telemetry,tools,web}/**"
             - "!${base-path}/ingest/*.go"
-            - "!${base-path}/internal/{alert,api,bus,daemon,demo,history,judge,model,present,query,runs,store,triage}/*.go"
+            - "!${base-path}/internal/{alert,api,bus,calltree,daemon,demo,history,judge,model,present,query,runs,store,triage}/*.go"
             - "!${base-path}/internal/api/client/*.go"
             - "!${base-path}/internal/daemon/{access,config,daemontest,doctor,services}/*.go"
             - "!${base-path}/internal/grafana/{panelquery,provision}/*.go"

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/calltree"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/sim"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/calltree"
 	"github.com/telemd/telemd/analysis/internal/hitch"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/calltree"
 	"github.com/telemd/telemd/analysis/internal/display"
 	"github.com/telemd/telemd/analysis/internal/hitch"
 	"github.com/telemd/telemd/analysis/internal/signal"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/calltree"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/telemetry"
 )

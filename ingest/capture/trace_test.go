@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/calltree"
 	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/telemetry"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/analysis/calltree"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"

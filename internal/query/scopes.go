@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/calltree"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"

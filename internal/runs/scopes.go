@@ -3,7 +3,7 @@ package runs
 import (
 	"slices"
 
-	"github.com/telemd/telemd/analysis/calltree"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/telemetry"
 )
 

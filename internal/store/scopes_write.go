@@ -5,7 +5,7 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/telemd/telemd/analysis/calltree"
+	"github.com/telemd/telemd/internal/calltree"
 )
 
 // scopeColumns serves both the writing and the reading of scope_rows.

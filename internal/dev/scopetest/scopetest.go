@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/telemd/telemd/analysis/calltree"
+	"github.com/telemd/telemd/internal/calltree"
 	"github.com/telemd/telemd/telemetry"
 )
 

@@ -3,7 +3,6 @@ package calltree
 import (
 	"slices"
 
-	"github.com/telemd/telemd/analysis/internal/robust"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -68,12 +67,17 @@ func (n Normal) cost(w work) cost {
 	return cost{n.SelfMS(w.name, w.onMain), n.median(func(p profile) float64 { return p.costs[w].calls })}
 }
 
+// median takes the lower of two middles, as noise only adds time.
 func (n Normal) median(figure func(profile) float64) float64 {
+	if len(n.profiles) == 0 {
+		return 0
+	}
 	values := make([]float64, len(n.profiles))
 	for i, p := range n.profiles {
 		values[i] = figure(p)
 	}
-	return robust.Median(values)
+	slices.Sort(values)
+	return values[(len(values)-1)/2]
 }
 
 // lacks reports whether a name is in none of the frames under some length, if there are enough of those to tell.
