@@ -30,7 +30,7 @@ const (
 	GapNoHistory = "no-history"
 	// GapBlind means that too large a rise could have gone unseen.
 	GapBlind = "blind"
-	// GapNewRule means that a rule has begun to fire in every run.
+	// GapNewRule means that a rule has begun to fire in every run, or that a comparison has a new culprit.
 	GapNewRule = "new-rule"
 )
 
@@ -49,7 +49,7 @@ type Verdict struct {
 	// Unconfirmed look like regressions, and need more runs.
 	Unconfirmed  []model.Shift `json:"unconfirmed"`
 	Improvements []model.Shift `json:"improvements"`
-	// NewCulprits are the scopes that have begun to cause hitches. They do not decide the verdict.
+	// NewCulprits are the scopes that have begun to cause hitches. Alone, they make no regression.
 	NewCulprits []NewCulprit `json:"new_culprits"`
 	// Gaps are the reasons why this is not a pass, regressions aside.
 	Gaps []Gap `json:"gaps"`

@@ -115,6 +115,7 @@ func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pair
 		}
 	}
 	addNewCulprits(v, h, nil)
+	holdForNewCulprits(v, p.series)
 	if lacking == 0 && !h.plainlyFell(v.Improvements) {
 		config.checkSight(v, h)
 	}
@@ -127,6 +128,22 @@ func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pair
 	}
 	if was, is := nights[0].Runs[0].Record.Source, nights[1].Runs[0].Record.Source; was != is {
 		v.Notes = append(v.Notes, fmt.Sprintf("%s: the sides were recorded as %s and as %s, which need not measure the same", p.series.Name, was, is))
+	}
+}
+
+// holdForNewCulprits withholds a pass, as a new rule does in the gate. Short runs have too few hitches for their rate to show a rise.
+func holdForNewCulprits(v *api.Verdict, series model.Series) {
+	if hasWorse(v, series) {
+		return
+	}
+	for _, c := range v.NewCulprits {
+		if c.Series == series.ID && c.Replaces == "" {
+			summary := fmt.Sprintf("%s: hitches from %s are new", series.Name, c.Name)
+			v.Gaps = append(v.Gaps, api.Gap{
+				Kind: api.GapNewRule, Series: series.ID, Summary: summary,
+				Message: summary + ", but too few to show in the rate of hitches; longer or more runs would tell",
+			})
+		}
 	}
 }
 

@@ -61,7 +61,7 @@ func (h *seriesResult) judged() []Night {
 }
 
 // addNewCulprits names the scopes that have begun to cause hitches, other than those of
-// expected problems. They decide nothing: a verdict goes by the figures and the rules.
+// expected problems.
 func addNewCulprits(v *api.Verdict, h *seriesResult, expected map[string]bool) {
 	nights := h.judged()
 	earliest := len(nights) - 1

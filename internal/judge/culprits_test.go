@@ -155,7 +155,11 @@ func TestCompareNamesANewCulpritOrSaysWhyNot(t *testing.T) {
 		if notes := strings.Join(v.Notes, " "); newNames(v) != c.want || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
 			t.Errorf("%s: got %q, with the notes %q", c.name, newNames(v), notes)
 		}
+		if held := strings.Contains(v.Headline, "hitches from Tile are new"); held != (c.want != "") {
+			t.Errorf("%s: %s, as %s", c.name, v.Verdict, v.Headline)
+		}
 	}
+	wantVerdict(t, newNightly(t).scoped(1, "Job > Old", 2, 2, 2).scoped(1, "Job > New", 2, 2, 2).compare(), api.VerdictPass)
 }
 
 // TestFalseAlarmsOfNewCulprits judges unchanged games that have 20 culprits, each in 0.1% to 100% of runs. With -v it prints the
