@@ -16,7 +16,7 @@ import (
 func (t *trial) verdict(test paired.Test) api.Verdict {
 	v := api.Verdict{
 		Before: t.A.Build, After: t.B.Build, Regressions: []model.Shift{}, Unconfirmed: []model.Shift{}, Improvements: []model.Shift{},
-		Gaps: []api.Gap{}, Series: []api.SeriesVerdict{}, Notes: append([]string{}, measure.GaugeNote(test)...),
+		NewCulprits: []api.NewCulprit{}, Gaps: []api.Gap{}, Series: []api.SeriesVerdict{}, Notes: append([]string{}, measure.GaugeNote(test)...),
 	}
 	var x measure.Explained
 	if len(test.Pairs) > 0 {
