@@ -297,7 +297,8 @@ func follow(t *testing.T, w fixture, address *url.URL) (problem string) {
 	}
 	req := must(http.NewRequestWithContext(t.Context(), http.MethodGet, w.url+address.RequestURI(), nil))(t)
 	req.Header.Set("Authorization", "Bearer "+readToken)
-	response := must(http.DefaultClient.Do(req))(t)
+	response, err := http.DefaultClient.Do(req)
+	testenv.Check(t, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return "gives " + response.Status
