@@ -60,7 +60,7 @@ func TestArchivesAndOtherCSVs(t *testing.T) {
 	t.Run("an upload by its frame column", func(t *testing.T) {
 		const log = "n,dt\n1,0.02\n2,0.03\n"
 		_, err := post[api.Uploaded](t, d, "/imports", nil, log)
-		wantRefusal(t, err, http.StatusBadRequest, "--frame-column")
+		wantRefusal(t, err, http.StatusBadRequest, "give a frame column")
 		got, err := post[api.Uploaded](t, d, "/imports", api.ImportRequest{FrameColumn: "dt", Unit: "s"}, log)
 		if err != nil {
 			t.Fatal(err)
