@@ -62,7 +62,7 @@ ORDER BY at`}).Span(24)).
 		WithPanel(rows("By zone", "Frame times of the chosen run in ms, over play frames.", clickHouseSQL{sql: `SELECT if(zone = '', '(whole run)', zone) AS place, count AS frames, mean, p50, p95, p99, max
 FROM summaries
 WHERE run_id = '${run}' AND name = 'frame_ms'
-ORDER BY zone`}).Span(12)).
+ORDER BY zone`}).NoValue("A run is summarised when it ends").Span(12)).
 		WithPanel(lines("Nightly p95", "The median of each build's runs. Widen the time range to see more builds.", "ms", clickHouseSQL{series: true, sql: `SELECT min(started) AS at, concat(device, ' ', scenario, ' ', config, ' ', branch) AS name, median(s.p95) AS p95
 FROM runs AS r
 INNER JOIN (SELECT run_id, p95 FROM summaries WHERE name = 'frame_ms' AND zone = '') AS s ON s.run_id = r.run_id
