@@ -56,12 +56,12 @@ func Gate(runs []Run, build string) api.Verdict {
 
 // NewBuildCheck starts to judge a build against its own history.
 func NewBuildCheck(b GateContext, histories []*SeriesHistory, build model.BuildRef) *BuildCheck {
-	return &BuildCheck{GateContext: b, Build: build, own: histories, Others: histories, Verdict: newVerdict(histories[0].Series.Game, api.OwnHistory, build.Build)}
+	return &BuildCheck{GateContext: b, Build: build, own: histories, Others: histories, Verdict: NewVerdict(histories[0].Series.Game, api.OwnHistory, build.Build)}
 }
 
 // NoRuns is the verdict on a build that has none. hint ends its message.
 func NoRuns(req api.GateRequest, hint string) api.Verdict {
-	v := newVerdict(req.Game, api.OwnHistory, req.Build)
+	v := NewVerdict(req.Game, api.OwnHistory, req.Build)
 	v.Gaps = append(v.Gaps, api.Gap{
 		Kind: api.GapMissing, Message: fmt.Sprintf("build %s has no %s runs%s", req.Build, cmp.Or(req.Kind, "nightly"), hint),
 	})

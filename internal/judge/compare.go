@@ -68,7 +68,7 @@ func Pair(a, b Side) []*Pairing {
 
 // ComparePairs is Compare for runs that are already paired.
 func ComparePairs(a, b Side, pairs []*Pairing, config Config) api.Verdict {
-	v := newVerdict(b.Runs[0].Record.Game, a.Name, b.Name)
+	v := NewVerdict(b.Runs[0].Record.Game, a.Name, b.Name)
 	for _, p := range pairs {
 		for _, run := range p.After.Runs {
 			if gap, ok := stateGap(p.series, run.Record); ok {

@@ -12,7 +12,8 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
-func newVerdict(game, before, after string) api.Verdict {
+// NewVerdict returns a verdict whose lists are empty, and none null.
+func NewVerdict(game, before, after string) api.Verdict {
 	return api.Verdict{
 		Game: game, Before: before, After: after,
 		Regressions: []model.Shift{}, Unconfirmed: []model.Shift{}, Improvements: []model.Shift{},

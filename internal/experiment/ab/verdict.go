@@ -8,16 +8,15 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/experiment/measure"
 	"github.com/telemd/telemd/internal/experiment/paired"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
 )
 
 // verdict is the pairs' answer, in a comparison's form and with its tables.
 func (t *trial) verdict(test paired.Test) api.Verdict {
-	v := api.Verdict{
-		Before: t.A.Build, After: t.B.Build, Regressions: []model.Shift{}, Unconfirmed: []model.Shift{}, Improvements: []model.Shift{},
-		NewCulprits: []api.NewCulprit{}, Gaps: []api.Gap{}, Series: []api.SeriesVerdict{}, Notes: append([]string{}, measure.GaugeNote(test)...),
-	}
+	v := judge.NewVerdict("", t.A.Build, t.B.Build)
+	v.Notes = append(v.Notes, measure.GaugeNote(test)...)
 	var x measure.Explained
 	if len(test.Pairs) > 0 {
 		x = t.Explain(test, t.A.Build, t.B.Build)
