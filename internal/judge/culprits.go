@@ -118,7 +118,7 @@ func (o *culpritOnset) describe(name string, h *seriesResult) api.NewCulprit {
 // Nightly, a rare culprit's first hitch or two are not worth a note.
 func noteDoubtfulCulprits(v *api.Verdict, h *seriesResult) {
 	nights, isPair := h.judged(), h.opts.Baseline == gate.Previous
-	if len(nights) < 2 || len(tallyCulprits(h.latest().Runs)) == 0 {
+	if len(nights) < 2 || !slices.ContainsFunc(h.latest().Runs, (*Run).hasCulprits) {
 		return
 	}
 	o := newCulpritOnset(nights, len(nights)-1)

@@ -40,7 +40,11 @@ func newCulpritOnset(nights []Night, first int) *culpritOnset {
 }
 
 // hasScopes also holds for a run whose scopes have expired, if it kept a culprit.
-func (r *Run) hasScopes() bool { return r.Scoped || len(tallyCulprits([]*Run{r})) > 0 }
+func (r *Run) hasScopes() bool { return r.Scoped || r.hasCulprits() }
+
+func (r *Run) hasCulprits() bool {
+	return slices.ContainsFunc(r.Hitches, func(f analysis.Finding) bool { return len(f.Culprits) > 0 })
+}
 
 // isNew reports whether a culprit that no earlier run has is more than a rare one that they happened not to show.
 func (o *culpritOnset) isNew(name string) bool {
