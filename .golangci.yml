@@ -183,6 +183,7 @@ linters:
             - github.com/telemd/telemd/internal/model$
             - github.com/telemd/telemd/analysis
             - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/daemon/access$
             - github.com/telemd/telemd/internal/lib
         upper-services:
           files:

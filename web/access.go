@@ -131,7 +131,16 @@ func (s *server) refuseOtherSites(c *fiber.Ctx) error {
 	if !s.Access.AllowsHost(host) {
 		return api.Errorf(http.StatusForbidden, "this daemon answers to localhost, not to %.100q; behind a proxy, start it with --allow-host NAME", host)
 	}
+	if s.fromAllowedGame(c) {
+		return nil
+	}
 	if origin := c.Get(fiber.HeaderOrigin); !s.Access.AllowsOrigin(origin, host) {
+		if postsBatch(c) {
+			// The browser hides this answer from the page, so the status has to tell.
+			err := api.Errorf(http.StatusForbidden, "pages from %.100q may not post batches; if that is your game, start the daemon with --allow-origin ORIGIN", origin)
+			s.Intake.Refuse(c.IP(), err)
+			return err
+		}
 		return api.Errorf(http.StatusForbidden, "pages from %.100q may not call this daemon; if that is its own address behind a proxy, start it with --allow-host NAME", origin)
 	}
 	// Images, scripts and frames send no Origin. Following a link is the one thing another site may do.

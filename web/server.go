@@ -62,7 +62,7 @@ func (s *server) app() *fiber.App {
 		IdleTimeout:                  2 * time.Minute,
 		ErrorHandler:                 s.answerError,
 	})
-	app.Use(recover.New(recover.Config{EnableStackTrace: true}), closeAfterUnreadBody, s.guard, s.giveUpIfStoreHangs)
+	app.Use(recover.New(recover.Config{EnableStackTrace: true}), closeAfterUnreadBody, s.answerGamePages, s.guard, s.giveUpIfStoreHangs)
 
 	app.Get("/healthz", func(c *fiber.Ctx) error { return c.SendString("ok\n") })
 	app.Get("/readyz", s.ready)

@@ -18,12 +18,13 @@ type dataFlag struct {
 type accessFlags struct {
 	RequireTokens bool     `group:"Access" env:"TELEMD_REQUIRE_TOKENS" help:"Ask for tokens on loopback too. They are generated, unless TELEMD_SEND_TOKEN, TELEMD_READ_TOKEN and TELEMD_ADMIN_TOKEN set them."`
 	AllowHost     []string `group:"Access" env:"TELEMD_ALLOW_HOST" placeholder:"NAME" help:"A name by which a proxy passes browsers on to the daemon."`
+	AllowOrigin   []string `group:"Access" env:"TELEMD_ALLOW_ORIGIN" placeholder:"ORIGIN" help:"Let a browser game at this origin, such as http://localhost:5173, post batches and do nothing else."`
 	TLSCert       string   `group:"Access" env:"TELEMD_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"Serve HTTP and the built-in NATS over TLS, with this PEM certificate."`
 	TLSKey        string   `group:"Access" env:"TELEMD_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"The certificate's key."`
 }
 
 func (f accessFlags) access() access.Options {
-	return access.Options{Tokens: access.FromEnv(), RequireTokens: f.RequireTokens, Hosts: f.AllowHost, CertFile: f.TLSCert, KeyFile: f.TLSKey}
+	return access.Options{Tokens: access.FromEnv(), RequireTokens: f.RequireTokens, Hosts: f.AllowHost, Origins: f.AllowOrigin, CertFile: f.TLSCert, KeyFile: f.TLSKey}
 }
 
 type tokensCmd struct {

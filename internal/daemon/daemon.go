@@ -193,7 +193,9 @@ func (d *Daemon) loadAccessPolicy(context.Context) (err error) {
 	if d.opts.NATS == "" && d.opts.NATSListen != "" {
 		listening = append(listening, d.opts.NATSListen)
 	}
-	if d.policy, err = access.NewPolicy(d.opts.DataDir, d.opts.Access, listening...); err != nil {
+	who := d.opts.Access
+	who.Origins = slices.Concat(who.Origins, d.opts.Config.AllowOrigins)
+	if d.policy, err = access.NewPolicy(d.opts.DataDir, who, listening...); err != nil {
 		return err
 	}
 	if d.policy.TLS != nil {

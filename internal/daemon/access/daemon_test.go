@@ -71,6 +71,53 @@ func TestPagesFromElsewhereCannotReachLoopback(t *testing.T) {
 	}
 }
 
+func TestAnAllowedOriginPostsBatchesAndNothingElse(t *testing.T) {
+	const game, local = "https://game.example", "http://localhost:5173"
+	d := daemontest.Start(t, daemontest.WithConfig(t, "allow_origins: ["+local+"]"), func(o *daemon.Options) {
+		o.Access = access.Options{RequireTokens: true, Origins: []string{"https://Game.example:443/"}}
+	})
+	c := caller{t, d.URL(), http.DefaultTransport}
+	// from checks too that the page may read the answer only if it is meant to.
+	from := func(origin string, readable bool, status int, request string, headers ...string) http.Header {
+		t.Helper()
+		answer := c.want(status, request, batch, append(headers, "Origin", origin, "Sec-Fetch-Site", "cross-site")...)
+		if got := answer.Get("Access-Control-Allow-Origin"); (got == origin) != readable || answer.Get("Access-Control-Allow-Credentials") != "" {
+			t.Errorf("%s from %s: the headers are %v", request, origin, answer)
+		}
+		return answer
+	}
+	send, admin := "Bearer "+d.Access.Tokens[access.Send], "Bearer "+d.Access.Tokens[access.Admin]
+	for _, origin := range []string{game, local} {
+		preflight := from(origin, true, 204, "OPTIONS /api/v1/batches", "Access-Control-Request-Method", "POST")
+		if got := preflight.Get("Access-Control-Allow-Headers"); !strings.Contains(got, "Authorization") {
+			t.Errorf("the preflight allows the headers %q", got)
+		}
+		from(origin, true, 200, "POST /api/v1/batches", "Authorization", send)
+		from(origin, true, 401, "POST /api/v1/batches")
+	}
+	for _, request := range []string{"GET /", "GET /healthz", "GET /api/v1/runs", "GET /api/v1/batches", "POST /api/v1/sql", "POST /api/v1/flush", "OPTIONS /api/v1/sql"} {
+		from(game, false, 403, request, "Authorization", admin, "Access-Control-Request-Method", "POST")
+	}
+	from(game, false, 403, "OPTIONS /api/v1/batches", "Access-Control-Request-Method", "DELETE")
+	for _, origin := range []string{"http://game.example", "https://game.example:8443", "https://www.game.example", "null"} {
+		from(origin, false, 403, "OPTIONS /api/v1/batches", "Access-Control-Request-Method", "POST")
+		from(origin, false, 403, "POST /api/v1/batches", "Authorization", send)
+	}
+	testenv.Eventually(t, "the status to name the refused origin", func() bool {
+		return len(d.SQL("SELECT 1 FROM refusals WHERE reason LIKE '%www.game.example%--allow-origin%'")) > 0
+	})
+}
+
+func TestWhatIsNotAnOriginIsRefused(t *testing.T) {
+	for address, want := range map[string]string{
+		"*": "in full", "null": "in full", "localhost:5173": "in full", "https://*.example.com": "in full", "": "in full",
+		"https://example.com/game/": "write https://example.com,", "https://example.com?a=b": "write https://example.com,",
+	} {
+		_, err := access.NewPolicy(t.TempDir(), access.Options{Origins: []string{address}})
+		testenv.WantError(t, err, want)
+	}
+}
+
 type syncBuffer struct {
 	sync.Mutex
 	bytes.Buffer

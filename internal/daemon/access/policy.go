@@ -3,6 +3,7 @@ package access
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -18,6 +19,8 @@ type Options struct {
 	RequireTokens bool
 	// Hosts are names by which a proxy passes browsers on to the daemon.
 	Hosts []string
+	// Origins are the sites whose pages may post batches.
+	Origins []string
 	// CertFile and KeyFile, in PEM, turn on TLS.
 	CertFile, KeyFile string
 }
@@ -27,8 +30,8 @@ type Policy struct {
 	// Tokens is empty if none are asked for.
 	Tokens Tokens
 	// TLS is nil for plain connections.
-	TLS   *tls.Config
-	hosts []string
+	TLS            *tls.Config
+	hosts, origins []string
 }
 
 // NewPolicy requires tokens if any of the addresses can be reached from another machine.
@@ -49,6 +52,13 @@ func NewPolicy(dataDir string, opts Options, listening ...string) (policy Policy
 		if host != "" {
 			policy.hosts = append(policy.hosts, host)
 		}
+	}
+	for _, address := range opts.Origins {
+		origin, err := ParseOrigin(address)
+		if err != nil {
+			return policy, fmt.Errorf("--allow-origin: %w", err)
+		}
+		policy.origins = append(policy.origins, origin)
 	}
 	if opts.RequireTokens || len(opts.Tokens) > 0 || slices.ContainsFunc(listening, Exposed) {
 		policy.Tokens, err = Complete(dataDir, opts.Tokens)

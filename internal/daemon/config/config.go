@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/alert"
+	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/runs/alias"
 )
@@ -22,6 +24,8 @@ type Config struct {
 	// RunTimeout is the silence after which a live run becomes final.
 	RunTimeout time.Duration `yaml:"run_timeout"`
 	Limits     Limits        `yaml:"limits"`
+	// AllowOrigins are the sites whose pages may post batches, besides those of --allow-origin.
+	AllowOrigins []string `yaml:"allow_origins"`
 
 	Rules   rules.Config `yaml:"rules"`
 	Gate    judge.Config `yaml:"gate"`
@@ -57,6 +61,11 @@ func Default() *Config {
 func (c *Config) validate() error {
 	if address, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
 		return mistake("write an address such as https://telemd.example.com", "public_url")
+	}
+	for i, address := range c.AllowOrigins {
+		if _, err := access.ParseOrigin(address); err != nil {
+			return mistake(err.Error(), "allow_origins", strconv.Itoa(i))
+		}
 	}
 	if c.RetentionDays < 0 {
 		return mistake("give a number of days, or 0 to keep frames for good", "retention_days")

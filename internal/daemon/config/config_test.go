@@ -38,6 +38,7 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 	refused("retention_days: many\n", "line 1: the value `many` is not a whole number")
 	refused("\nlimits:\n  stat_names: 0\n", "line 3: limits.stat_names: give from 1")
 	refused("\n\npublic_url: telemd.example.com\n", "line 3: public_url")
+	refused("allow_origins:\n  - http://localhost:5173\n  - game.example.com\n", "line 3: allow_origins.1")
 	refused("retention_days: 1\nretention_days: 2\n", "line 2")
 	refused("retention_days: 1\n---\nrun_timeout: 5s\n", "line 2: a second YAML document")
 	refused("limits:\n\tlive_runs: 1\n", "line 2")
