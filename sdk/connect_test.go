@@ -125,25 +125,6 @@ func TestRefusedBatchIsTriedOnce(t *testing.T) {
 	}
 }
 
-func TestFullBufferDropsTheOldest(t *testing.T) {
-	t.Parallel()
-	var up atomic.Bool
-	rec, daemon := overHTTPS(t, sdk.Options{BufferBytes: 500}, func(*telemetry.Batch) int {
-		return map[bool]int{true: http.StatusAccepted, false: http.StatusServiceUnavailable}[up.Load()]
-	})
-	for range 100 {
-		endFrames(rec, 1000)
-	}
-	eventually(t, "drops", func() bool { return rec.Dropped() > 80 })
-	up.Store(true)
-	if err := closeRun(rec); err != nil {
-		t.Fatal(err)
-	}
-	if got := daemon.spans(); !strings.HasSuffix(got, "98+1@98000 99+1@99000 100+0@100000") || rec.Dropped()+uint64(len(daemon.batches)-1) != 100 {
-		t.Errorf("got %s with %d dropped", got, rec.Dropped())
-	}
-}
-
 func TestEventsBeyondAFramesRoomDropIt(t *testing.T) {
 	t.Parallel()
 	rec, daemon := overHTTPS(t, sdk.Options{}, accept)

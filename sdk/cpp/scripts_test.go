@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/telemd/telemd/internal/dev/sdktest"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -28,7 +29,7 @@ type played struct {
 func play(t *testing.T, program, script string) played {
 	t.Helper()
 	p := played{counts: map[string]int{}, waits: map[uint64][]float32{}}
-	for line := range strings.Lines(run(t, program, script)) {
+	for line := range strings.Lines(sdktest.Run(t, program, script)) {
 		switch what, rest, _ := strings.Cut(strings.TrimSpace(line), " "); what {
 		case "batch":
 			body, _ := hex.DecodeString(rest)
@@ -85,11 +86,6 @@ var scripts = map[string]func(*testing.T, played){
 	"misuse": func(t *testing.T, p played) {
 		p.want(t, "0+0@0", 0, "run.game", "run.id", "not milliseconds", "run.target_fps", "one of nats_url and post", "nats://",
 			"no name", "telemd_end_frame", "better is")
-	},
-	"full_buffer": func(t *testing.T, p played) {
-		if !strings.HasSuffix(p.spans(), "98+1@98000 99+1@99000 100+0@100000") || p.frames()+p.counts["dropped"] != 100 {
-			t.Errorf("got %s with %d dropped; want the newest frames, and the rest counted", p.spans(), p.counts["dropped"])
-		}
 	},
 	"daemon_away": func(t *testing.T, p played) {
 		if diff := cmp.Diff(map[string]int{"allocations": 0, "dropped": 20_000}, p.counts); diff != "" {

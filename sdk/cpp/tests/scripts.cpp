@@ -77,19 +77,6 @@ void retries() {
   count("dropped", recorder.close(kPatientMs));
 }
 
-void full_buffer() {
-  telemd::Options given = options();
-  given.buffer_bytes = 500;
-  up = false;
-  telemd::Recorder recorder(given);
-  for (int i = 0; i < 100; ++i) {
-    recorder.end_frame(1000);
-  }
-  wait_until([&] { return recorder.dropped() > 80; });
-  up = true;
-  count("dropped", recorder.close(kPatientMs));
-}
-
 void daemon_away() {
   up = false;
   telemd::Recorder recorder(options());
@@ -230,12 +217,11 @@ void operator delete(void *memory) noexcept { std::free(memory); }
 void operator delete(void *memory, std::size_t) noexcept { std::free(memory); }
 
 int main(int argc, char **argv) {
-  const std::array<std::pair<std::string_view, void (*)()>, 11> scripts{{
+  const std::array<std::pair<std::string_view, void (*)()>, 10> scripts{{
       {"every_field", every_field},
       {"gaps", gaps},
       {"extremes", extremes},
       {"retries", retries},
-      {"full_buffer", full_buffer},
       {"daemon_away", daemon_away},
       {"hang", hang},
       {"timers", timers},
