@@ -4,6 +4,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/telemd/telemd/internal/lib/scratch"
 )
 
 // spool keeps the members of archives end to end in one temporary file, since
@@ -18,7 +20,7 @@ type spool struct {
 func (s *spool) add(path string, content io.Reader) (member *io.SectionReader, err error) {
 	if s.file == nil {
 		s.members = map[string]*io.SectionReader{}
-		if s.file, err = createScratchFile(); err != nil {
+		if s.file, err = scratch.Create(); err != nil {
 			return nil, err
 		}
 	}

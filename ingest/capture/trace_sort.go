@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"unsafe"
+
+	"github.com/telemd/telemd/internal/lib/scratch"
 )
 
 type recordKind uint8
@@ -84,7 +86,7 @@ func (s *sorter) spill() {
 	records := s.held
 	s.held = s.held[:0]
 	if s.err == nil && s.file == nil {
-		s.file, s.err = createScratchFile()
+		s.file, s.err = scratch.Create()
 	}
 	if s.err != nil {
 		return

@@ -38,7 +38,7 @@ type Result struct {
 	Zones []analysis.ZoneSummary `json:"zones"`
 }
 
-// File reads a capture into memory, and analyses it.
+// File analyses a capture.
 func File(ctx context.Context, path string, opts capture.Options, config *rules.Config) (Result, error) {
 	c, err := capture.Open(ctx, capture.Source{Files: []capture.File{{Path: path}}}, opts)
 	if err != nil {
@@ -46,12 +46,14 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	}
 	// A trace's tables are freed once c is no longer used.
 	run := c.Run
-	var recording analysis.Recording
+	var timeline analysis.Timeline
+	stats := statSpool{mostHeld: heldValues}
+	defer stats.close()
 	evaluator := rules.New(run, config)
 	report, err := c.Stream(ctx, func(b *telemetry.Batch) error {
-		recording.Append(b)
+		timeline.Append(b)
 		evaluator.Observe(b)
-		return nil
+		return stats.add(b)
 	})
 	if err != nil {
 		return Result{}, err
@@ -61,7 +63,7 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	}
 	summaryOptions := analysis.SummaryOptions{Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return config.TargetFPS(run, zone) }}
 	r := Result{
-		Format: report.Format, Frames: report.Frames - report.Skipped, DurationS: report.Seconds - recording.TimeMS[report.Skipped]/1000,
+		Format: report.Format, Frames: report.Frames - report.Skipped, DurationS: report.Seconds - timeline.TimeMS[report.Skipped]/1000,
 		Stats: []string{}, Findings: append([]analysis.Finding{}, evaluator.Finish(false)...), Warnings: append([]string{}, report.Warnings...),
 		Run: run, Sampled: run.Sampled, Skipped: report.Skipped,
 	}
@@ -69,17 +71,22 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 		r.DurationS = report.Seconds
 	}
 	if analysis.IsDeckClient(run) {
-		r.Deck = new(analysis.Summarize(&recording.Timeline, summaryOptions).DeckVerdict())
+		r.Deck = new(analysis.Summarize(&timeline, summaryOptions).DeckVerdict())
 	}
-	for i, span := range recording.Spans {
+	for i, span := range timeline.Spans {
 		if span.To > report.Skipped {
-			recording.Spans[i].Phase = telemetry.PhasePlay
+			timeline.Spans[i].Phase = telemetry.PhasePlay
 		}
 	}
-	for _, stat := range recording.Stats {
+	summary := analysis.Summarize(&timeline, summaryOptions)
+	err = stats.each(func(stat telemetry.Stat) {
 		r.Stats = append(r.Stats, stat.Name)
+		summary.AddStat(&timeline, stat)
+	})
+	if err != nil {
+		return Result{}, err
 	}
-	r.Zones = recording.Summarize(summaryOptions).Zones
+	r.Zones = summary.Zones
 	whole := r.Zones[0]
 	r.FrameMS, r.Metrics, r.TargetFPS = whole.FrameMS, whole.Metrics, whole.TargetFPS
 	r.Costs = whole.Bound()

@@ -1,0 +1,2 @@
+// Package scratch makes temporary files that leave nothing behind.
+package scratch
