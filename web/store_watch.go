@@ -14,8 +14,8 @@ import (
 
 const (
 	// askStoreEvery is how long a read may take before ClickHouse is asked whether it is there.
-	askStoreEvery = 2 * time.Second
-	storePatience = 8 * time.Second
+	askStoreEvery = time.Second
+	storePatience = 4 * time.Second
 )
 
 var errStoreHangs = api.Errorf(http.StatusServiceUnavailable, "ClickHouse is not answering; try again in a moment")

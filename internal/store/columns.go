@@ -58,10 +58,14 @@ func (p *columnPool) acquire(ctx context.Context) (*ch.Client, error) {
 		select {
 		case client := <-p.idle:
 			// The server may have restarted since.
-			if client.Ping(ctx) == nil {
+			keep := context.AfterFunc(ctx, func() { _ = client.Close() })
+			if err := client.Ping(ctx); keep() && err == nil {
 				return client, nil
 			}
 			_ = client.Close()
+			if ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
 		default:
 			return p.dial(ctx)
 		}

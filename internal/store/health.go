@@ -9,7 +9,7 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
-// Answers is a Ping that ends with its context even in a handshake, and does not take a busy pool for a dead server.
+// Answers is a Ping that ends with its context, and does not take a busy pool for a dead server.
 func (s *Store) Answers(ctx context.Context) error {
 	const poolPatience = time.Second
 	answers := make(chan error, 2)

@@ -103,6 +103,7 @@ func parseDSN(dsn string) (*clickhouse.Options, error) {
 		login.Auth.Database = defaultDatabase
 	}
 	login.MaxOpenConns, login.MaxIdleConns = maxConnections, maxConnections/2
+	login.DialStrategy = dialUntilCallerLeaves
 	if login.DialTimeout == 0 {
 		// This also bounds the wait for a free connection.
 		login.DialTimeout = 20 * time.Second
