@@ -26,13 +26,15 @@ const (
 	livePointMS   = 250
 )
 
-// Live returns the games that are playing now.
+// Live returns the games that are playing now. Those who ask at the same time share the answer, and must not change it.
 func (s *Service) Live(ctx context.Context, req api.LiveRequest) (api.Live, error) {
-	views, err := s.liveViews(ctx, []api.LiveRequest{req})
-	if err != nil {
-		return api.Live{}, err
-	}
-	return views[0], nil
+	return s.liveReads.Do(ctx, api.EncodeQuery(req).Encode(), func(ctx context.Context) (api.Live, error) {
+		views, err := s.liveViews(ctx, []api.LiveRequest{req})
+		if err != nil {
+			return api.Live{}, err
+		}
+		return views[0], nil
+	})
 }
 
 // liveViews answers any number of requests with the same five queries, and

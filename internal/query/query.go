@@ -9,6 +9,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/flight"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 )
@@ -27,6 +28,8 @@ type Service struct {
 	Queue         func(context.Context) (api.QueueStatus, error)
 	IngestTrouble func() error
 	AlertRoutes   func(context.Context) ([]api.AlertRoute, error)
+
+	liveReads flight.Group[api.Live]
 }
 
 // Findings lists findings, newest first.

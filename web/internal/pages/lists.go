@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/flight"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/view"
@@ -13,7 +14,15 @@ import (
 // needAttention are the statuses of the problems that are still someone's to deal with.
 var needAttention = []string{api.TriageNew, api.TriageAcknowledged}
 
-func (s Site) live(ctx context.Context, _ Request, request api.LiveRequest) (view.Page, error) {
+// live makes one page for all who open it at the same time, as a team does when a playtest starts.
+func (s Site) live() Maker {
+	var making flight.Group[view.Page]
+	return withQuery(func(ctx context.Context, _ Request, request api.LiveRequest) (view.Page, error) {
+		return making.Do(ctx, api.EncodeQuery(request).Encode(), func(ctx context.Context) (view.Page, error) { return s.livePage(ctx, request) })
+	})
+}
+
+func (s Site) livePage(ctx context.Context, request api.LiveRequest) (view.Page, error) {
 	const recent = 10
 	data := struct {
 		Search, Stream string

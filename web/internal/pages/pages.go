@@ -34,7 +34,7 @@ type Maker func(context.Context, Request) (view.Page, error)
 // Routes maps each page's path, with :name for parameters, to its maker.
 func (s Site) Routes() map[string]Maker {
 	return map[string]Maker{
-		"/":                       withQuery(s.live),
+		"/":                       s.live(),
 		"/runs":                   withQuery(s.runs),
 		"/runs/:id":               s.run,
 		"/runs/:id/frames/:frame": s.frame,
