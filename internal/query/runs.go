@@ -2,14 +2,13 @@ package query
 
 import (
 	"context"
-	"maps"
 	"slices"
 
-	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs"
+	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -20,13 +19,7 @@ func (s *Service) Runs(ctx context.Context, filter model.RunFilter) ([]model.Run
 	if err != nil {
 		return nil, err
 	}
-	live := map[string]*model.Run{}
-	for i, run := range found {
-		if run.State == model.RunLive {
-			live[run.ID] = &found[i]
-		}
-	}
-	return found, s.Store.EachTimeline(ctx, slices.Collect(maps.Keys(live)), func(id string, t *analysis.Timeline) { freshen(live[id], t) })
+	return found, s.addLiveFigures(ctx, found)
 }
 
 // countedRuns lists runs as stored, with their findings counted.
@@ -46,30 +39,23 @@ func idsOf(found []model.Run) []string {
 	return lists.Map(found, func(run model.Run) string { return run.ID })
 }
 
-// freshen brings a live run's figures up to its stored frames.
-func freshen(run *model.Run, t *analysis.Timeline) {
-	if len(t.Frame) == 0 {
-		return
-	}
-	var played []float32
-	for _, span := range t.Spans {
-		if span.Phase == telemetry.PhasePlay {
-			played = append(played, t.FrameMS[span.From:span.To]...)
-		}
-	}
-	end := max(t.Frame[len(t.Frame)-1]+1, run.Frames+run.MissingFrames)
-	run.Frames, run.FrameMS = uint64(len(t.Frame)), analysis.Distribute(played)
-	run.MissingFrames = end - run.Frames
-	fromMS, toMS := runs.Extent(t, run.Sampled)
-	run.DurationS = (toMS - fromMS) / 1000
-}
-
 // Run returns a run with its summary, which for a live run is worked out on the spot.
 func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 	record, err := s.Store.RunRecord(ctx, id)
 	if err != nil {
 		return api.RunDetail{}, err
 	}
+	detail, err := s.describeRun(ctx, record)
+	if err != nil {
+		return detail, err
+	}
+	err = s.addSummary(ctx, record, &detail)
+	return detail, err
+}
+
+// describeRun gives all of a run but its summary.
+func (s *Service) describeRun(ctx context.Context, record store.RunRecord) (api.RunDetail, error) {
+	id := record.Run.ID
 	detail := api.RunDetail{Run: record.Run, Stats: []telemetry.StatInfo{}}
 	for _, declared := range record.AliasedStats() {
 		detail.Stats = append(detail.Stats, telemetry.Stat{Name: declared.Name, Unit: declared.Unit, Better: declared.Better, Parent: declared.Parent}.Info())
@@ -79,21 +65,24 @@ func (s *Service) Run(ctx context.Context, id string) (api.RunDetail, error) {
 		return detail, err
 	}
 	detail.Run.Findings = counts[id]
-	if err := s.warnOfWrongDates(ctx, &detail.Run); err != nil {
-		return detail, err
-	}
+	err = s.warnOfWrongDates(ctx, &detail.Run)
+	return detail, err
+}
+
+func (s *Service) addSummary(ctx context.Context, record store.RunRecord, detail *api.RunDetail) error {
+	id := record.Run.ID
 	if record.Run.State != model.RunLive {
 		summaries, err := s.Store.Summaries(ctx, []string{id})
 		detail.Summary = summaries[id]
-		return detail, err
+		return err
 	}
 	fresh, err := runs.Summarize(ctx, s.Store, s.Rules, record)
 	if err != nil {
-		return detail, err
+		return err
 	}
 	freshen(&detail.Run, fresh[id].Timeline)
 	detail.Summary = fresh[id].Summary
-	return detail, nil
+	return nil
 }
 
 // warnOfWrongDates adds what only the other builds of a run's game can show.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -31,7 +30,7 @@ func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) 
 			r.job.hold(b)
 		}
 		if r.rules == nil && r.exact {
-			r.rules = rules.New(b.Run, m.opts.Rules)
+			r.rules = newObserver(b.Run, m.opts.Rules)
 		}
 		if r.rules == nil || !m.owns(r) {
 			continue

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -21,7 +20,7 @@ type job struct {
 	finalState string
 
 	// rules starts as the run's own if they need no replay.
-	rules    *rules.Evaluator
+	rules    *observer
 	findings []analysis.Finding
 	summary  analysis.Summary
 	// fromMS and toMS bound the run's timeline.
@@ -68,7 +67,7 @@ func work(ctx context.Context, opts *Options, jobs []*job) {
 
 func (j *job) find(ctx context.Context, opts *Options) error {
 	if j.rules == nil {
-		j.rules = rules.New(j.record.Run.Run, opts.Rules)
+		j.rules = newObserver(j.record.Run.Run, opts.Rules)
 		if err := opts.Store.Replay(ctx, j.record, j.rules.Observe); err != nil {
 			return err
 		}

@@ -28,6 +28,8 @@ type tracking struct {
 	ToMS   float64 `json:"to_ms"`
 	// Settled means that the run need not wait out a silence to become final.
 	Settled bool `json:"settled,omitempty"`
+	// Played is a live run's frame times so far.
+	Played *analysis.Distribution `json:"played,omitempty"`
 }
 
 // run is a run in its owner's memory.
@@ -39,7 +41,7 @@ type run struct {
 	statIndex map[string]int
 
 	// rules is nil while the run waits for a replay.
-	rules *rules.Evaluator
+	rules *observer
 	// exact means that rules has seen just what a replay would show it.
 	exact bool
 	// wantsReplay means that rules is absent, or wrong enough to be replaced.
@@ -178,6 +180,11 @@ func (r *run) nextRecord(now time.Time, cfg *rules.Config) (store.RunRecord, err
 	out.Updated = now.UTC()
 	r.record.Ended = model.WallTime(out.Started, r.ToMS)
 	r.record.Version++
+	if !r.live() {
+		r.Played = nil
+	} else if r.rules != nil {
+		r.Played = new(r.rules.played.distribution())
+	}
 	var err error
 	r.record.Tracking, err = json.Marshal(r.tracking)
 	return r.record, err

@@ -25,13 +25,16 @@ func Summarize(ctx context.Context, db *store.Store, cfg *rules.Config, records 
 	results := make(map[string]*Summarized, len(records))
 	for _, record := range records {
 		run, timeline := record.Run.Run, &frames[record.Run.ID].Timeline
-		results[run.ID] = &Summarized{Timeline: timeline, Summary: analysis.Summarize(timeline, analysis.SummaryOptions{
-			Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) },
-		})}
+		results[run.ID] = &Summarized{Timeline: timeline, Summary: analysis.Summarize(timeline, SummaryOptions(run, cfg))}
 	}
 	return results, db.EachStat(ctx, frames, func(run string, stat telemetry.Stat) {
 		results[run].Summary.AddStat(results[run].Timeline, stat)
 	})
+}
+
+// SummaryOptions say how a stored run is summed up.
+func SummaryOptions(run telemetry.Run, cfg *rules.Config) analysis.SummaryOptions {
+	return analysis.SummaryOptions{Sampled: run.Sampled, TargetFPS: func(zone string) float64 { return cfg.TargetFPS(run, zone) }}
 }
 
 // Extent is where a timeline starts and ends on its run's clock.

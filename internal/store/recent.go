@@ -1,54 +1,79 @@
 package store
 
 import (
+	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/telemd/telemd/internal/model"
 )
 
-// recentFrames keeps the timelines of the last few final runs that were read.
-// One view of a run's page asks for its timeline several times, some at once.
+// recentFrames keeps the timelines of the last few runs that were read. One view of
+// a run's page asks for its timeline several times, and a live run's is viewed again and again.
 type recentFrames struct {
 	mu      sync.Mutex
 	entries []*recentEntry
 }
 
 type recentEntry struct {
-	key  recentKey
-	read func() (*Frames, error)
+	run string
+	// size is guarded by recentFrames.mu.
+	size uint64
+	// turn is held while frames is used or read, so that callers who come together share one read.
+	turn   chan struct{}
+	frames *Frames
 }
 
-// recentKey changes with the run's record, and so with its frames.
-type recentKey struct {
-	run     string
-	updated time.Time
-}
+const (
+	recentRuns, recentMostFrames = 4, 4 << 20
+	// fewLiveFrames are cheap enough to read afresh, which also shows a batch that replaced another.
+	fewLiveFrames = 1 << 14
+)
 
-const recentRuns, recentMostFrames = 4, 1 << 20
-
-func (r *recentFrames) get(run model.Run, read func() (*Frames, error)) (*Frames, error) {
-	if run.State == model.RunLive || run.Frames > recentMostFrames {
-		return read()
+// Frames reads a run's timeline, which callers may share and so must not change.
+func (s *Store) Frames(ctx context.Context, record RunRecord) (*Frames, error) {
+	run := record.Run
+	if run.Frames > recentMostFrames || run.State == model.RunLive && run.Frames < fewLiveFrames {
+		return s.readOn(ctx, s.noFrames(record))
 	}
-	key := recentKey{run.ID, run.Updated.UTC()}
+	entry := s.recent.entry(run)
+	select {
+	case entry.turn <- struct{}{}:
+		defer func() { <-entry.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	var err error
+	switch held := entry.frames; {
+	case held != nil && held.canGrowInto(run):
+		entry.frames, err = s.readOn(ctx, held.toGrow(record))
+	case held == nil || run.State == model.RunLive || held.record.Version != record.Version || !held.record.Run.Updated.Equal(run.Updated):
+		entry.frames, err = s.readOn(ctx, s.noFrames(record))
+	}
+	return entry.frames, err
+}
+
+// canGrowInto reports whether all that a live run has gained lies after these frames, and in no gap among them.
+func (f *Frames) canGrowInto(run model.Run) bool {
+	return run.State == model.RunLive && f.record.Run.State == model.RunLive && f.record.Run.Arrived.Equal(run.Arrived) &&
+		len(f.Frame) > 0 && f.Frame[len(f.Frame)-1]+1-uint64(len(f.Frame)) == run.MissingFrames
+}
+
+func (r *recentFrames) entry(run model.Run) *recentEntry {
 	r.mu.Lock()
-	at := slices.IndexFunc(r.entries, func(e *recentEntry) bool { return e.key == key })
-	if at < 0 {
-		r.entries = append(slices.Delete(r.entries, 0, max(len(r.entries)-recentRuns+1, 0)), &recentEntry{key, sync.OnceValues(read)})
-		at = len(r.entries) - 1
+	defer r.mu.Unlock()
+	entry := &recentEntry{run: run.ID, turn: make(chan struct{}, 1)}
+	if at := slices.IndexFunc(r.entries, func(e *recentEntry) bool { return e.run == run.ID }); at >= 0 {
+		entry = r.entries[at]
+		r.entries = slices.Delete(r.entries, at, at+1)
 	}
-	entry := r.entries[at]
-	r.mu.Unlock()
-
-	frames, err := entry.read()
-	if err != nil {
-		// It may only be that the first caller gave up.
-		r.mu.Lock()
-		r.entries = slices.DeleteFunc(r.entries, func(e *recentEntry) bool { return e == entry })
-		r.mu.Unlock()
-		return read()
+	entry.size, r.entries = run.Frames, slices.Insert(r.entries, 0, entry)
+	var frames uint64
+	for i, e := range r.entries {
+		if frames += e.size; i == recentRuns || frames > recentMostFrames {
+			r.entries = slices.Delete(r.entries, i, len(r.entries))
+			break
+		}
 	}
-	return frames, nil
+	return entry
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
-	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query"
@@ -28,6 +27,8 @@ type runRequest struct {
 	Agent  string   `json:"agent"`
 	// Stay is how many of the agent's stays to pass over.
 	Stay int `json:"stay"`
+	// Whole asks for the figures of all of a long live run.
+	Whole bool `json:"whole"`
 }
 
 // timelineData is what run.js starts from.
@@ -41,7 +42,7 @@ type timelineData struct {
 }
 
 type runData struct {
-	api.RunDetail
+	query.WatchedRun
 	Whole       analysis.ZoneSummary
 	Deck        *analysis.DeckVerdict
 	Evidence    *evidence
@@ -71,7 +72,10 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	}
 	data := &runData{Evidence: about}
 	all := newReads(ctx)
-	read(all, &data.RunDetail, s.Query.Run, id)
+	all.group.Go(func() (err error) {
+		data.WatchedRun, err = s.Query.WatchRun(all.ctx, id, request.Whole)
+		return err
+	})
 	all.group.Go(func() error { return s.inspect(all.ctx, id, request, data) })
 	all.group.Go(func() error { return data.Agents.read(all.ctx, s.Query, id, request.Agent, about) })
 	read(all, &data.Findings, s.Query.Findings, model.FindingFilter{Run: lists.Optional(id), Limit: mostFindings})
@@ -129,7 +133,7 @@ func (d *runData) arrangeTimeline(request runRequest) {
 		Stats: d.Stats, Whole: d.Whole, Added: request.Stat,
 		TierRank: func(system, tier string) int { return query.TierRank(d.Run, system, tier) },
 	}
-	t := timelineData{Run: d.Run, Zones: []string{}}
+	t := timelineData{Run: d.Run, Zones: d.Zones}
 	t.Run.Settings = nil
 	// A regression is about the whole run, and has no place on it.
 	t.Findings = slices.DeleteFunc(slices.Clone(d.Findings), func(f model.Finding) bool { return f.Rule == model.RuleRegression })
@@ -141,11 +145,6 @@ func (d *runData) arrangeTimeline(request runRequest) {
 	}
 	if request.FromMS != nil || request.ToMS > 0 {
 		t.FromMS, t.ToMS = *cmp.Or(request.FromMS, new(0.0)), request.ToMS
-	}
-	for _, zone := range d.Summary.Zones {
-		if zone.Zone != "" {
-			t.Zones = append(t.Zones, zone.Zone)
-		}
 	}
 	t.Lanes = source.Lanes()
 	d.Timeline = t
