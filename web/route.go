@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"time"
 
 	"github.com/gofiber/fiber/v2"
 
@@ -92,7 +93,7 @@ func readQuery(c *fiber.Ctx, into any) error {
 	if err != nil {
 		return model.Invalid("bad URL query: %v", err)
 	}
-	return api.DecodeQuery(query, into)
+	return api.DecodeQuery(query, into, time.Now())
 }
 
 const maxJSONBytes = 1 << 20

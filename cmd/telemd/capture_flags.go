@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/ingest/capture"
+	"github.com/telemd/telemd/internal/lib/when"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -52,7 +53,7 @@ func (w *warmup) UnmarshalText(text []byte) error {
 	if _, err := strconv.ParseFloat(spelled, 64); err == nil {
 		spelled += "s"
 	}
-	duration, err := time.ParseDuration(spelled)
+	duration, err := when.Length(spelled)
 	if err != nil || duration < 0 {
 		return fmt.Errorf("%q is not a length of time; write 15s, 500ms or 2m", text)
 	}

@@ -2,9 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/model"
@@ -85,7 +82,7 @@ type runFilterFlags struct {
 	Scenario []string `group:"Selection" sep:"none" help:"Only this scenario."`
 	Config   []string `group:"Selection" sep:"none" help:"Only this config."`
 	Match    []string `group:"Selection" sep:"none" help:"Only this match."`
-	Since    moment   `group:"Selection" placeholder:"TIME" help:"Only runs that played at or after this time."`
+	Since    moment   `group:"Selection" placeholder:"TIME" help:"Only runs that played at or after this time, such as 7d, 12h or 2026-03-02."`
 }
 
 func (f runFilterFlags) filter() model.RunFilter {
@@ -93,23 +90,4 @@ func (f runFilterFlags) filter() model.RunFilter {
 		ID: f.Runs, Game: f.Game, Build: f.Build, Branch: f.Branch, Kind: f.Kind, Device: f.Device,
 		Scenario: f.Scenario, Config: f.Config, Match: f.Match, From: f.Since.Time,
 	}
-}
-
-// moment is a time as people and CI scripts write it. With no zone it is UTC.
-type moment struct{ Time time.Time }
-
-func (m *moment) UnmarshalText(text []byte) error {
-	// The last is git's %ci.
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly, "2006-01-02 15:04:05 -0700"} {
-		if t, err := time.Parse(layout, string(text)); err == nil {
-			m.Time = t.UTC()
-			return nil
-		}
-	}
-	// Nine digits or more, so that 20260302 is not taken for a day in 1970.
-	if seconds, err := strconv.ParseInt(string(text), 10, 64); err == nil && seconds >= 1e8 {
-		m.Time = time.Unix(seconds, 0).UTC()
-		return nil
-	}
-	return fmt.Errorf("%q is not a time; write 2026-03-02T03:00:00Z, 2026-03-02, or Unix seconds", text)
 }

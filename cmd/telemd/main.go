@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -101,7 +102,7 @@ func run(e *env, args []string) int {
 	parser := kong.Must(new(commands),
 		kong.Name("telemd"), kong.Description("telemd tells a game team that a build got slower, where, and why."),
 		kong.Writers(e.stdout, e.stderr), kong.Exit(func(int) { helped = true }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), timeFlags(time.Now()),
 	)
 	parsed, err := parser.Parse(args)
 	switch {

@@ -17,7 +17,9 @@ func TestMain(m *testing.M) {
 	testenv.Main(m)
 }
 
-func commandModel() *kong.Application { return kong.Must(new(commands), kong.Name("telemd")).Model }
+func commandModel() *kong.Application {
+	return kong.Must(new(commands), kong.Name("telemd"), timeFlags(time.Time{})).Model
+}
 
 // outcome is how a command ended.
 type outcome struct {
@@ -61,4 +63,17 @@ func (o outcome) decode(into any) {
 	if err := json.Unmarshal([]byte(o.stdout), into); err != nil {
 		o.t.Fatalf("%v in:\n%s", err, o.stdout)
 	}
+}
+
+func TestEveryFlagThatTakesATimeTakesDays(t *testing.T) {
+	now := time.Date(2026, 3, 9, 12, 0, 0, 0, time.UTC)
+	var all commands
+	parser := kong.Must(&all, timeFlags(now))
+	if _, err := parser.Parse([]string{"runs", "--since", "7d"}); err != nil || !all.Runs.Since.Time.Equal(now.AddDate(0, 0, -7)) {
+		t.Errorf("--since 7d is %v, %v", all.Runs.Since.Time, err)
+	}
+	if _, err := parser.Parse([]string{"gate", "--game", "g", "--build", "b", "--wait", "1d"}); err != nil || *all.Gate.Wait != 24*time.Hour {
+		t.Errorf("--wait 1d is %v, %v", all.Gate.Wait, err)
+	}
+	telemd(t, "runs", "--since", "a week").exits(2).warns("7d, 12h, 2026-03-02")
 }

@@ -17,6 +17,9 @@ const referenceHead = `# The command line
 Results go to standard output, and progress and warnings to standard error. Exit code 0 is success, 1 a regression, 2 an
 error, and 3 too little data to judge. A flag beats its environment variable.
 
+A length of time is written as 90s, 30m, 12h, 7d, 2w or 1d12h. A point in time, in a flag or in the API's query, is such a length
+ago, a date (2026-03-02, from its start), a date and time (2026-03-02T03:00:00Z), or Unix seconds. With no zone it is UTC.
+
 | Command | Does |
 |---|---|
 `

@@ -39,14 +39,14 @@ type silencesAddCmd struct {
 	Zone    string `help:"Match this zone."`
 	Only    bool   `help:"Leave out the other zones that are listed beneath the problem."`
 	For     string `placeholder:"LENGTH" help:"How long, such as 90m, 12h, 3d or 2w."`
-	Until   moment `placeholder:"TIME" help:"When it ends."`
+	Until   string `placeholder:"TIME" help:"When it ends, such as 2026-03-09, or 7d from now."`
 	remarkFlags
 }
 
 func (c *silencesAddCmd) Run(e *env, daemon *client.Client) error {
 	return postSilence(e, daemon, c.jsonFlag, "/silences", api.SilenceRequest{
 		SilenceMatch: model.SilenceMatch{Problem: c.Problem, Game: c.Game, Rule: c.Rule, Device: c.Device, Zone: c.Zone},
-		For:          c.For, Until: c.Until.Time, Note: c.Note, Only: c.Only, By: c.By,
+		For:          c.For, Until: c.Until, Note: c.Note, Only: c.Only, By: c.By,
 	})
 }
 

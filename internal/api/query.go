@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/when"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -57,8 +58,8 @@ func spell(value reflect.Value) string {
 }
 
 // DecodeQuery fills the request struct that into points to. An unknown key is
-// an error, since a mistyped filter would otherwise match everything.
-func DecodeQuery(query url.Values, into any) error {
+// an error, since a mistyped filter would otherwise match everything. A time such as 7d counts back from now.
+func DecodeQuery(query url.Values, into any, now time.Time) error {
 	whole := reflect.ValueOf(into).Elem()
 	fields := QueryFields(whole.Type())
 	for key, texts := range query {
@@ -70,7 +71,7 @@ func DecodeQuery(query url.Values, into any) error {
 			return model.Invalid("unknown parameter %.60q; use %s", key, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 		for _, text := range texts {
-			if want := assign(whole.FieldByIndex(field.Index), text); want != "" {
+			if want := assign(whole.FieldByIndex(field.Index), text, now); want != "" {
 				return model.Invalid("%s is %.60q; give %s", key, text, want)
 			}
 		}
@@ -79,21 +80,21 @@ func DecodeQuery(query url.Values, into any) error {
 }
 
 // assign parses text into a field, or appends it to a slice. If it cannot, it says what it wanted.
-func assign(field reflect.Value, text string) (want string) {
+func assign(field reflect.Value, text string, now time.Time) (want string) {
 	switch kind := field.Kind(); {
 	case kind == reflect.String:
 		field.SetString(text)
 	case kind == reflect.Slice:
 		field.Set(reflect.Append(field, reflect.Zero(field.Type().Elem())))
-		return assign(field.Index(field.Len()-1), text)
+		return assign(field.Index(field.Len()-1), text, now)
 	case text == "":
 	case kind == reflect.Pointer:
 		field.Set(reflect.New(field.Type().Elem()))
-		return assign(field.Elem(), text)
+		return assign(field.Elem(), text, now)
 	case field.Type() == reflect.TypeFor[time.Time]():
-		t, err := time.Parse(time.RFC3339Nano, text)
+		t, err := when.Past(text, now)
 		if err != nil {
-			return "a time such as 2026-03-02T03:00:00Z"
+			return "a time such as " + when.Forms
 		}
 		field.Set(reflect.ValueOf(t))
 	case kind == reflect.Bool:

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"time"
-
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -54,10 +52,11 @@ type SilenceRequest struct {
 	// Only leaves out the other zones that are listed beneath the problem.
 	Only bool `json:"only,omitempty"`
 	// For is a duration such as 90m, 12h, 3d or 2w.
-	For   string    `json:"for,omitempty"`
-	Until time.Time `json:"until,omitzero"`
-	Note  string    `json:"note,omitempty"`
-	By    string    `json:"by,omitempty"`
+	For string `json:"for,omitempty"`
+	// Until is a time, a date, or a length from now.
+	Until string `json:"until,omitempty"`
+	Note  string `json:"note,omitempty"`
+	By    string `json:"by,omitempty"`
 }
 
 // SilenceFilter selects silences, newest first.

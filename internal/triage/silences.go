@@ -3,13 +3,12 @@ package triage
 import (
 	"context"
 	"crypto/rand"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/when"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -19,8 +18,6 @@ const (
 	// longestSilence makes sure that a forgotten silence does end.
 	longestSilence = 366 * day
 )
-
-var daysOrWeeks = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)([dw])$`)
 
 // Silences lists silences, newest first.
 func (s *Service) Silences(ctx context.Context, f api.SilenceFilter) ([]model.Silence, error) {
@@ -83,34 +80,26 @@ func (s *Service) Expire(ctx context.Context, id string) (model.Silence, error) 
 }
 
 func silenceEnd(r api.SilenceRequest, now time.Time) (time.Time, error) {
-	if (r.For == "") == r.Until.IsZero() {
+	// Go clients spell an unset time so.
+	if r.Until == (time.Time{}).Format(time.RFC3339) {
+		r.Until = ""
+	}
+	if (r.For == "") == (r.Until == "") {
 		return now, model.Invalid("say either how long the silence is for, such as 12h or 3d, or until when")
 	}
-	until := r.Until
+	until, err := when.Future(r.Until, now)
 	if r.For != "" {
-		length, err := parseLength(r.For)
-		if err != nil {
-			return now, model.Invalid("%.40q is not a length of time; write it as 90m, 12h, 3d or 2w", r.For)
-		}
+		var length time.Duration
+		length, err = when.Length(r.For)
 		until = now.Add(length)
+	}
+	if err != nil {
+		return now, model.Invalid("%v", err)
 	}
 	if !until.After(now) || until.Sub(now) > longestSilence {
 		return now, model.Invalid("a silence ends in the future, within a year; mark a problem expected to quieten it for good")
 	}
 	return until, nil
-}
-
-// parseLength is time.ParseDuration with days and weeks.
-func parseLength(text string) (time.Duration, error) {
-	found := daysOrWeeks.FindStringSubmatch(text)
-	if found == nil {
-		return time.ParseDuration(text)
-	}
-	days, err := strconv.ParseFloat(found[1], 64)
-	if found[2] == "w" {
-		days *= 7
-	}
-	return time.Duration(days * float64(day)), err
 }
 
 // applySilences notes the silences that cover a part, which is one of the given zones of a fault, or a symptom.

@@ -242,9 +242,9 @@ func TestSilences(t *testing.T) {
 	for text, request := range map[string]api.SilenceRequest{
 		"what to silence": {For: "1h"},
 		"how long":        {SilenceMatch: keep},
-		"either":          {SilenceMatch: keep, For: "1h", Until: s.Now.Add(time.Hour)},
+		"either":          {SilenceMatch: keep, For: "1h", Until: "1h"},
 		"not a length":    {SilenceMatch: keep, For: "3"},
-		"in the future":   {SilenceMatch: keep, Until: s.Now},
+		"in the future":   {SilenceMatch: keep, Until: s.Now.Format(time.RFC3339)},
 		"within a year":   {SilenceMatch: keep, For: "9999w"},
 	} {
 		_, err := s.Silence(t.Context(), request)

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -75,7 +76,7 @@ func (r Request) decode(into any) error {
 			}
 		}
 	}
-	return api.DecodeQuery(known, into)
+	return api.DecodeQuery(known, into, time.Now())
 }
 
 // with is the request's own query, with some keys set to other values.
