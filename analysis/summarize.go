@@ -8,7 +8,10 @@ import (
 )
 
 // method is raised whenever a formula changes what a summary holds.
-const method = 2
+const (
+	method               = 3
+	firstMethodWithLoads = 3
+)
 
 // SummaryOptions say how to read a timeline.
 type SummaryOptions struct {
@@ -43,6 +46,7 @@ func Summarize(t *Timeline, opts SummaryOptions) Summary {
 		s.LeftOut[span.Phase] += span.To - span.From
 	}
 	s.Zones = s.summarizeZones(t, opts)
+	s.findLoads(t, opts.Sampled)
 	return s
 }
 

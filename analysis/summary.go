@@ -18,6 +18,9 @@ type Summary struct {
 	ZonesLeftOut bool `json:"zones_left_out,omitempty"`
 	// Zones holds the whole run, named "", then each zone in order of first visit.
 	Zones []ZoneSummary `json:"zones"`
+	// Loads come in order, and LoadsLeftOut counts those past the most that a summary holds. See LoadsKnown.
+	Loads        []Load `json:"loads,omitempty"`
+	LoadsLeftOut int    `json:"loads_left_out,omitempty"`
 }
 
 // ZoneSummary is the figures of one zone, or of the whole run.

@@ -93,7 +93,7 @@ func (c *cell) rescore() {
 }
 
 // byClock reports whether the cell is a timing with nothing to correct it for the machine.
-func (c *cell) byClock() bool { return !c.adjusted && (c.unit == unitMS || c.ofFrames()) }
+func (c *cell) byClock() bool { return !c.adjusted && (c.unit == unitMS || c.ofFrames() || c.isLoad()) }
 
 func (c *cell) gatherNights() {
 	var builds [][]sample

@@ -43,6 +43,8 @@ type Options struct {
 	// MinMS is the least change of a time that counts. Unless set, it is 1%
 	// of the frame time, and at least 0.1.
 	MinMS float64
+	// MinLoadSeconds is the least change of a load that counts: 1 unless set.
+	MinLoadSeconds float64
 	// Lenient reports every rise past the floors as an unconfirmed shift, for
 	// when there are too few runs to confirm any.
 	Lenient bool
@@ -107,7 +109,7 @@ type Shift struct {
 }
 
 // Figure is a metric before and after. Metric is a stat's name, for its mean,
-// or frame_ms.p50, frame_ms.p95, frame_ms.p99 or hitches_per_minute.
+// or frame_ms.p50, frame_ms.p95, frame_ms.p99, hitches_per_minute, load_s or load_s.repeat.
 type Figure struct {
 	Metric, Unit  string
 	Before, After float64
@@ -126,7 +128,7 @@ func Judge(builds []Build, opts Options) Result {
 		return Result{}
 	}
 	t := newTable(builds, opts, "")
-	result := Result{Shifts: t.shifts(), Wild: t.outlierRuns(), Baseline: Range{len(builds) - 2, len(builds) - 1}}
+	result := Result{Shifts: append(t.shifts(), t.loadShifts()...), Wild: t.outlierRuns(), Baseline: Range{len(builds) - 2, len(builds) - 1}}
 	slices.SortStableFunc(result.Shifts, func(a, b Shift) int { return cmp.Compare(a.First, b.First) })
 	if frame := t.frameCell(); frame != nil {
 		result.Baseline, result.DetectablePct = frame.baseline(), frame.detectablePct()

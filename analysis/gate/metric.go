@@ -78,9 +78,9 @@ func readings(zone analysis.ZoneSummary, visit func(metric, reading)) {
 	}
 }
 
-// isKey reports whether the metric is the frame's time or a main thread's.
+// isKey reports whether the metric is the frame's time, a main thread's or a load's.
 // Those tell an outlier, and get half of the false alarms to themselves.
-func (m metric) isKey() bool { return m.id == telemetry.FrameStat || isThread(m.id) }
+func (m metric) isKey() bool { return m.id == telemetry.FrameStat || isThread(m.id) || m.isLoad() }
 
 func isThread(id string) bool { return id == "game_ms" || id == "render_ms" || id == gpuThread }
 

@@ -88,13 +88,16 @@ func (t *table) pooledRunVariance() float64 {
 func (c *cell) learnNoise(pooled float64, opts Options) {
 	run, runDF := c.runVariance()
 	assumed := minorNoise * minorNoise
-	if c.isKey() || c.onlyPriced {
+	if c.isKey() && !c.isLoad() || c.onlyPriced {
 		assumed = keyNoise * keyNoise
 	}
 	if c.isKey() {
 		run = (runDF*run + priorDF*pooled) / (runDF + priorDF)
 	}
 	assumedNight := max(math.Pow(c.machineShare()*nightShare, 2)*run, nightNoise*nightNoise)
+	if c.isLoad() {
+		assumedNight = max(assumedNight, loadNightNoise*loadNightNoise)
+	}
 	run = max(run, (runDF*run+priorWeight*assumed)/(runDF+priorWeight))
 	if scale := c.perScore(c.size); c.size < 1 || c.id == metricHitches {
 		run = max(run, c.floors.event*c.size/(scale*scale))

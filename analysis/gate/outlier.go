@@ -24,22 +24,33 @@ const (
 // erratic keeps its spikes, which then count as its noise.
 func (z *zone) markOutliers(baseline Baseline) {
 	for _, c := range z.cells {
-		if !c.isKey() {
-			continue
+		if c.isKey() {
+			c.markSlowRuns(baseline)
 		}
-		builds := c.byBuild()
-		limit := max(outlierSigmas*robustSigma(runGaps(builds)), outlierFloor)
-		for b, runs := range builds {
-			least := fastestBelieved(builds, b, limit)
-			for _, s := range runs {
-				if s.score < least || s.score-least > limit {
-					z.outlier[s.Build][s.Run] = true
-				}
+	}
+	if played, outliers := z.keepSomeRun(); outliers > max(played/outlierRarity, 1) {
+		for _, runs := range z.outlier {
+			clear(runs)
+		}
+	}
+}
+
+func (c *cell) markSlowRuns(baseline Baseline) {
+	builds := c.byBuild()
+	limit := max(outlierSigmas*robustSigma(runGaps(builds)), outlierFloor)
+	for b, runs := range builds {
+		least := fastestBelieved(builds, b, limit)
+		for _, s := range runs {
+			if s.score < least || s.score-least > limit {
+				c.zone.outlier[s.Build][s.Run] = true
 			}
 		}
-		c.markLoneOutliers(builds, baseline)
 	}
-	var allPlayed, allOutliers int
+	c.markLoneOutliers(builds, baseline)
+}
+
+// keepSomeRun clears the marks of a build whose runs are all outliers, and counts the zone's runs.
+func (z *zone) keepSomeRun() (allPlayed, allOutliers int) {
 	for b, runs := range z.summaries {
 		// Each run of a build can be the slower on a different thread.
 		played, outlier := 0, 0
@@ -57,11 +68,7 @@ func (z *zone) markOutliers(baseline Baseline) {
 		}
 		allPlayed, allOutliers = allPlayed+played, allOutliers+outlier
 	}
-	if allOutliers > max(allPlayed/outlierRarity, 1) {
-		for _, runs := range z.outlier {
-			clear(runs)
-		}
-	}
+	return allPlayed, allOutliers
 }
 
 // fastestBelieved is the score of a build's fastest run, unless that one is far

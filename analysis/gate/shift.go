@@ -34,7 +34,8 @@ func (t *table) shifts() []Shift {
 	return shifts
 }
 
-func (t *table) describe(g *group, all []*group) Shift {
+// outline says when a group happened and how sure it is, and returns the events that can speak for it.
+func (g *group) outline() (Shift, []*event) {
 	s := Shift{Previous: g.previous, First: g.first, Reached: g.reached, Worse: g.worse(), Confirmed: g.lead().confirmed}
 	events := g.events
 	if s.Worse {
@@ -50,6 +51,11 @@ func (t *table) describe(g *group, all []*group) Shift {
 		}
 	}
 	s.ClockOnly = !slices.ContainsFunc(g.events, func(e *event) bool { return e.confirmed && !e.cell.byClock() })
+	return s, events
+}
+
+func (t *table) describe(g *group, all []*group) Shift {
+	s, events := g.outline()
 	near := g.surroundings(all)
 	zones, confined := t.confinedTo(g, near)
 	if confined {

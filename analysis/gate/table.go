@@ -61,7 +61,13 @@ func newTable(builds []Build, opts Options, followed string) *table {
 		z.gatherNights(func(c *cell) bool { return c.id == followed || c.gated && (followed == "" || c.isKey()) })
 	}
 	t.shareFalseAlarms()
-	pooled := t.pooledRunVariance()
+	t.judgeCells()
+	return t
+}
+
+// judgeCells learns each cell's noise, and finds its changes.
+func (t *table) judgeCells() {
+	opts, pooled := t.opts, t.pooledRunVariance()
 	for _, z := range t.zones {
 		for _, c := range z.cells {
 			c.learnNoise(pooled, opts)
@@ -74,7 +80,6 @@ func newTable(builds []Build, opts Options, followed string) *table {
 			}
 		}
 	}
-	return t
 }
 
 func (z *zone) gatherNights(judged func(*cell) bool) {

@@ -33,7 +33,11 @@ func Follow(builds []Build, zone, name string, opts Options) Trend {
 		return Trend{Metric: name}
 	}
 	opts.Baseline = History
-	for _, z := range newTable(builds, opts, id).zones {
+	t := newTable(builds, opts, id)
+	if (metric{id: id}).isLoad() {
+		t = t.loadTable(zone, max(len(loadedZones(builds)), 1))
+	}
+	for _, z := range t.zones {
 		if c := z.byID[id]; z.name == zone && c != nil && len(c.nights) > 0 {
 			return c.trend()
 		}

@@ -141,6 +141,7 @@ func (t *BuildCheck) JudgeSeries(l *SeriesHistory) {
 	}
 	v.Series = append(v.Series, overview)
 	v.Gaps = append(v.Gaps, t.missingZones(h)...)
+	v.Notes = append(v.Notes, h.loadNotes()...)
 	accepted := t.countShifts(h)
 	t.countLimits(h, accepted)
 	v.Gaps = append(v.Gaps, t.newRules(h, accepted)...)
@@ -165,7 +166,9 @@ func (t *BuildCheck) countShifts(h *seriesResult) (accepted []string) {
 				v.Notes = append(v.Notes, s.lapsedMessage())
 			}
 		case t.Expected[s.Shift.Finding]:
-			accepted = append(accepted, s.Shift.FirstBad.Build)
+			if !s.Shift.IsLoad() {
+				accepted = append(accepted, s.Shift.FirstBad.Build)
+			}
 			if s.Reached.Build == t.Build.Build {
 				v.Notes = append(v.Notes, "Marked as expected: "+s.Shift.Title)
 			}

@@ -25,6 +25,8 @@ type Config struct {
 	// MinPercent and MinMS are the least changes that count, as in gate.Options.
 	MinPercent float64 `yaml:"min_percent"`
 	MinMS      float64 `yaml:"min_ms"`
+	// MinLoadS is the least change of a load that counts, in seconds.
+	MinLoadS float64 `yaml:"min_load_s"`
 	// MaxBlindPercent is the rise in mean frame time that a pass must rule out.
 	MaxBlindPercent float64 `yaml:"max_blind_percent"`
 	// PassOnSystems passes a series that cannot, if its systems can be judged against one another and none grew.
@@ -40,6 +42,8 @@ func (c Config) Validate() error {
 		return errors.New("min_percent must be from 0 to 100; leave it out for 2")
 	case !(c.MinMS >= 0 && c.MinMS <= 1000):
 		return errors.New("min_ms must be from 0 to 1000; leave it out for 1% of the frame time")
+	case !(c.MinLoadS >= 0 && c.MinLoadS <= 3600):
+		return errors.New("min_load_s must be from 0 to 3600; leave it out for 1")
 	case !(c.MaxBlindPercent >= 0) || math.IsInf(c.MaxBlindPercent, 0):
 		return errors.New("max_blind_percent must be above 0; leave it out for 10")
 	case c.MaxBlindPercent > 0 && c.MaxBlindPercent <= cmp.Or(c.MinPercent, defaultMinPercent):
@@ -52,7 +56,7 @@ func (c Config) Validate() error {
 
 // Options is the config for one of a build's series.
 func (c Config) Options(baseline gate.Baseline, series int) gate.Options {
-	return gate.Options{Baseline: baseline, Series: series, MinPercent: c.MinPercent, MinMS: c.MinMS}
+	return gate.Options{Baseline: baseline, Series: series, MinPercent: c.MinPercent, MinMS: c.MinMS, MinLoadSeconds: c.MinLoadS}
 }
 
 // maxBlindPercent keeps its distance from a raised min_percent, since a team that ignores a rise need not see it.

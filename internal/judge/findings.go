@@ -65,7 +65,7 @@ func (t TrackedShift) Finding() analysis.Finding {
 	case math.Abs(percent) >= criticalPercent && (s.Metric == telemetry.FrameStat || slices.Contains(model.Threads(), s.Metric)):
 		f.Severity = analysis.SeverityCritical
 	}
-	if stat, _, _ := strings.Cut(s.Metric, ".p"); stat == telemetry.FrameStat || s.Metric == hitchesMetric {
+	if stat, _, _ := strings.Cut(s.Metric, ".p"); stat == telemetry.FrameStat || s.Metric == hitchesMetric || s.IsLoad() {
 		f.Evidence = []string{telemetry.FrameStat}
 	} else {
 		f.Evidence = []string{s.Metric}
@@ -115,6 +115,8 @@ func (t TrackedShift) advice() string {
 		return "Later builds are held to this new level."
 	case s.Environment:
 		return "The build may not be to blame: run " + s.LastGood.Build + " on the new machine or driver, and compare the two runs." + accept
+	case s.IsLoad():
+		return loadAdvice(s) + accept
 	case s.Alike:
 		return "Every system slowed alike, by more than the machine explains: look for a change of compiler, build flags, engine or power settings." + accept
 	case s.Kind == api.ShiftDrift:

@@ -117,6 +117,9 @@ func (h *seriesResult) title(s model.Shift) string {
 	if len(changed) > 0 {
 		return title + ", with a change of " + strings.Join(changed, " and ")
 	}
+	if s.IsLoad() && s.After == 0 {
+		return title + "; it no longer loads"
+	}
 	if s.Alike {
 		return title + map[bool]string{true: "; everything slowed alike", false: "; everything sped up alike"}[s.After > s.Before]
 	}
@@ -135,6 +138,9 @@ func placeOf(s model.Shift) string {
 		return " in " + s.Zone
 	case others > 0:
 		return " in " + s.MeasuredIn + " and " + plaintext.Counted(others, "other zone")
+	}
+	if s.IsLoad() {
+		return " in " + s.MeasuredIn
 	}
 	return " in " + s.MeasuredIn + ", with the other zones,"
 }

@@ -108,7 +108,7 @@ func (h *seriesResult) misfit(found, stored model.ShiftRecord) (misfit int, ok b
 	oldFirst, oldReached := h.position(*stored.Shift.FirstBad), h.position(stored.Reached)
 	apart := max(first-oldReached, min(h.position(*stored.Shift.LastGood)+1, oldFirst)-reached, 0)
 	alike := strings.EqualFold(subjectOf(found.Shift), subjectOf(stored.Shift))
-	if found.Worse != stored.Worse || oldReached == 0 && h.isFull() || apart > moveBuilds || apart > 0 && !alike {
+	if found.Worse != stored.Worse || !sameLoad(found.Shift, stored.Shift) || oldReached == 0 && h.isFull() || apart > moveBuilds || apart > 0 && !alike {
 		return 0, false
 	}
 	if found.Shift.Unconfirmed && stored.State != analysis.StateOpen {
@@ -145,9 +145,10 @@ func (b GateContext) carry(h *seriesResult, record model.ShiftRecord) TrackedShi
 		}
 	default:
 		for _, run := range h.latest().Runs {
-			zone, visited := run.Summary.Zone(s.MeasuredIn)
-			value, ok := gate.Read(zone, s.Metric)
-			if visited && (!ok || isBack(s, value)) {
+			_, visited := run.Summary.Zone(s.MeasuredIn)
+			value, ok := gate.ReadRun(run.Summary, s.MeasuredIn, s.Metric)
+			// A stat that is gone has been taken out of the game, but a load may only be unmeasured.
+			if ok && isBack(s, value) || !ok && visited && s.Metric != model.LoadMetric {
 				t.State, t.FixedIn = analysis.StateClosed, h.latest().Ref
 			}
 		}
@@ -166,8 +167,12 @@ func (t *TrackedShift) identify(taken []model.ShiftRecord) {
 	}
 	f.Identify()
 	t.Problem = f.Problem
+	parts := []string{t.Series.ID, t.Shift.FirstBad.Build, strconv.FormatBool(t.Worse)}
+	if t.Shift.IsLoad() {
+		parts = append(parts, model.LoadMetric, t.Shift.MeasuredIn)
+	}
 	for attempt := 0; t.Shift.Finding == ""; attempt++ {
-		id := "f-" + digest.Of(t.Series.ID, t.Shift.FirstBad.Build, strconv.FormatBool(t.Worse), strconv.Itoa(attempt))
+		id := "f-" + digest.Of(append(parts, strconv.Itoa(attempt))...)
 		if !slices.ContainsFunc(taken, func(r model.ShiftRecord) bool { return r.Shift.Finding == id }) {
 			t.Shift.Finding = id
 		}
@@ -183,7 +188,7 @@ func subjectOf(s model.Shift) string {
 }
 
 // LinkTwins ties each new regression to one that the same build made, with the
-// same cause, on another device or config, so that one change alerts once.
+// same cause, on another device or config or in another load, so that one change alerts once.
 func LinkTwins(shifts []TrackedShift, stored []model.ShiftRecord) {
 	known := slices.Clone(stored)
 	for i := range shifts {
@@ -195,7 +200,8 @@ func LinkTwins(shifts []TrackedShift, stored []model.ShiftRecord) {
 			// Either series may lack some builds, so it is enough that the suspects overlap.
 			sameBuild := r.Series.Branch == t.Series.Branch &&
 				model.CompareBuilds(*r.Shift.LastGood, *t.Shift.FirstBad) < 0 && model.CompareBuilds(*t.Shift.LastGood, *r.Shift.FirstBad) < 0
-			if t.Worse && r.Worse && r.State == t.State && r.Twin == "" && sameBuild && r.Series.ID != t.Series.ID && shareCause(r.Shift, t.Shift) {
+			elsewhere := r.Series.ID != t.Series.ID || t.Shift.IsLoad()
+			if t.Worse && r.Worse && r.State == t.State && r.Twin == "" && sameBuild && elsewhere && shareCause(r.Shift, t.Shift) {
 				t.Twin = r.Shift.Finding
 			}
 		}

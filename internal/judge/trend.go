@@ -18,7 +18,7 @@ func TrendOf(series model.Series, nights []Night, zone, metric string, opts gate
 		point := model.TrendPoint{BuildRef: nights[p.Build].Ref, Value: p.Value, Level: p.Level, Low: p.Low, High: p.High}
 		for _, run := range nights[p.Build].Runs {
 			summary, _ := run.Summary.Zone(zone)
-			if value, ok := gate.Read(summary, metric); ok {
+			if value, ok := gate.ReadRun(run.Summary, zone, metric); ok {
 				point.Runs, point.Values = append(point.Runs, run.Record.ID), append(point.Values, value)
 				if summary.TargetFPS > 0 && isHeadline(strings.ToLower(metric)) && followed.Unit == "ms" {
 					trend.BudgetMS = 1000 / summary.TargetFPS
@@ -49,6 +49,9 @@ func (n Night) Metrics() []string {
 		for _, stat := range whole.Stats {
 			stats = append(stats, stat.Name)
 		}
+	}
+	if slices.ContainsFunc(n.Runs, hasLoads) {
+		stats = append(stats, model.LoadMetric)
 	}
 	slices.Sort(stats)
 	const frame = telemetry.FrameStat

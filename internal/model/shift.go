@@ -52,13 +52,19 @@ type Shift struct {
 }
 
 // Figure is a metric on both sides. Metric is a stat's name, for its mean, or
-// frame_ms.p50, frame_ms.p95, frame_ms.p99 or hitches_per_minute.
+// frame_ms.p50, frame_ms.p95, frame_ms.p99, hitches_per_minute, load_s or load_s.repeat.
 type Figure struct {
 	Metric string  `json:"metric"`
 	Unit   string  `json:"unit"`
 	Before float64 `json:"before"`
 	After  float64 `json:"after"`
 }
+
+// LoadMetric is the seconds of a zone's longest load.
+const LoadMetric = "load_s"
+
+// IsLoad reports whether the figure is the length of a load.
+func (f Figure) IsLoad() bool { return f.Metric == LoadMetric || f.Metric == LoadMetric+".repeat" }
 
 // Difference is a setting or a field of the run that is not the same on both
 // sides. Kind is setting, run or environment; an empty value is unset.

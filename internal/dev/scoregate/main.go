@@ -75,7 +75,7 @@ func (d realData) experiments() (all []experiment, err error) {
 		if err != nil {
 			return nil, err
 		}
-		all = frameTimeExperiments(columns)
+		all = append(frameTimeExperiments(columns), loadsWithRealNoise(steadyStretches(columns, runsPerNight)))
 	}
 	if d.nights != "" {
 		nights, err := readNights(d.nights, d.lastNight)
@@ -84,6 +84,7 @@ func (d realData) experiments() (all []experiment, err error) {
 		}
 		all = append(all, recordedExperiments(nights)...)
 	}
+	all = append(all, loadExperiments()...)
 	return append(all, experiments(steadyStretches(columns, runsPerNight))...), nil
 }
 

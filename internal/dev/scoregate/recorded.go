@@ -83,7 +83,7 @@ func recordedExperiments(nights []recordedNight) []experiment {
 		s.nights = unchanged
 		experiments = append(experiments, experiment{"Its unchanged nights, " + s.name, s.run})
 	}
-	return experiments
+	return append(experiments, loadsOnABusyMachine(unchanged))
 }
 
 func inOrder(l *lab, nights []recordedNight) []score {

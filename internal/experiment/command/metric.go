@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
-// HitchesMetric is the one metric that is no stat.
+// HitchesMetric is no stat, and nor are those of loads.
 const HitchesMetric = "hitches_per_minute"
 
 var statistics = map[string]func(analysis.Distribution) float64{
@@ -75,6 +77,13 @@ func (m Metric) Label() string {
 
 // Read returns a run's value, with its stat's unit and direction. If the run lacks it, the error lists what it has.
 func (m Metric) Read(summary analysis.Summary) (float64, telemetry.StatInfo, error) {
+	if name := strings.ToLower(m.Stat); (model.Figure{Metric: name}).IsLoad() {
+		seconds, ok := gate.ReadRun(summary, m.Zone, name)
+		if !ok || m.Statistic != "" {
+			return 0, telemetry.StatInfo{}, fmt.Errorf("the run has no %s, which takes a finished load and no colon; `telemd run ID` lists a run's loads", m.Label())
+		}
+		return seconds, telemetry.StatInfo{Name: name, Unit: "s", Better: telemetry.BetterLower}, nil
+	}
 	zone, ok := summary.Zone(m.Zone)
 	if !ok {
 		zones := lists.Map(summary.Zones, func(z analysis.ZoneSummary) string { return z.Zone })
