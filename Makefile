@@ -4,7 +4,7 @@ CONCURRENT := ./ingest ./sdk ./sdk/internal/... $(addprefix ./internal/,alert ap
 	runs runs/importer runs/intake store/engine)
 SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')
 
-.PHONY: build test race bench-ingest lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
+.PHONY: build test race bench-ingest bench-scale lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
 
 build:
 	go build -o bin/telemd ./cmd/telemd
@@ -18,6 +18,10 @@ race:
 # Takes about 20 minutes, and needs Debian's victoria-metrics. BENCH='-stats 350 -games 200' changes the load.
 bench-ingest: build
 	@go run ./internal/dev/benchingest $(BENCH)
+
+# BENCH='-cases gate,builds -shrink 4' chooses cases and divides their sizes.
+bench-scale: build
+	@go run ./internal/dev/benchscale $(BENCH)
 
 lint: lint-go lint-shell lint-web lint-cpp
 
