@@ -35,6 +35,10 @@ var cases = []scaleCase{
 	{"retire", studioRuns, "runs", measureRetire},
 	{"restart", studioRuns, "runs", measureRestart},
 	{"nights", 428, "games", measureNights},
+	{"live-list", 3600, "seconds of play", measureLiveList},
+	{"live-run", 36_000, "seconds of play", measureLiveRun},
+	{"live-pages", 200, "pages", measureLivePages},
+	{"inspect", 500, "MB", measureInspect},
 }
 
 type figure struct {
