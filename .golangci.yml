@@ -327,6 +327,7 @@ linters:
             - github.com/telemd/telemd/internal/calltree$
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/lib/digest$
+            - github.com/telemd/telemd/internal/lib/hw$
             - github.com/telemd/telemd/internal/lib/pattern$
             - github.com/telemd/telemd/internal/lib/plaintext$
             - github.com/telemd/telemd/internal/lib/spans$

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/telemd/telemd/internal/lib/hw"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -31,6 +32,13 @@ type DeckVerdict struct {
 	Basis   string `json:"basis"`
 	// Reasons say what failed, or why there is no telling.
 	Reasons []string `json:"reasons,omitempty"`
+	// Watts is the whole Deck's mean draw on its battery, BatteryHours how long a full one would last
+	// at that, and ChipWatts the APU's draw. Each is 0 without its sensor. None of them decides the verdict.
+	Watts        float64 `json:"watts,omitempty"`
+	BatteryHours float64 `json:"battery_hours,omitempty"`
+	ChipWatts    float64 `json:"chip_watts,omitempty"`
+	// Power says those in words.
+	Power string `json:"power,omitempty"`
 }
 
 // DeckVerdict judges every zone against 30 fps, whatever the run's target.
@@ -43,6 +51,7 @@ func (s Summary) DeckVerdict() DeckVerdict {
 		v.Verdict, v.Reasons = DeckInconclusive, []string{"the run has no frames of play"}
 		return v
 	}
+	v.addPower(s.Zones[0])
 	for _, zone := range s.JudgedZones() {
 		for _, breach := range zone.DeckBreaches() {
 			format := "%s: %.1f hitches a minute"
@@ -59,6 +68,26 @@ func (s Summary) DeckVerdict() DeckVerdict {
 		v.Verdict, v.Reasons = DeckInconclusive, []string{"samples cannot show hitches; record every frame"}
 	}
 	return v
+}
+
+func (v *DeckVerdict) addPower(whole ZoneSummary) {
+	// A sensor that saw little of the run does not speak for it.
+	mean := func(name string) float64 {
+		if stat, _ := whole.Stat(name); 2*stat.Count >= whole.FrameMS.Count {
+			return max(stat.Mean, 0)
+		}
+		return 0
+	}
+	v.Watts, v.ChipWatts = mean(hw.BatteryDraw), mean(hw.Power)
+	switch {
+	case v.Watts > 0:
+		v.Power = fmt.Sprintf("%.1f W", v.Watts)
+		if v.BatteryHours = mean(hw.BatteryFull) / v.Watts; v.BatteryHours > 0 {
+			v.Power += fmt.Sprintf(", %.1f h of battery", v.BatteryHours)
+		}
+	case v.ChipWatts > 0:
+		v.Power = fmt.Sprintf("%.1f W at the chip; unplug it for hours of battery", v.ChipWatts)
+	}
 }
 
 // DeckBreach is a figure that is past its limit in the Deck verdict.

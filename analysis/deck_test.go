@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/telemd/telemd/internal/lib/hw"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -42,4 +43,21 @@ func TestTheWholeRunIsJudgedOnlyIfSomeFramesAreInNoZone(t *testing.T) {
 			t.Errorf("with 10 of %d frames in a zone: %+v", frames, got)
 		}
 	}
+}
+
+func TestTheDeckVerdictGivesWattsAndHours(t *testing.T) {
+	f := func(want string, frames int, means map[string]float64) {
+		t.Helper()
+		whole := ZoneSummary{FrameMS: Distribution{Count: 100, P95: 30}}
+		for name, mean := range means {
+			whole.Stats = append(whole.Stats, StatSummary{telemetry.Describe(name), Distribution{Count: frames, Mean: mean}})
+		}
+		if got := (Summary{Zones: []ZoneSummary{whole}}).DeckVerdict().Power; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	unplugged := map[string]float64{hw.Power: 12, hw.BatteryDraw: 20, hw.BatteryFull: 40}
+	f("20.0 W, 2.0 h of battery", 90, unplugged)
+	f("", 10, unplugged)
+	f("12.0 W at the chip; unplug it for hours of battery", 100, map[string]float64{hw.Power: 12, hw.BatteryFull: 40})
 }

@@ -101,6 +101,8 @@ func faults() []fault {
 
 		{Fault: Fault{"memory-leak", "a share of the garbage is never collected", "memory-growth", "", water, deck, 4 * minute, ""},
 			anywhere: true, bug: func(b *scene.Bugs) { b.KeepGarbage = true }},
+		{Fault: Fault{"overheating", "a blocked vent makes the GPU lower its clock", "throttled", "", dungeon, deck, minute, ""},
+			anywhere: true, set: set{"device.sensors": "true"}, bug: func(b *scene.Bugs) { b.BlockedVent = true }},
 		{Fault: Fault{"crash", "the game dies part of the way through", "run-lost", "", dungeon, deck, 20, ""},
 			anywhere: true, bug: func(b *scene.Bugs) { b.Crash = true }},
 

@@ -14,6 +14,12 @@ const (
 	BetterHigher = "higher"
 )
 
+// hardware starts the names of the stats that describe the machine.
+const hardware = "hw/"
+
+// sensorUnits go by the end of such a name.
+var sensorUnits = map[string]string{"w": "W", "wh": "Wh", "c": "°C", "mhz": "MHz", "pct": "%", "rpm": "rpm"}
+
 // StatInfo is what is known about a stat besides its values.
 type StatInfo struct {
 	Name string `json:"name"`
@@ -27,6 +33,10 @@ type StatInfo struct {
 // Info is what the stat declares, completed from the vocabulary.
 func (s Stat) Info() StatInfo {
 	implied := Describe(s.Name)
+	if len(s.Name) > len(hardware) && strings.EqualFold(s.Name[:len(hardware)], hardware) {
+		// With no direction and no parent it is never a regression or a cause, whatever it declares.
+		return StatInfo{Name: s.Name, Unit: cmp.Or(s.Unit, implied.Unit)}
+	}
 	return StatInfo{
 		Name: s.Name, Unit: cmp.Or(s.Unit, implied.Unit),
 		Better: cmp.Or(s.Better, implied.Better), Parent: cmp.Or(s.Parent, implied.Parent),
@@ -80,6 +90,8 @@ func Describe(name string) StatInfo {
 			return count(BetterLower)
 		}
 		return count("")
+	case "hw":
+		return StatInfo{Name: name, Unit: sensorUnits[rest[strings.LastIndex(rest, "_")+1:]]}
 	case "mem":
 		return StatInfo{Name: name, Unit: "MB", Better: BetterLower}
 	}

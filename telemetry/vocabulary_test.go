@@ -29,3 +29,10 @@ func TestWhatAStatDeclaresBeatsTheVocabulary(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestASensorIsNeverGatedNorACause(t *testing.T) {
+	got := Stat{Name: "HW/power_W", Better: BetterLower, Parent: "gpu_ms"}.Info()
+	if want := (StatInfo{Name: "HW/power_W", Unit: "W"}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -62,6 +62,8 @@ type block struct {
 	// weight counts frames. A sample is more likely to land on a long frame,
 	// so it counts in inverse proportion to its length.
 	weight, slowWeight float64
+	// throttled says that it was slow only because the machine held its clock down.
+	throttled bool
 }
 
 // span returns the block, which has just ended, as one occurrence.

@@ -43,11 +43,15 @@ func faultyPlay() []func(s *script, i int) stats {
 			s.event("setting", "gpu_index", 0, "value", fmt.Sprint(200+i/100%2*400))
 			return stats{"frame_ms": float64(i % 3 * 20)}
 		},
+		func(_ *script, i int) stats {
+			return chip(20, max(1600-4*float64(max(i-160, 0)), 900), stats{"hw/throttle_heat": float64(min(i/160, 1)), "gpu_core_clock": 1500})
+		},
 		varying(contended(1, 4, batchMean, nil)), varying(contended(2, 6, unsent, sleepEvery(40, 12, 3))),
 		func(_ *script, i int) stats {
 			values := stats{"frame_ms": float64(10 + i%13*7)}
 			for j, name := range strings.Fields(`game_ms gpu_ms cpu/a tier/wolf/low tier_ms/wolf/low sleeps/Wolf wakes/wolf sleep_due/wolf ticks/wolf
-				spawn/count spawn/ms spawn/filter_ms spawn/environment_alive despawn/forced pool/fish/misses pool/fish/active pool/fish/free mem/heap pos/x cpu/ai cpu/audio sched/run_queue`) {
+				spawn/count spawn/ms spawn/filter_ms spawn/environment_alive despawn/forced pool/fish/misses pool/fish/active pool/fish/free mem/heap pos/x cpu/ai cpu/audio sched/run_queue
+				hw/gpu_clock_mhz hw/cpu_clock_mhz hw/gpu_temp_c hw/throttle_heat hw/power_w hw/power_cap_w`) {
 				values[name] = extremes[(i*(j+1)+i/len(extremes)+j)%len(extremes)]
 			}
 			return values

@@ -65,7 +65,9 @@ type stretch struct {
 	unreported      excess
 
 	frames, lastedMS float64
-	slow             totals
+	// badMS is the time in blocks with too many slow frames, and throttledMS the part that throttling accounts for.
+	badMS, throttledMS float64
+	slow               totals
 	// histogram holds slow frames, as the player saw them, by their leading bits: bins under 0.2% wide.
 	histogram map[uint32]tally
 	steady    steady.Meter
@@ -173,6 +175,10 @@ func (s *stretch) extend(e *Evaluator) {
 		s.slow.addBlock(e, split.over)
 	}
 	s.unreported.merge(&e.block.slow)
+	s.badMS += e.block.lastedMS
+	if e.block.throttled {
+		s.throttledMS += e.block.lastedMS
+	}
 }
 
 // tail returns the stretch's slow frames and its p95, which is 0 if that frame was not slow.

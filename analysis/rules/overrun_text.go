@@ -57,7 +57,11 @@ func (s *stretch) describe(e *Evaluator, f *analysis.Finding) {
 	if shown.mean() >= criticalRatio*s.budgetMS && shown.n >= s.frames/2 {
 		f.Severity = analysis.SeverityCritical
 	}
-	if cause := e.findings.causeOfOverrun(f, x); cause != nil {
+	cause := e.findings.causeOfOverrun(f, x)
+	if cause == nil && s.throttledMS >= clearShare*s.badMS {
+		cause = e.findings.throttling()
+	}
+	if cause != nil {
 		symptomOf(f, cause)
 	}
 }

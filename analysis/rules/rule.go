@@ -30,7 +30,7 @@ var builtInRules = []*rule{
 	&frameOverrunRule, &hitchRule, &hibernateSpikeRule, &wakeStormRule, &tierFlappingRule, &hibernationStalledRule,
 	&tierViolationRule, &densityOverflowRule, &profileMismatchRule, &statBudgetRule, &spawnBurstRule, &despawnChurnRule,
 	&poolExhaustedRule, &poolLeakRule, &perceptionStarvedRule, &tickAlignmentRule, &memoryGrowthRule, &runLostRule,
-	&busyMachineRule, &poolOversizedRule,
+	&busyMachineRule, &poolOversizedRule, &throttledRule,
 }
 
 // order says when a rule sees a frame. Causes go before their symptoms, which link to them.

@@ -34,6 +34,7 @@ type Settings struct {
 	RunLost            Switch                     `yaml:"run-lost,omitempty"`
 	BusyMachine        Switch                     `yaml:"busy-machine,omitempty"`
 	PoolOversized      poolOversizedSettings      `yaml:"pool-oversized,omitempty"`
+	Throttled          Switch                     `yaml:"throttled,omitempty"`
 }
 
 // Switch is what every rule can be told: to stay silent, or to use one

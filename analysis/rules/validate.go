@@ -15,8 +15,8 @@ import (
 
 var ruleNamePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
-// unreservedNames are built-in rules whose name a budget may take. Configs older than the last two may use theirs.
-var unreservedNames = []string{ruleStatBudget, ruleBusyMachine, rulePoolOversized}
+// unreservedNames are built-in rules whose name a budget may take. Configs older than the last three may use theirs.
+var unreservedNames = []string{ruleStatBudget, ruleBusyMachine, rulePoolOversized, ruleThrottled}
 
 // ConfigError is a value that Validate refuses.
 type ConfigError struct {

@@ -88,6 +88,9 @@ func printOverview(e *env, r inspect.Result) {
 	line("Next", r.Costs.BoundAdvice)
 	if r.Deck != nil {
 		line("Deck", append([]string{r.Deck.Verdict + " (" + r.Deck.Basis + ")"}, r.Deck.Reasons...)...)
+		if r.Deck.Power != "" {
+			line("Power", r.Deck.Power)
+		}
 	}
 }
 

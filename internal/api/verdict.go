@@ -75,9 +75,13 @@ type SeriesVerdict struct {
 	Series  model.Series `json:"series"`
 	Verdict string       `json:"verdict"`
 	// Deck is pass, fail or inconclusive for a Deck's series, and otherwise empty.
-	Deck   string `json:"deck,omitempty"`
-	Before Side   `json:"before"`
-	After  Side   `json:"after"`
+	Deck string `json:"deck,omitempty"`
+	// DeckWatts, DeckBatteryHours and DeckPower are the Watts, BatteryHours and Power of its median run's analysis.DeckVerdict.
+	DeckWatts        float64 `json:"deck_watts,omitempty"`
+	DeckBatteryHours float64 `json:"deck_battery_hours,omitempty"`
+	DeckPower        string  `json:"deck_power,omitempty"`
+	Before           Side    `json:"before"`
+	After            Side    `json:"after"`
 	// DetectablePct is the smallest shift in frame time that would not pass,
 	// 19 times in 20, or 0 if there are too few runs to say.
 	DetectablePct float64 `json:"detectable_pct"`

@@ -136,12 +136,15 @@ func (t *BuildCheck) JudgeSeries(l *SeriesHistory) {
 	h := judgeSeries(l.Series, append(earlier, current[0]), t.Config.Options(t.Baseline, t.seriesCount()))
 	overview := h.overview(false)
 	overview.Deck = deckVerdict(current[0])
+	power := deckPower(current[0])
+	overview.DeckWatts, overview.DeckBatteryHours, overview.DeckPower = power.Watts, power.BatteryHours, power.Power
 	if len(RunsOf(earlier)) < 2 && t.Pinned == "" || len(h.result.Zones) == 0 {
 		overview.Verdict = api.VerdictInconclusive
 	}
 	v.Series = append(v.Series, overview)
 	v.Gaps = append(v.Gaps, t.missingZones(h)...)
 	v.Notes = append(v.Notes, h.loadNotes()...)
+	h.noteThrottling(v)
 	accepted := t.countShifts(h)
 	t.countLimits(h, accepted)
 	v.Gaps = append(v.Gaps, t.newRules(h, accepted)...)

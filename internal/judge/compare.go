@@ -103,6 +103,7 @@ func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pair
 	opts.Lenient = lacking > 0
 	h := judgeSeries(p.series, append(Played(p.Earlier...), nights...), opts)
 	v.Series = append(v.Series, h.overview(true))
+	h.noteThrottling(v)
 	if lacking > 0 {
 		addRerun(v, api.Gap{Kind: api.GapRerun, Series: p.series.ID, Message: fmt.Sprintf(
 			"%s: one run cannot tell a change from noise; %s would give each side two", p.series.Name, plaintext.Counted(lacking, "more run"))}, lacking)

@@ -20,7 +20,7 @@ const busyMachineRule = "busy-machine"
 // names the builds whose regressions are marked as expected.
 func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Gap) {
 	nights, latest := h.judged(), h.latest()
-	reported := map[string]bool{regressionRule: true, busyMachineRule: true}
+	reported := map[string]bool{regressionRule: true, busyMachineRule: true, throttledRule: true}
 	for _, fired := range latest.Runs[0].Fired {
 		name := fired.Rule
 		matches := func(f model.FiredRule) bool { return f.Rule == fired.Rule }

@@ -170,6 +170,9 @@ func (t *BuildCheck) countLimits(h *seriesResult, accepted []string) {
 			confirmed = false
 		}
 		began := h.onsetOf(worst, find)
+		if h.throttling.inDoubt && began.night >= h.throttling.since && (worst.figure.Unit == "ms" || worst.figure.Metric == hitchesMetric) {
+			confirmed = false
+		}
 		if build := h.nights[began.night].Ref.Build; slices.Contains(accepted, build) {
 			t.Verdict.Notes = append(t.Verdict.Notes, fmt.Sprintf("%s: the change at %s is marked as expected, which does not lift %s", h.series.Name, build, worst.name))
 		}

@@ -20,14 +20,17 @@ const nearBuilds = 5
 
 // seriesResult is one series' builds, the last of them being judged, and what the method made of them.
 type seriesResult struct {
-	series model.Series
-	nights []Night
-	opts   gate.Options
-	result gate.Result
+	series     model.Series
+	nights     []Night
+	opts       gate.Options
+	result     gate.Result
+	throttling throttling
 }
 
 func judgeSeries(series model.Series, nights []Night, opts gate.Options) *seriesResult {
-	return &seriesResult{series, nights, opts, gate.Judge(summariesOf(nights), opts)}
+	h := &seriesResult{series: series, nights: nights, opts: opts, result: gate.Judge(summariesOf(nights), opts)}
+	h.weighThrottling()
+	return h
 }
 
 func (h *seriesResult) latest() Night { return h.nights[len(h.nights)-1] }

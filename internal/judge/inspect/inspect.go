@@ -86,6 +86,10 @@ func File(ctx context.Context, path string, opts capture.Options, config *rules.
 	if err != nil {
 		return Result{}, err
 	}
+	if r.Deck != nil {
+		sensed := summary.DeckVerdict()
+		r.Deck.Watts, r.Deck.BatteryHours, r.Deck.ChipWatts, r.Deck.Power = sensed.Watts, sensed.BatteryHours, sensed.ChipWatts, sensed.Power
+	}
 	r.Zones = summary.Zones
 	whole := r.Zones[0]
 	r.FrameMS, r.Metrics, r.TargetFPS = whole.FrameMS, whole.Metrics, whole.TargetFPS

@@ -32,7 +32,11 @@ func seriesTable(v api.Verdict) table {
 		if s.SystemPct > 0 {
 			detectable += fmt.Sprintf(" (%.1f%% in one system)", s.SystemPct)
 		}
-		t.Rows = append(t.Rows, []string{s.Series.Name, s.Verdict, countRuns(s.After), countRuns(s.Before), frame, detectable, cmp.Or(s.Deck, "-")})
+		deck := cmp.Or(s.Deck, "-")
+		if s.DeckPower != "" {
+			deck += " (" + s.DeckPower + ")"
+		}
+		t.Rows = append(t.Rows, []string{s.Series.Name, s.Verdict, countRuns(s.After), countRuns(s.Before), frame, detectable, deck})
 	}
 	return t
 }

@@ -25,6 +25,7 @@ type Config struct {
 	scale     scene.Scale
 	capFPS    float64
 	levelSeed uint64
+	sensors   bool
 }
 
 // Configure declares every setting of a scenario on a device.
@@ -42,6 +43,7 @@ func Configure(s *setting.Set, scenario scene.Scenario, d device.Device, bugs sc
 	d.CPU = s.Number("device.cpu_time", d.CPU, speed, "how long CPU work takes, against pc")
 	d.GPU = s.Number("device.gpu_time", d.GPU, speed, "how long GPU work takes, against gtx1070")
 	c.device = d
+	c.sensors = s.Switch("device.sensors", false, "reports a handheld's clock, heat and power as hw/ stats")
 
 	c.scale = scene.Scale{
 		All:     s.Number("scale.all", 1, setting.Range{Min: 0.1, Max: 20, Unit: "times"}, "multiplies every cost"),

@@ -24,6 +24,7 @@ type machine struct {
 	recorder *sdk.Recorder
 	meter    *meter.Meter
 	renderer *render.Renderer // nil on a server
+	thermal  *thermal         // nil without sensors
 	heap     heap
 	hitches  []hitch
 	// now is the run's clock and dt its last frame, in seconds.
@@ -59,6 +60,9 @@ func (c Config) boot(run telemetry.Run, seed uint64, index int, sink sdk.Sink) (
 	if !server {
 		booted.ui, booted.renderer = m.Cost("cpu/interface"), render.New(m, c.quality, c.device.Pixels)
 	}
+	if !server && (c.sensors || c.bugs.BlockedVent) {
+		booted.thermal = newThermal(m, c.bugs.BlockedVent)
+	}
 	booted.plantHitches(c.bugs)
 	return booted, nil
 }
@@ -87,6 +91,9 @@ func (m *machine) endFrame(c *Config, s sight) error {
 	}
 	for i := range m.hitches {
 		m.hitches[i].step(m.now, s)
+	}
+	if m.thermal != nil {
+		m.meter.GPUSpeed = m.thermal.step(m.dt)
 	}
 	m.x.Set(s.pos.X)
 	m.y.Set(s.pos.Y)

@@ -31,6 +31,8 @@ type Meter struct {
 	gameWait sdk.Stat
 	// Muted drops events, while a level settles before its first frame.
 	Muted bool
+	// GPUSpeed is the share of its full clock at which the GPU runs.
+	GPUSpeed float64
 }
 
 // Cost is a stat in milliseconds, which also counts toward its parents.
@@ -64,7 +66,7 @@ func (v *Value) Set(value float64) { v.value = value }
 
 // New returns a Meter that reports to recorder.
 func New(recorder *sdk.Recorder, opts Options) *Meter {
-	m := &Meter{opts: opts, recorder: recorder}
+	m := &Meter{opts: opts, recorder: recorder, GPUSpeed: 1}
 	m.Cost("game_ms")
 	m.gameWait = recorder.Stat(gameWaitStat)
 	return m
@@ -122,6 +124,9 @@ func (m *Meter) EndFrame(scale float64) (frameMS float64, err error) {
 		}
 		own := rng.Float64() - 0.5
 		c.ms = c.work * scale * c.thread.slowness * max(1+noise.Frame*(c.thread.wobble+own), 0.1)
+		if c.thread.name == "gpu_ms" {
+			c.ms /= m.GPUSpeed
+		}
 	}
 	for _, c := range slices.Backward(m.costs) {
 		if c.parent != nil {

@@ -66,6 +66,8 @@ type Bugs struct {
 	IgnoreCombat, IgnoreDensityCap bool
 	LosePooled, RankBySignificance bool
 	KeepGarbage, Crash             bool
+	// BlockedVent is the machine's fault, and not the game's.
+	BlockedVent bool
 	// These cause hitches that no stat accounts for in full.
 	WaitForNavTiles, CompileLate, LoadInPlay bool
 }

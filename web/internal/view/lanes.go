@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/lib/hw"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -85,6 +86,10 @@ func (s LaneSource) Lanes() []Lane {
 	add(Lane{Title: "Perception", Kind: laneLines}, s.named("perception/passes", "perception/traces", "perception/deferred"), len("perception/"))
 	add(Lane{Title: "Waiting for a CPU", Kind: laneLines}, s.named("sched/run_queue"), 0)
 	add(Lane{Title: "Memory", Kind: laneLines}, s.under("mem/"), len("mem/"))
+	add(Lane{Title: "Clocks", Kind: laneLines}, s.named(hw.GPUClock, hw.CPUClock), len(hw.Prefix))
+	add(Lane{Title: "Temperature", Kind: laneLines}, s.named(hw.GPUTemp, hw.CPUTemp), len(hw.Prefix))
+	add(Lane{Title: "Power", Kind: laneLines}, s.named(hw.Power, hw.PowerCap, hw.BatteryDraw), len(hw.Prefix))
+	add(Lane{Title: "Throttling", Kind: laneLines}, s.named(hw.HeatLimit, hw.PowerLimit), len(hw.Prefix))
 	return lanes
 }
 
