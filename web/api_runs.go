@@ -45,6 +45,7 @@ func (s *server) runRoutes() []route {
 			return s.Query.Summaries(ctx, request)
 		}),
 		get("/report", "The config by zone table of some runs; by default, those of the newest run's build", s.Query.ZoneTable),
+		get("/fleet", "A game's final runs cut by a trait, and the trait that sets the slow ones apart", s.Query.Fleet),
 		s.exportRoute(),
 		get("/findings", "List findings, newest first; 1000 unless limit says otherwise", func(ctx context.Context, filter model.FindingFilter) ([]model.Finding, error) {
 			filter.Limit = cmp.Or(filter.Limit, defaultLimit)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 
+	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/web/internal/pages"
 	"github.com/telemd/telemd/web/internal/view"
@@ -43,7 +44,7 @@ func (s *pageServer) page(maker pages.Maker) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		// A key that cannot be read is passed over, as an unknown one is.
 		query, _ := url.ParseQuery(string(c.Request().URI().QueryString()))
-		page, err := maker(c.UserContext(), pages.Request{Query: query, Params: plainParams(c)})
+		page, err := maker(c.UserContext(), pages.Request{Query: api.Undotted(query), Params: plainParams(c)})
 		if err != nil {
 			if c.Method() != fiber.MethodGet || c.Accepts(fiber.MIMETextHTML, fiber.MIMEApplicationJSON) != fiber.MIMETextHTML {
 				return err

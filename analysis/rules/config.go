@@ -38,6 +38,17 @@ func (c *Config) TargetFPS(run telemetry.Run, zone string) float64 {
 	return fps
 }
 
+// IsSlow reports whether the p95 of a zone, or of the whole run for "", is over a budget by more than the overrun rule's margin.
+func (c *Config) IsSlow(run telemetry.Run, zone string, p95MS, budgetMS float64) bool {
+	margin := analysis.BudgetMargin
+	for _, layer := range c.layers(run, zone) {
+		if layer.FrameOverrun.Margin != nil {
+			margin = *layer.FrameOverrun.Margin
+		}
+	}
+	return p95MS > (1+margin)*budgetMS
+}
+
 // layers returns the settings that apply, weakest first.
 func (c *Config) layers(run telemetry.Run, zone string) []*Settings {
 	if c == nil {

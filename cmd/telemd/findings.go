@@ -23,11 +23,13 @@ type findingsCmd struct {
 	Rule     []string `group:"Selection" help:"Only this rule's."`
 	Severity []string `group:"Selection" enum:"info,warning,critical" help:"Only info, warning or critical ones."`
 	State    []string `group:"Selection" enum:"open,closed,withdrawn" help:"Only open, closed or withdrawn ones. Withdrawn ones are otherwise left out."`
+	traitFlags
 }
 
 func (c *findingsCmd) Run(e *env, daemon *client.Client) (err error) {
 	filter := model.FindingFilter{
 		Run: c.Runs, Game: c.Game, Build: c.Build, Device: c.Device, Zone: c.Zone, Problem: c.Problem, Rule: c.Rule, Severity: c.Severity, State: c.State,
+		Traits: c.traits(),
 	}
 	if filter.Limit, err = c.limit(c.JSON); err != nil {
 		return err

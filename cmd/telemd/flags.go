@@ -83,11 +83,12 @@ type runFilterFlags struct {
 	Config   []string `group:"Selection" sep:"none" help:"Only this config."`
 	Match    []string `group:"Selection" sep:"none" help:"Only this match."`
 	Since    moment   `group:"Selection" placeholder:"TIME" help:"Only runs that played at or after this time, such as 7d, 12h or 2026-03-02."`
+	traitFlags
 }
 
 func (f runFilterFlags) filter() model.RunFilter {
 	return model.RunFilter{
 		ID: f.Runs, Game: f.Game, Build: f.Build, Branch: f.Branch, Kind: f.Kind, Device: f.Device,
-		Scenario: f.Scenario, Config: f.Config, Match: f.Match, From: f.Since.Time,
+		Scenario: f.Scenario, Config: f.Config, Match: f.Match, Traits: f.traits(), From: f.Since.Time,
 	}
 }

@@ -34,6 +34,7 @@ type commands struct {
 	Runs     runsCmd     `cmd:"" group:"Look" help:"List runs, newest first."`
 	Findings findingsCmd `cmd:"" group:"Look" help:"List findings, newest first."`
 	Culprits culpritsCmd `cmd:"" group:"Look" help:"Rank the scopes that cause hitches, over runs and builds."`
+	Fleet    fleetCmd    `cmd:"" group:"Look" help:"Cut runs by GPU, CPU, driver, OS, machine, label or setting, the slowest first."`
 	Report   reportCmd   `cmd:"" group:"Look" help:"Print the config by zone table of some runs, with GPU passes."`
 	SQL      sqlCmd      `cmd:"" group:"Look" name:"sql" help:"Run a read-only SQL query."`
 

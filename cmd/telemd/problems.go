@@ -28,7 +28,8 @@ type problemsCmd struct {
 	Zone     []string `group:"Selection" sep:"none" help:"Only this zone's."`
 	Rule     []string `group:"Selection" help:"Only this rule's."`
 	Severity []string `group:"Selection" enum:"info,warning,critical" help:"Only info, warning or critical ones."`
-	Grouped  bool     `help:"Nest zones and symptoms beneath their cause in JSON, as the table does."`
+	traitFlags
+	Grouped bool `help:"Nest zones and symptoms beneath their cause in JSON, as the table does."`
 }
 
 func (c *problemsCmd) Run(e *env, daemon *client.Client) (err error) {
@@ -37,6 +38,7 @@ func (c *problemsCmd) Run(e *env, daemon *client.Client) (err error) {
 	}
 	filter := model.ProblemFilter{
 		Status: c.Status, Owner: c.Owner, Game: c.Game, Build: c.Build, Run: c.Runs, Device: c.Device, Zone: c.Zone, Rule: c.Rule, Severity: c.Severity,
+		Traits: c.traits(),
 		// Scripts expect every problem at the top of the list.
 		Grouped: c.Grouped || !c.JSON,
 	}

@@ -40,6 +40,7 @@ type TrendRequest struct {
 	Device   []string `json:"device,omitempty"`
 	Scenario []string `json:"scenario,omitempty"`
 	Config   []string `json:"config,omitempty"`
+	model.Traits
 	// Metric is named as in Figure, and is frame_ms unless set.
 	Metric string `json:"metric,omitempty"`
 	// Zone is empty for the whole run.

@@ -13,6 +13,7 @@ type LiveRequest struct {
 	Build  []string `json:"build,omitempty"`
 	Device []string `json:"device,omitempty"`
 	Match  []string `json:"match,omitempty"`
+	model.Traits
 	// Search keeps the runs whose id, game, build, device, machine, scenario or match holds the text.
 	Search string `json:"q,omitempty"`
 	Limit  int    `json:"limit,omitempty"`

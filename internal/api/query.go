@@ -62,7 +62,7 @@ func spell(value reflect.Value) string {
 func DecodeQuery(query url.Values, into any, now time.Time) error {
 	whole := reflect.ValueOf(into).Elem()
 	fields := QueryFields(whole.Type())
-	for key, texts := range query {
+	for key, texts := range Undotted(query) {
 		field, known := fields[key]
 		if !known {
 			if len(fields) == 0 {

@@ -8,6 +8,7 @@ import "github.com/telemd/telemd/internal/model"
 type ValuesRequest struct {
 	model.RunFilter
 	// Field is a key of RunFilter (run may stand for id), zone, stat, rule for the rules that
-	// have raised findings, or first_game for the games that runs were sent under.
+	// have raised findings, or first_game for the games that runs were sent under. label and setting
+	// list NAME=VALUE, and label.NAME and setting.NAME the values of one.
 	Field string `json:"field"`
 }

@@ -115,16 +115,38 @@ func parseSelection(name string) ([]model.RunFilter, error) {
 	var f model.RunFilter
 	fields := map[string]*[]string{
 		"run": &f.ID, "game": &f.Game, "build": &f.Build, "branch": &f.Branch, "build_config": &f.BuildConfig, "kind": &f.Kind, "role": &f.Role,
-		"source": &f.Source, "device": &f.Device, "machine": &f.Machine, "scenario": &f.Scenario, "config": &f.Config, "match": &f.Match,
+		"source": &f.Source, "device": &f.Device, "scenario": &f.Scenario, "config": &f.Config, "match": &f.Match,
 	}
-	for term := range strings.SplitSeq(name, ",") {
+	for _, term := range splitTerms(name) {
 		key, value, found := strings.Cut(term, "=")
-		key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
-		field := cmp.Or(fields[key], map[string]*[]string{"id": &f.ID}[key])
-		if !found || field == nil {
-			return nil, model.Invalid("cannot select runs by %.80q; write KEY=VALUE, where KEY is one of %s", term, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		key, value = selectionKey(key), strings.TrimSpace(value)
+		if field := cmp.Or(fields[key], map[string]*[]string{"id": &f.ID}[key]); found && field != nil {
+			*field = append(*field, value)
+		} else if !found || !f.Add(key, value) {
+			return nil, model.Invalid("cannot select runs by %.80q; write KEY=VALUE, where KEY is one of %s, machine, gpu, cpu, driver, os, label.NAME or setting.NAME",
+				term, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
-		*field = append(*field, strings.TrimSpace(value))
 	}
 	return []model.RunFilter{f}, nil
+}
+
+// splitTerms cuts a selection at its commas, apart from those in a trait's value, such as "llvmpipe (LLVM 15, 256 bits)".
+func splitTerms(selection string) (terms []string) {
+	inTrait := false
+	for part := range strings.SplitSeq(selection, ",") {
+		key, _, isTerm := strings.Cut(part, "=")
+		if !isTerm && inTrait {
+			terms[len(terms)-1] += "," + part
+			continue
+		}
+		key = selectionKey(key)
+		terms, inTrait = append(terms, part), key != model.TraitMachine && new(model.Traits).Add(key, "")
+	}
+	return terms
+}
+
+// selectionKey forgives case and dashes, but not in the name of a label or a setting.
+func selectionKey(key string) string {
+	family, _, _ := strings.Cut(strings.TrimSpace(key), ".")
+	return strings.ReplaceAll(strings.ToLower(family), "-", "_") + strings.TrimSpace(key)[len(family):]
 }

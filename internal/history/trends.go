@@ -41,6 +41,7 @@ func (s *Service) Trends(ctx context.Context, req api.TrendRequest) ([]api.Trend
 	metric, limit := cmp.Or(req.Metric, telemetry.FrameStat), cmp.Or(req.Limit, judge.Window)
 	histories, err := s.histories(ctx, store.HistoryFilter{Until: req.To, Builds: max(limit, judge.Window), Runs: model.RunFilter{
 		Game: req.Game, Branch: req.Branch, Kind: []string{telemetry.KindNightly}, Device: req.Device, Scenario: req.Scenario, Config: req.Config,
+		Traits: req.Traits,
 	}})
 	if err != nil {
 		return nil, err

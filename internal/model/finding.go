@@ -31,6 +31,7 @@ func (f Finding) Shares() []analysis.Cause { return slices.Concat(f.Causes, f.Sa
 // FindingFilter selects findings, newest first, as RunFilter does runs.
 // Withdrawn ones are left out unless State asks for them.
 type FindingFilter struct {
+	Traits
 	ID       []string  `json:"id,omitempty"`
 	Problem  []string  `json:"problem,omitempty"`
 	Run      []string  `json:"run,omitempty"`

@@ -72,11 +72,11 @@ type RunFilter struct {
 	Role        []string `json:"role,omitempty"`
 	Source      []string `json:"source,omitempty"`
 	Device      []string `json:"device,omitempty"`
-	Machine     []string `json:"machine,omitempty"`
 	Scenario    []string `json:"scenario,omitempty"`
 	Config      []string `json:"config,omitempty"`
 	Match       []string `json:"match,omitempty"`
 	State       []string `json:"state,omitempty"`
+	Traits
 	// From and To keep the runs that were playing at some moment between them.
 	From time.Time `json:"from,omitzero"`
 	To   time.Time `json:"to,omitzero"`

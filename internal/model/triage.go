@@ -114,6 +114,8 @@ type ProblemFilter struct {
 	// Build and Run keep the problems that have a finding there, and Build the regressions that stand in it too.
 	Build []string `json:"build,omitempty"`
 	Run   []string `json:"run,omitempty"`
+	// Traits keep those that have a finding in such a run.
+	Traits
 	// Grouped lists each fault once, with its other zones and symptoms beneath it.
 	Grouped bool `json:"grouped,omitempty"`
 	Limit   int  `json:"limit,omitempty"`

@@ -46,7 +46,11 @@ func (s *Service) liveViews(ctx context.Context, requests []api.LiveRequest) ([]
 	}
 	views, shown, wanted := make([]api.Live, len(requests)), make([][]string, len(requests)), map[string]bool{}
 	for i, req := range requests {
-		views[i], shown[i] = chooseLive(runs, req)
+		among, err := s.withTraits(ctx, runs, req.Traits)
+		if err != nil {
+			return nil, err
+		}
+		views[i], shown[i] = chooseLive(among, req)
 		for _, id := range shown[i] {
 			wanted[id] = true
 		}
@@ -65,6 +69,15 @@ func (s *Service) liveViews(ctx context.Context, requests []api.LiveRequest) ([]
 		settle(&views[i], runs)
 	}
 	return views, nil
+}
+
+// withTraits keeps those of the live runs that have some traits. That takes a query more.
+func (s *Service) withTraits(ctx context.Context, runs []store.LiveRun, traits model.Traits) ([]store.LiveRun, error) {
+	if !traits.Narrows() {
+		return runs, nil
+	}
+	ids, err := s.Store.Distinct(ctx, "run", model.RunFilter{State: []string{model.RunLive}, Traits: traits})
+	return slices.DeleteFunc(slices.Clone(runs), func(r store.LiveRun) bool { return !slices.Contains(ids, r.ID) }), err
 }
 
 // settle orders and counts a view by what its games show, as they were read a moment after they were chosen.

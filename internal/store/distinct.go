@@ -19,6 +19,9 @@ var distinctColumns = []string{
 func (s *Store) Distinct(ctx context.Context, field string, f model.RunFilter) ([]string, error) {
 	runs := " FROM run_records FINAL WHERE " + runsWhere(f).String()
 	newest := runs + " ORDER BY started DESC " + page(namedRuns, 0)
+	if _, isTrait := traitSQL(field); isTrait {
+		return s.traitValues(ctx, field, f)
+	}
 	var query string
 	switch {
 	case field == "id" || field == "run":
@@ -38,13 +41,16 @@ func (s *Store) Distinct(ctx context.Context, field string, f model.RunFilter) (
 	case field == "first_game":
 		label := "labels[" + quote(model.LabelFirstGame) + "]"
 		query = "SELECT DISTINCT if(" + label + " = '', CAST(game, 'String'), " + label + ") AS name" + runs + " ORDER BY name"
+	case field == "label" || field == "setting":
+		query = "SELECT DISTINCT concat(pair.1, '=', pair.2) AS name FROM (SELECT arrayJoin(CAST(pairs, 'Array(Tuple(String, String))')) AS pair FROM (SELECT " +
+			field + "s AS pairs" + newest + ")) ORDER BY name"
 	case field == "rule":
 		query = "SELECT DISTINCT CAST(rule, 'String') AS name FROM finding_rows WHERE " +
 			findingsWhere(model.FindingFilter{Game: f.Game, Build: f.Build, Device: f.Device, Run: f.ID}).String() + " ORDER BY name"
 	case slices.Contains(distinctColumns, field):
 		query = "SELECT DISTINCT CAST(" + field + ", 'String') AS name" + runs + " AND name != '' ORDER BY name"
 	default:
-		return nil, model.Invalid("there is no field %.40q; use run, zone, stat, rule, %s", field, strings.Join(distinctColumns, ", "))
+		return nil, model.Invalid("there is no field %.40q; use run, zone, stat, rule, gpu, cpu, driver, os, label.KEY, setting.KEY, %s", field, strings.Join(distinctColumns, ", "))
 	}
 	return collect(ctx, s, scanOne[string], query+" "+page(f.Limit, f.Offset))
 }

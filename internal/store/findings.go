@@ -37,6 +37,7 @@ func findingsWhere(f model.FindingFilter) where {
 	w.in("game", f.Game)
 	w.in("build", f.Build)
 	w.in("device", f.Device)
+	w.ofRunsWith(f.Traits)
 	w.in("zone", f.Zone)
 	w.in("rule", f.Rule)
 	w.in("severity", f.Severity)

@@ -18,7 +18,7 @@ type ProblemRecord struct {
 	NewestAt time.Time
 	// RunKeys has a hash of each run's id, so that runs can be counted over several records.
 	RunKeys []uint64
-	// SelectedRunKeys and SelectedOpen are RunKeys and Open within the filter's builds, runs and zones.
+	// SelectedRunKeys and SelectedOpen are RunKeys and Open within the filter's builds, runs, traits and zones.
 	SelectedRunKeys []uint64
 	SelectedOpen    int
 	// Appeared is when the daemon could first have listed it.
@@ -72,6 +72,7 @@ func (s *Store) Problems(ctx context.Context, f model.ProblemFilter) ([]ProblemR
 		selected = where{"(" + selected.String() + " OR finding_id IN " + quoteList(standing) + ")"}
 	}
 	selected.in("run_id", f.Run)
+	selected.ofRunsWith(f.Traits)
 	selected.in("zone", f.Zone)
 	order, err := s.OrderBuilds(ctx, f.Game)
 	if err != nil {

@@ -66,7 +66,7 @@ func TestRunFilters(t *testing.T) {
 	}
 	for _, filter := range []model.RunFilter{
 		{ID: []string{"b", "none"}}, {Game: []string{"2"}}, {Build: []string{"3"}}, {Branch: []string{"4"}}, {BuildConfig: []string{"5"}},
-		{Kind: []string{"6"}}, {Role: []string{"7"}}, {Source: []string{"8"}}, {Device: []string{"9"}}, {Machine: []string{"10"}},
+		{Kind: []string{"6"}}, {Role: []string{"7"}}, {Source: []string{"8"}}, {Device: []string{"9"}}, {Traits: model.Traits{Machine: []string{"10"}}},
 		{Scenario: []string{"11"}}, {Config: []string{"12"}}, {Match: []string{"13"}}, {Limit: 1, Offset: 1},
 		{From: day(2).Add(time.Second), To: day(2).Add(2 * time.Second)},
 	} {
@@ -75,7 +75,7 @@ func TestRunFilters(t *testing.T) {
 	want(model.RunFilter{}, "c", "b", "a")
 	want(model.RunFilter{Offset: 1}, "b", "a")
 	want(model.RunFilter{Game: []string{"keep"}, State: []string{model.RunEnded}}, "a")
-	want(model.RunFilter{Machine: []string{""}}, "c", "a")
+	want(model.RunFilter{Traits: model.Traits{Machine: []string{""}}}, "c", "a")
 	// A live run is still playing, however old its newest frame.
 	want(model.RunFilter{From: day(5)}, "c")
 

@@ -77,7 +77,7 @@ func (x *Index) list(f model.ProblemFilter) []model.Problem {
 	add := func(r store.ProblemRecord) bool {
 		matches := len(r.SelectedRunKeys) > 0 && allows(f.Rule, r.Rule) && allows(f.Zone, r.Zone) &&
 			allows(f.Status, r.Status) && allows(f.Owner, r.Owner) && allows(f.Severity, r.Severity)
-		if len(f.Build)+len(f.Run)+len(f.Zone) > 0 {
+		if len(f.Build)+len(f.Run)+len(f.Zone) > 0 || f.Narrows() {
 			r.Matching = &model.Matching{Runs: len(r.SelectedRunKeys), Open: r.SelectedOpen}
 		}
 		if matches && !listed[r.ID] {

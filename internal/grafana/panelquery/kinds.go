@@ -18,7 +18,9 @@ type Kind struct {
 	Label       string `json:"label"`
 	Description string `json:"description"`
 	// SelectsRuns means that it filters by every field of a run, besides Filters.
-	SelectsRuns bool     `json:"selectsRuns"`
+	SelectsRuns bool `json:"selectsRuns"`
+	// TakesTraits means that it filters by hardware, labels and settings, as those that select runs do.
+	TakesTraits bool     `json:"takesTraits"`
 	Filters     []string `json:"filters"`
 	// Stats is the default, and is nil if the kind takes none.
 	Stats    []string `json:"stats"`
@@ -30,8 +32,9 @@ type Kind struct {
 }
 
 type catalogue struct {
-	RunFields []string `json:"runFields"`
-	Kinds     []Kind   `json:"kinds"`
+	RunFields   []string `json:"runFields"`
+	TraitFields []string `json:"traitFields"`
+	Kinds       []Kind   `json:"kinds"`
 }
 
 var readCatalogue = sync.OnceValue(func() (c catalogue) {
@@ -46,8 +49,11 @@ func Kinds() []Kind { return readCatalogue().Kinds }
 
 // FilterFields lists the fields that the kind can be filtered by.
 func (k Kind) FilterFields() []string {
-	if k.SelectsRuns {
-		return slices.Concat(readCatalogue().RunFields, k.Filters)
+	switch c := readCatalogue(); {
+	case k.SelectsRuns:
+		return slices.Concat(c.RunFields, c.TraitFields, k.Filters)
+	case k.TakesTraits:
+		return slices.Concat(k.Filters, c.TraitFields)
 	}
 	return k.Filters
 }

@@ -104,12 +104,20 @@ func (q *Query) check(kind Kind) error {
 		}
 	}
 	return cmp.Or(
-		among("filter", kind.FilterFields(), slices.Sorted(maps.Keys(q.Filter))...),
+		among("filter", kind.FilterFields(), lists.Map(slices.Sorted(maps.Keys(q.Filter)), familyOf)...),
 		among("reduce", kind.Reduce, q.Reduce),
 		among("format", kind.Formats, q.Format),
 		among("metric", kind.Metrics, q.Metrics...),
 		among("switch", kind.Switches, switches...),
 	)
+}
+
+// familyOf is label for label.team, and setting for setting.r.Fog.
+func familyOf(field string) string {
+	if family, name, _ := strings.Cut(field, "."); name != "" && (family == "label" || family == "setting") {
+		return family
+	}
+	return field
 }
 
 func (q *Query) expand() (err error) {

@@ -18,7 +18,7 @@ func (s *Source) findings(ctx context.Context, r request) (data.Frames, error) {
 	f := r.Filter
 	found, err := get[[]model.Finding](ctx, s, "/findings", model.FindingFilter{
 		Run: f["run"], Game: f["game"], Build: f["build"], Device: f["device"], Zone: f["zone"], Rule: f["rule"],
-		Severity: f["severity"], State: f["finding_state"], From: r.from, To: r.to, Limit: r.Limit,
+		Severity: f["severity"], State: f["finding_state"], Traits: r.traits(), From: r.from, To: r.to, Limit: r.Limit,
 	})
 	if err != nil {
 		return nil, err

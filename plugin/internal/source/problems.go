@@ -16,7 +16,7 @@ func (s *Source) problems(ctx context.Context, r request) (data.Frames, error) {
 	f := r.Filter
 	found, err := get[[]model.Problem](ctx, s, "/problems", model.ProblemFilter{
 		Run: f["run"], Game: f["game"], Build: f["build"], Device: f["device"], Zone: f["zone"], Rule: f["rule"], Severity: f["severity"],
-		Grouped: true,
+		Traits: r.traits(), Grouped: true,
 	})
 	if err != nil {
 		return nil, err

@@ -109,10 +109,19 @@ func (r request) runFilter() model.RunFilter {
 	f := r.Filter
 	return model.RunFilter{
 		ID: f["run"], Game: f["game"], Build: f["build"], Branch: f["branch"], BuildConfig: f["build_config"],
-		Kind: f["kind"], Role: f["role"], Source: f["source"], Device: f["device"], Machine: f["machine"],
+		Kind: f["kind"], Role: f["role"], Source: f["source"], Device: f["device"], Traits: r.traits(),
 		Scenario: f["scenario"], Config: f["config"], Match: f["match"], State: f["state"],
 		From: r.from, To: r.to, Limit: r.Limit,
 	}
+}
+
+func (r request) traits() (traits model.Traits) {
+	for field, values := range r.Filter {
+		for _, value := range values {
+			traits.Add(field, value)
+		}
+	}
+	return traits
 }
 
 // only returns the one value of a setting that cannot take several.

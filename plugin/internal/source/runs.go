@@ -48,7 +48,7 @@ func reached(run model.Run) time.Time { return model.WallTime(run.Started, 1000*
 func (s *Source) live(ctx context.Context, r request) (data.Frames, error) {
 	f := r.Filter
 	now, err := get[api.Live](ctx, s, "/live", api.LiveRequest{
-		ID: f["run"], Game: f["game"], Build: f["build"], Device: f["device"], Match: f["match"], Limit: r.Limit,
+		ID: f["run"], Game: f["game"], Build: f["build"], Device: f["device"], Match: f["match"], Traits: r.traits(), Limit: r.Limit,
 	})
 	if err != nil {
 		return nil, err

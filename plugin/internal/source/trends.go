@@ -35,7 +35,7 @@ func (s *Source) trends(ctx context.Context, r request) ([]api.Trend, error) {
 		for _, zone := range zones {
 			trends, err := get[[]api.Trend](ctx, s, "/trends", api.TrendRequest{
 				Game: f["game"], Branch: f["branch"], Device: f["device"], Scenario: f["scenario"], Config: f["config"],
-				Metric: metric, Zone: zone, From: r.from, To: r.to, Limit: r.Limit,
+				Traits: r.traits(), Metric: metric, Zone: zone, From: r.from, To: r.to, Limit: r.Limit,
 			})
 			if err != nil {
 				return nil, err

@@ -43,6 +43,7 @@ export interface Kind {
   label: string;
   description: string;
   selectsRuns?: boolean;
+  takesTraits?: boolean;
   filters?: string[];
   stats?: string[];
   reduce?: string[];
@@ -53,14 +54,14 @@ export interface Kind {
 }
 
 export const kinds = catalogue.kinds as [Kind, ...Kind[]];
-export const runFields: string[] = catalogue.runFields;
+export const runFields: string[] = [...catalogue.runFields, ...catalogue.traitFields];
 
 export function kindOf(query: Query): Kind {
   return kinds.find((kind) => kind.id === query.queryType) ?? kinds[0];
 }
 
 export function filterFields(kind: Kind): string[] {
-  return [...(kind.selectsRuns ? runFields : []), ...(kind.filters ?? [])];
+  return [...(kind.selectsRuns ? runFields : []), ...(kind.filters ?? []), ...(kind.takesTraits ? catalogue.traitFields : [])];
 }
 
 export function keepFilters(query: Query, keep: (field: string) => boolean): Record<string, string[]> {
@@ -77,7 +78,7 @@ export function withKind(query: Query, kind: Kind): Query {
     key,
     sql,
     queryType: kind.id,
-    filter: keepFilters(query, (field) => filterFields(kind).includes(field)),
+    filter: keepFilters(query, (field) => filterFields(kind).includes(field.split('.')[0] ?? field)),
     format: format && kind.formats?.includes(format) ? format : undefined,
   };
 }

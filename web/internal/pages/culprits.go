@@ -53,8 +53,9 @@ func (s Site) culprits(ctx context.Context, r Request, request api.CulpritsReque
 	var culprits []api.Culprit
 	all := newReads(ctx)
 	read(all, &culprits, s.Query.Culprits, request)
-	data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: request.Game}, "game", "build", "branch", "device", "kind", "zone")
+	data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: request.Game}, "game", "build", "branch", "device", "gpu", "kind", "zone")
 	err := all.wait()
+	data.Filters = r.addTraits(data.Filters)
 	data.More = max(len(culprits)-most, 0)
 	for _, c := range culprits[:len(culprits)-data.More] {
 		data.Culprits = append(data.Culprits, newCulpritRow(r, c, culprits[0].TotalMS))

@@ -100,7 +100,7 @@ func (s Site) findings(ctx context.Context, r Request) (view.Page, error) {
 	}
 
 	fields = slices.Insert(fields, 1, view.Filter{Label: "Rule", Name: "rule", Any: "any", Values: rules, Chosen: r.Query.Get("rule")})
-	data.SilenceFields, data.Filters = fields[:4], r.addUnlisted(slices.Concat(fields, inboxFilters(r, group, owners)), "run")
+	data.SilenceFields, data.Filters = fields[:4], r.addTraits(r.addUnlisted(slices.Concat(fields, inboxFilters(r, group, owners)), "run"))
 	problemFilter.Limit, findingFilter.Limit = pageSize, pageSize
 	if group == ungrouped {
 		data.Findings, data.Pager = paginate(r, data.Findings, findingFilter.Offset)

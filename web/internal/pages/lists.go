@@ -35,8 +35,8 @@ func (s Site) livePage(ctx context.Context, request api.LiveRequest) (view.Page,
 	read(all, &data.Live, s.Query.Live, request)
 	read(all, &data.Playing, s.Query.Values, api.ValuesRequest{Field: "run", RunFilter: model.RunFilter{State: lists.Optional(model.RunLive), Limit: 1}})
 	// The live runs are on cards already.
-	read(all, &data.Runs, s.Query.Runs, model.RunFilter{Game: request.Game, State: []string{model.RunEnded, model.RunLost}, Limit: recent})
-	read(all, &data.Problems, s.Triage.Problems, model.ProblemFilter{Grouped: true, Game: request.Game, Status: needAttention, Limit: recent})
+	read(all, &data.Runs, s.Query.Runs, model.RunFilter{Game: request.Game, Traits: request.Traits, State: []string{model.RunEnded, model.RunLost}, Limit: recent})
+	read(all, &data.Problems, s.Triage.Problems, model.ProblemFilter{Grouped: true, Game: request.Game, Traits: request.Traits, Status: needAttention, Limit: recent})
 	err := all.wait()
 	return view.Page{Template: "live", Title: "Live", Section: "/", Script: "live", HasCharts: true, JSONURL: apiURL("/live", request), Data: data}, err
 }
@@ -52,14 +52,14 @@ func (s Site) runs(ctx context.Context, r Request, filter model.RunFilter) (view
 	all := newReads(ctx)
 	filter.Limit = pageSize + 1
 	read(all, &data.Runs, s.Query.Runs, filter)
-	data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: filter.Game}, "game", "build", "device", "scenario", "config", "kind")
+	data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: filter.Game}, "game", "build", "device", "gpu", "scenario", "config", "kind")
 	if err := all.wait(); err != nil {
 		return view.Page{}, err
 	}
 	data.Filters = append(data.Filters, view.Filter{
 		Label: "State", Name: "state", Any: "any", Values: []string{model.RunLive, model.RunEnded, model.RunLost}, Chosen: lists.First(filter.State),
 	})
-	data.Filters = r.addUnlisted(data.Filters, "match", "branch", "build_config", "role", "source", "machine", "from", "to")
+	data.Filters = r.addTraits(r.addUnlisted(data.Filters, "match", "branch", "build_config", "role", "source", "from", "to"))
 	data.Runs, data.Pager = paginate(r, data.Runs, filter.Offset)
 	data.AnyLive = slices.ContainsFunc(data.Runs, func(run model.Run) bool { return run.State == model.RunLive })
 	filter.Limit = pageSize

@@ -43,6 +43,7 @@ func (s Site) Routes() map[string]Maker {
 		"/findings":               s.findings,
 		"/findings/:id":           s.finding,
 		"/culprits":               withQuery(s.culprits),
+		"/fleet":                  withQuery(s.fleet),
 		"/builds":                 withQuery(s.builds),
 		"/build":                  withQuery(s.build),
 		"/compare":                s.compare,
@@ -160,6 +161,9 @@ func (r Request) addUnlisted(filters []view.Filter, keys ...string) []view.Filte
 }
 
 func labelOf(key string) string {
+	if key == model.TraitGPU || key == model.TraitCPU || key == model.TraitOS {
+		return strings.ToUpper(key)
+	}
 	return strings.ToUpper(key[:1]) + strings.ReplaceAll(key[1:], "_", " ")
 }
 
