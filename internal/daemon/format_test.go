@@ -15,6 +15,7 @@ import (
 	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/telemetry"
 )
 
 // testdata/v1/database.sql is a database as the first release left it, a
@@ -60,4 +61,12 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 	if before := must(d.Client.AnalyzeRun(t.Context(), "ended")); d.WaitFinal("ended")[0].Branch != before.Branch || len(d.Findings(model.FindingFilter{Run: []string{"ended"}})) == 0 {
 		t.Error("a stored run did not survive being analysed again")
 	}
+
+	// A corrected batch takes the place of rows in the first format.
+	corrected := troubledRun("half", 300)[0]
+	corrected.Stats = append(corrected.Stats, telemetry.Stat{Name: "added", Values: corrected.FrameMS})
+	d.Send(corrected)
+	d.WaitFinal("half")
+	wantSQL(t, d, "SELECT name, count() FROM stats WHERE run_id = 'half' AND name IN ('added', 'sleeps/enemy') GROUP BY 1 ORDER BY 1",
+		"[[added 300] [sleeps/enemy 1200]]")
 }

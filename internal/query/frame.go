@@ -131,6 +131,9 @@ func explainFrame(ctx context.Context, frame *api.Frame, record store.RunRecord,
 		}
 	})
 	slices.SortFunc(frame.Stats, func(a, b api.FrameStat) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	for _, means := range []analysis.Means{usual, this, earlier} {
+		slices.SortFunc(means.Stats, func(a, b analysis.StatMean) int { return strings.Compare(a.Name, b.Name) })
+	}
 	x := analysis.ExplainFrame(usual, this, earlier)
 	frame.Bound, frame.BoundText = x.Bound, x.BoundText()
 	frame.Causes, frame.UnexplainedMS, frame.WaitingMS = append(x.Causes, x.Savings...), x.UnexplainedMS, x.WaitingMS

@@ -115,6 +115,7 @@ func (s *Service) summarizeLately(ctx context.Context, record store.RunRecord, w
 	from, to := window(t, api.TimelineRequest{FromMS: frameEndMS(t, len(t.Frame)-1) - latelyMS})
 	lately := timelineFrom(t, from)
 	watched.Summary, watched.LatelyMinutes = analysis.Summarize(lately, runs.SummaryOptions(record.Run.Run, s.Rules)), latelyMS/60_000
+	defer runs.SortStats(watched.Summary)
 	return frames.EachStatWithin(ctx, matchStats(record.AliasedStats(), []string{"*"}), from, to, func(stat telemetry.Stat) {
 		watched.Summary.AddStat(lately, stat)
 	})

@@ -69,6 +69,7 @@ func (s *Service) timeline(ctx context.Context, record store.RunRecord, req api.
 	}
 	add(telemetry.Stat{Name: telemetry.FrameStat, Values: t.FrameMS[from:to]})
 	err = frames.EachStatWithin(ctx, names, from, to, add)
+	slices.SortFunc(out.Series[1:], func(a, b api.StatSeries) int { return strings.Compare(a.Name, b.Name) })
 	return out, err
 }
 

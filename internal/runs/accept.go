@@ -142,7 +142,8 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 	r.unsaved = max(r.unsaved, saveLater)
 	r.Settled, r.record.LastArrived = false, d.Queued
 	r.overlapsUnsaved = r.overlapsUnsaved || r.coverage.overlapped && place != appended
-	return admitted{run: r, place: place, arrival: store.Arrival{Batch: b, RunArrived: r.record.Run.Arrived, Digest: key.Digest}}, nil
+	arrival := store.Arrival{Batch: b, RunArrived: r.record.Run.Arrived, Digest: key.Digest, Unbundled: !r.Bundled}
+	return admitted{run: r, place: place, arrival: arrival}, nil
 }
 
 // Check says why a stored run cannot take a batch that names it.

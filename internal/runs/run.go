@@ -28,6 +28,8 @@ type tracking struct {
 	ToMS   float64 `json:"to_ms"`
 	// Settled means that the run need not wait out a silence to become final.
 	Settled bool `json:"settled,omitempty"`
+	// Bundled is false for a run that began when each stat had a row of its own.
+	Bundled bool `json:"bundled,omitempty"`
 	// Played is a live run's frame times so far.
 	Played *analysis.Distribution `json:"played,omitempty"`
 }
@@ -75,7 +77,7 @@ const (
 )
 
 func newRun(id, game string, partition int, arrived time.Time) *run {
-	r := &run{statIndex: map[string]int{}, exact: true}
+	r := &run{tracking: tracking{Bundled: true}, statIndex: map[string]int{}, exact: true}
 	r.record.Partition = partition
 	r.record.Run = model.Run{Run: telemetry.Run{ID: id, Game: game}, Arrived: arrived.UTC().Truncate(time.Millisecond)}
 	return r

@@ -2,6 +2,8 @@ package runs
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/analysis/rules"
@@ -16,7 +18,7 @@ type Summarized struct {
 }
 
 // Summarize computes the summaries of runs, by id. It holds all of their
-// timelines and one stat at a time. Many runs cost far less together than apart.
+// timelines and one bundle of stats at a time. Many runs cost far less together than apart.
 func Summarize(ctx context.Context, db *store.Store, cfg *rules.Config, records ...store.RunRecord) (map[string]*Summarized, error) {
 	frames, err := db.FramesOf(ctx, records)
 	if err != nil {
@@ -27,9 +29,20 @@ func Summarize(ctx context.Context, db *store.Store, cfg *rules.Config, records 
 		run, timeline := record.Run.Run, &frames[record.Run.ID].Timeline
 		results[run.ID] = &Summarized{Timeline: timeline, Summary: analysis.Summarize(timeline, SummaryOptions(run, cfg))}
 	}
-	return results, db.EachStat(ctx, frames, func(run string, stat telemetry.Stat) {
+	err = db.EachStat(ctx, frames, func(run string, stat telemetry.Stat) {
 		results[run].Summary.AddStat(results[run].Timeline, stat)
 	})
+	for _, result := range results {
+		SortStats(result.Summary)
+	}
+	return results, err
+}
+
+// SortStats puts each zone's stats in order of name, which the store does not yield them in.
+func SortStats(s analysis.Summary) {
+	for _, zone := range s.Zones {
+		slices.SortFunc(zone.Stats, func(a, b analysis.StatSummary) int { return strings.Compare(a.Name, b.Name) })
+	}
 }
 
 // SummaryOptions say how a stored run is summed up.

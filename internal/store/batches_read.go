@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ClickHouse/ch-go/proto"
 
@@ -102,33 +103,6 @@ func (c *batchColumns) events(row int, whole bool) []telemetry.Event {
 	return events
 }
 
-// statRow is one stat of one batch. Its values are valid during the call that yields it.
-type statRow struct {
-	run, name  string
-	firstFrame uint64
-	values     []float32
-}
-
-// eachStatRow yields rows by run, name and first frame: of the named stats, as spelled, or of all if there are none.
-func (s *Store) eachStatRow(ctx context.Context, q batchQuery, names []string, each func(statRow) error) error {
-	w := where{q.where()}
-	w.in("name", names)
-	c := newStatColumns()
-	var current statRow
-	return s.columns.read(ctx,
-		"SELECT run_id, name, first_frame, values FROM stat_rows FINAL WHERE "+w.String()+
-			" ORDER BY run_id, name, first_frame SETTINGS max_block_size = 4096, max_threads = 1, enable_vertical_final = 0",
-		proto.Results{{Data: &c.run}, {Data: &c.name}, {Data: &c.firstFrame}, {Data: c.values}},
-		func(row int) error {
-			// Comparing spares a new string for every row.
-			if string(c.run.RowBytes(row)) != current.run || string(c.name.RowBytes(row)) != current.name {
-				current.run, current.name = c.run.Row(row), c.name.Row(row)
-			}
-			current.firstFrame, current.values = c.firstFrame[row], c.values.view(row)
-			return each(current)
-		})
-}
-
 // replayValues bounds the stat values that Replay holds at once. A scope counts as scopeValues of them.
 const (
 	replayValues = 16 << 20
@@ -185,15 +159,18 @@ func (s *Store) wholeBatches(ctx context.Context, record RunRecord, window batch
 		return nil, err
 	}
 	declared := record.declared()
-	err = s.eachStatRow(ctx, window, nil, func(row statRow) error {
-		if b := byFirstFrame[row.firstFrame]; b != nil {
-			stat := declared(row.name)
-			stat.Values = absentValues(len(b.FrameMS))
-			copy(stat.Values, row.values)
+	var unpacked []float32
+	err = s.eachPackedStat(ctx, window, nil, func(packed packedStat) {
+		if b := byFirstFrame[packed.firstFrame]; b != nil {
+			stat := declared(packed.name)
+			stat.Values, unpacked = absentValues(len(b.FrameMS)), packed.unpackInto(unpacked)
+			copy(stat.Values, unpacked)
 			b.Stats = append(b.Stats, stat)
 		}
-		return nil
 	})
+	for _, b := range batches {
+		slices.SortFunc(b.Stats, func(a, b telemetry.Stat) int { return strings.Compare(a.Name, b.Name) })
+	}
 	return batches, err
 }
 

@@ -22,6 +22,15 @@ type Arrival struct {
 	RunArrived time.Time
 	// Digest tells a repeat from a different batch at the same key.
 	Digest uint64
+	// Unbundled gives each stat a row of its own. A run that has such rows must go on so, or a batch would not replace them.
+	Unbundled bool
+}
+
+func (a *Arrival) rowOf(stat string) string {
+	if a.Unbundled {
+		return stat
+	}
+	return bundleOf(stat)
 }
 
 func (a *Arrival) day() proto.Date { return proto.Date(a.RunArrived.Unix() / (24 * 3600)) }
@@ -41,6 +50,7 @@ type BatchWriter struct {
 type statOf struct {
 	arrival *Arrival
 	stat    *telemetry.Stat
+	row     string
 }
 
 // NewBatchWriter returns a writer of the caller's own.
@@ -61,7 +71,7 @@ func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
 		a := &arrivals[i]
 		w.batches.append(a)
 		for i := range a.Stats {
-			w.ofRun = append(w.ofRun, statOf{a, &a.Stats[i]})
+			w.ofRun = append(w.ofRun, statOf{a, &a.Stats[i], a.rowOf(a.Stats[i].Name)})
 		}
 		if i == len(arrivals)-1 || arrivals[i+1].Run.ID != a.Run.ID {
 			w.appendRunStats()
@@ -81,8 +91,7 @@ func (w *BatchWriter) Write(ctx context.Context, arrivals []Arrival) error {
 // at one key the later stays last.
 func (w *BatchWriter) appendRunStats() {
 	inTableOrder := func(i, j int) int {
-		a, b := &w.ofRun[i], &w.ofRun[j]
-		return cmp.Or(strings.Compare(a.stat.Name, b.stat.Name), cmp.Compare(a.arrival.FirstFrame, b.arrival.FirstFrame), cmp.Compare(i, j))
+		return cmp.Or(strings.Compare(w.ofRun[i].row, w.ofRun[j].row), cmp.Compare(i, j))
 	}
 	// Runs of one game list their stats alike, so the last order mostly needs only checking.
 	if len(w.order) != len(w.ofRun) {
@@ -92,8 +101,12 @@ func (w *BatchWriter) appendRunStats() {
 		}
 	}
 	slices.SortFunc(w.order, inTableOrder)
-	for _, place := range w.order {
-		w.stats.append(w.ofRun[place].arrival, w.ofRun[place].stat)
+	for i, place := range w.order {
+		s := &w.ofRun[place]
+		w.stats.appendStat(s.stat.Name, s.stat.Values)
+		if i == len(w.order)-1 || w.ofRun[w.order[i+1]].arrival != s.arrival || w.ofRun[w.order[i+1]].row != s.row {
+			w.stats.endRow(s.arrival, s.row)
+		}
 	}
 	clear(w.ofRun)
 	w.ofRun = w.ofRun[:0]
@@ -109,34 +122,6 @@ func (w *BatchWriter) send(ctx context.Context, table string, input proto.Input)
 		return fmt.Errorf("writing %s: %w", table, err)
 	}
 	return nil
-}
-
-type statColumns struct {
-	run, name  proto.ColStr
-	day        proto.ColDate
-	firstFrame proto.ColUInt64
-	frames     proto.ColUInt32
-	values     *floatArrays
-}
-
-func newStatColumns() *statColumns {
-	return &statColumns{values: newFloatArrays()}
-}
-
-func (c *statColumns) input() proto.Input {
-	return proto.Input{
-		{Name: "run_id", Data: &c.run}, {Name: "run_day", Data: &c.day}, {Name: "name", Data: &c.name},
-		{Name: "first_frame", Data: &c.firstFrame}, {Name: "frames", Data: &c.frames}, {Name: "values", Data: c.values},
-	}
-}
-
-func (c *statColumns) append(a *Arrival, stat *telemetry.Stat) {
-	c.run.Append(a.Run.ID)
-	c.day = append(c.day, a.day())
-	c.name.Append(stat.Name)
-	c.firstFrame.Append(a.FirstFrame)
-	c.frames.Append(uint32(len(stat.Values)))
-	c.values.Append(stat.Values)
 }
 
 // batchColumns serves both the writing and the reading of batch_rows.

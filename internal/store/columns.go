@@ -120,11 +120,8 @@ func newFloatArrays() *floatArrays {
 
 // view returns a row that is valid until the next block.
 func (c *floatArrays) view(row int) []float32 {
-	var from uint64
-	if row > 0 {
-		from = c.Offsets[row-1]
-	}
-	return c.data[from:c.Offsets[row]]
+	from, to := elements(c.Offsets, row)
+	return c.data[from:to]
 }
 
 func lowCardinality() *proto.ColLowCardinality[string] { return new(proto.ColStr).LowCardinality() }

@@ -170,7 +170,13 @@ func roughSize(value reflect.Value) int {
 	case reflect.String:
 		return size + value.Len()
 	case reflect.Slice:
-		return size + value.Len()*int(value.Type().Elem().Size())
+		if value.Type().Elem().Kind() != reflect.Slice {
+			return size + value.Len()*int(value.Type().Elem().Size())
+		}
+		for i := range value.Len() {
+			size += roughSize(value.Index(i))
+		}
+		return size
 	default:
 		return size
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -67,10 +68,21 @@ func (s *Store) NewestTiers(ctx context.Context, from map[string]uint64) ([]Newe
 	if len(from) == 0 {
 		return nil, nil
 	}
-	// ILIKE cannot use the table's order, and the two prefixes can.
-	return collect(ctx, s, scanFields(func(v *NewestValue) []any { return []any{&v.Run, &v.Stat, &v.Value} }),
-		`SELECT run_id, name, argMax(arrayLast(v -> isFinite(v), values), first_frame) FROM stat_rows
-		WHERE (startsWith(name, 't') OR startsWith(name, 'T')) AND name ILIKE 'tier/%' AND `+tailsWhere(from)+`
-			AND arrayExists(v -> isFinite(v), values)
-		GROUP BY run_id, name ORDER BY run_id, name`)
+	// A run that is not bundled has rows by their stats' names. ILIKE cannot use the table's order, and the two prefixes can.
+	rows := "stat_rows WHERE (name = " + quote(tierBundle) + " OR (startsWith(name, 't') OR startsWith(name, 'T')) AND name ILIKE 'tier/%') AND "
+	type key struct{ run, stat string }
+	newest := map[key]NewestValue{}
+	var values []float32
+	err := s.eachPackedStatOf(ctx, rows+tailsWhere(from), func(stat packedStat) {
+		if !isTier(stat.name) {
+			return
+		}
+		values = slices.DeleteFunc(stat.unpackInto(values), telemetry.IsAbsent)
+		if len(values) > 0 {
+			newest[key{stat.run, stat.name}] = NewestValue{Run: stat.run, Stat: stat.name, Value: values[len(values)-1]}
+		}
+	})
+	return slices.SortedFunc(maps.Values(newest), func(a, b NewestValue) int {
+		return cmp.Or(strings.Compare(a.Run, b.Run), strings.Compare(a.Stat, b.Stat))
+	}), err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// EachStatWithin yields in turn the named stats with
+// EachStatWithin yields the named stats, in no useful order, with
 // their values at the timeline's indexes from up to to. It reads only the
 // batches that hold those frames.
 func (f *Frames) EachStatWithin(ctx context.Context, names []string, from, to int, each func(telemetry.Stat)) error {
@@ -30,7 +30,7 @@ func (f *Frames) EachStatWithin(ctx context.Context, names []string, from, to in
 }
 
 // EachStat yields every stat of runs whose frames have been read, from one
-// query. A stat's values are valid during the call.
+// query and in no useful order. A stat's values are valid during the call.
 func (s *Store) EachStat(ctx context.Context, runs map[string]*Frames, each func(run string, stat telemetry.Stat)) error {
 	return s.eachStat(ctx, runs, batchQuery{runs: slices.Collect(maps.Keys(runs))}, nil, each)
 }
@@ -102,34 +102,34 @@ func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQu
 func (s *Store) eachStoredStat(ctx context.Context, runs map[string]*Frames, q batchQuery, names []string, each func(string, telemetry.Stat)) error {
 	var (
 		f        *Frames
+		bundle   string
 		declared func(string) telemetry.Stat
 		absent   []float32
-		stat     telemetry.Stat
+		values   []float32
+		held     = heldBundle{stats: map[string]*[]uint32{}}
 	)
 	yield := func() {
-		if stat.Name != "" {
+		for _, name := range slices.Sorted(maps.Keys(held.stats)) {
+			values = append(values[:0], absent...)
+			held.take(name, values)
+			stat := declared(name)
+			stat.Values = values
 			each(f.record.Run.ID, stat)
 		}
-		stat.Name = ""
 	}
-	err := s.eachStatRow(ctx, q, names, func(row statRow) error {
-		if f == nil || row.run != f.record.Run.ID {
+	err := s.eachPackedStat(ctx, q, names, func(stat packedStat) {
+		if f == nil || stat.run != f.record.Run.ID {
 			yield()
-			f = runs[row.run]
+			f = runs[stat.run]
 			declared, absent = f.record.declared(), absentValues(len(f.Frame))
 		}
-		at, whole := f.places[row.firstFrame]
-		if !whole || at.skipped >= len(row.values) {
-			return nil
-		}
-		if row.name != stat.Name {
+		if stat.bundle != bundle {
 			yield()
-			values := append(stat.Values[:0], absent...)
-			stat = declared(row.name)
-			stat.Values = values
+			bundle = stat.bundle
 		}
-		copy(stat.Values[at.from:at.to], row.values[at.skipped:])
-		return nil
+		if at, whole := f.places[stat.firstFrame]; whole && at.skipped < stat.frames {
+			held.add(stat, at)
+		}
 	})
 	if err == nil {
 		yield()

@@ -114,7 +114,7 @@ func (b bench) storeRun(ctx context.Context, writer *store.BatchWriter, number, 
 
 // checkStored makes sure that the frames being paid for are all there.
 func (b bench) checkStored(ctx context.Context, dsn string, frames int) error {
-	values, err := queryNumber(ctx, dsn, "SELECT sum(frames) FROM (SELECT frames FROM stat_rows FINAL UNION ALL SELECT frames FROM batch_rows FINAL)")
+	values, err := queryNumber(ctx, dsn, "SELECT sum(frames) FROM (SELECT frames * length(stat_names) AS frames FROM stat_rows FINAL UNION ALL SELECT frames FROM batch_rows FINAL)")
 	if want := uint64(frames * (b.stats + 1)); err == nil && values != want {
 		return fmt.Errorf("%d values are stored, and %d were sent", values, want)
 	}
