@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -81,6 +82,11 @@ func (s *Service) choose(ctx context.Context, name, game string) (judge.Side, er
 		if err != nil {
 			return judge.Side{}, err
 		}
+		isPlaytest := func(r model.Run) bool { return r.Kind == telemetry.KindPlaytest }
+		note := ""
+		if len(runs) > mostCompared && !slices.ContainsFunc(runs, func(r model.Run) bool { return !isPlaytest(r) }) {
+			runs, note = runs[:mostCompared], fmt.Sprintf("%s has more than %d playtest runs; the newest %[2]d were compared", name, mostCompared)
+		}
 		if len(runs) > mostCompared {
 			return judge.Side{}, model.Invalid("%.80q matches more than %d runs; narrow it, as in build=B,device=D", name, mostCompared)
 		}
@@ -92,13 +98,12 @@ func (s *Service) choose(ctx context.Context, name, game string) (judge.Side, er
 			}
 		}
 		runs = slices.DeleteFunc(runs, func(r model.Run) bool { return r.Excluded })
-		isPlaytest := func(r model.Run) bool { return r.Kind == telemetry.KindPlaytest }
 		if len(f.ID)+len(f.Kind) == 0 && slices.ContainsFunc(runs, func(r model.Run) bool { return !isPlaytest(r) }) {
 			runs = slices.DeleteFunc(runs, isPlaytest)
 		}
 		slices.Reverse(runs)
 		if len(runs) > 0 {
-			return judge.Side{Name: name, Runs: withoutSummaries(runs)}, nil
+			return judge.Side{Name: name, Runs: withoutSummaries(runs), Note: note}, nil
 		}
 	}
 	return judge.Side{}, model.NotFound("no run, build or selection matches %.80q; `telemd runs` lists the runs", name)

@@ -149,7 +149,7 @@ func TestCompareAdmitsScatteredRuns(t *testing.T) {
 		}
 		n.add(summaries)
 	}
-	a, b := Side{"a", n.runs[:3]}, Side{"b", n.runs[3:]}
+	a, b := Side{Name: "a", Runs: n.runs[:3]}, Side{Name: "b", Runs: n.runs[3:]}
 	for _, v := range []api.Verdict{Compare(a, b, Config{}), Compare(b, a, Config{})} {
 		wantVerdict(t, v, api.VerdictInconclusive, "More runs on each side")
 		if len(v.Improvements)+len(v.Regressions) > 0 {

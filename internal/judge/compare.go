@@ -7,6 +7,7 @@ import (
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
 )
@@ -15,6 +16,8 @@ import (
 type Side struct {
 	Name string
 	Runs []Run
+	// Note says what was left out of it.
+	Note string
 }
 
 // Pairing is the runs of both sides that are like for like.
@@ -69,20 +72,27 @@ func Pair(a, b Side) []*Pairing {
 // ComparePairs is Compare for runs that are already paired.
 func ComparePairs(a, b Side, pairs []*Pairing, config Config) api.Verdict {
 	v := NewVerdict(b.Runs[0].Record.Game, a.Name, b.Name)
+	v.Notes = append(v.Notes, slices.Concat(lists.Optional(a.Note), lists.Optional(b.Note))...)
+	known, anyMixed := rigs{}, false
 	for _, p := range pairs {
+		mixed := p.isMixed(known)
+		anyMixed = anyMixed || mixed
 		for _, run := range p.After.Runs {
-			if gap, ok := stateGap(p.series, run.Record); ok {
+			if gap, ok := stateGap(p.series, run.Record); ok && (!mixed || gap.Kind == api.GapWaiting) {
 				v.Gaps = append(v.Gaps, gap)
 			}
 		}
 		switch nights := Played(p.Before, p.After); {
+		case mixed:
+			compareMixed(&v, p, config, len(pairs), known)
 		case len(nights) == 2:
 			comparePair(&v, p, nights, config, len(pairs))
-		case len(Played(p.After)) == 0:
-			v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapMissing, Series: p.series.ID, Message: p.series.Name + ": " + b.Name + " has no finished run of it"})
 		default:
-			v.Notes = append(v.Notes, p.series.Name+": "+a.Name+" has no finished run of it")
+			noteAbsence(&v, p, len(Played(p.After)) == 0)
 		}
+	}
+	if anyMixed {
+		excuseMinorSeries(&v, pairs, len(b.Runs))
 	}
 	if len(v.Series) == 0 {
 		v.Gaps = slices.Insert(v.Gaps, 0, api.Gap{
@@ -97,11 +107,24 @@ func ComparePairs(a, b Side, pairs []*Pairing, config Config) api.Verdict {
 	return v
 }
 
+func noteAbsence(v *api.Verdict, p *Pairing, ofAfter bool) {
+	if ofAfter {
+		v.Gaps = append(v.Gaps, api.Gap{Kind: api.GapMissing, Series: p.series.ID, Message: p.series.Name + ": " + v.After + " has no finished run of it"})
+	} else {
+		v.Notes = append(v.Notes, p.series.Name+": "+v.Before+" has no finished run of it")
+	}
+}
+
 func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pairs int) {
 	opts := config.Options(gate.Previous, pairs)
 	lacking := max(2-repeats(nights[0]), 0) + max(2-repeats(nights[1]), 0)
 	opts.Lenient = lacking > 0
-	h := judgeSeries(p.series, append(Played(p.Earlier...), nights...), opts)
+	judge := judgeSeries
+	if isPlaytest(RunsOf(nights)) && zonesDiffer(nights) {
+		judge = judgeByZone
+		v.Notes = append(v.Notes, p.series.Name+": the sides spent their time in different zones, so only zones were compared")
+	}
+	h := judge(p.series, append(Played(p.Earlier...), nights...), opts)
 	v.Series = append(v.Series, h.overview(true))
 	h.noteThrottling(v)
 	if lacking > 0 {

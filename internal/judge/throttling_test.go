@@ -61,7 +61,7 @@ func TestTheGateSaysWhenTheSlowRunsWereThrottled(t *testing.T) {
 
 func TestAThrottledSideLeavesAComparisonOpen(t *testing.T) {
 	n := newNightly(t).sensed(0, hw.HeatLimit, 1600, 1600, 1600).sensed(0, hw.HeatLimit, 1200, 1200, 1200)
-	cool, hot := Side{"cool", n.runs[:3]}, Side{"hot", n.runs[3:]}
+	cool, hot := Side{Name: "cool", Runs: n.runs[:3]}, Side{Name: "hot", Runs: n.runs[3:]}
 	wantVerdict(t, Compare(cool, hot, Config{}), api.VerdictInconclusive, "the throttled ones")
 	wantVerdict(t, Compare(hot, cool, Config{}), api.VerdictInconclusive, "could hide a regression")
 }

@@ -4,6 +4,7 @@ import "github.com/telemd/telemd/analysis"
 
 // Fleet is many final runs, in a form that stays small for tens of thousands.
 type Fleet struct {
+	// Runs are in the order that they started.
 	Runs []FleetRun
 	// Traits lists, for each key and each value as it was sent, the indexes of
 	// the runs that have it, in order. An empty value is left out.

@@ -9,6 +9,8 @@ type Shift struct {
 	Device   string `json:"device"`
 	Scenario string `json:"scenario"`
 	Config   string `json:"config"`
+	// GPU is set if the change is confined to it, in a playtest.
+	GPU string `json:"gpu,omitempty"`
 	// Zone is empty unless the change is confined to it. Zones lists them
 	// when it is confined to several.
 	Zone  string   `json:"zone"`

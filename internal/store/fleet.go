@@ -78,7 +78,7 @@ func (s *Store) fleetRuns(ctx context.Context, runs string) (model.Fleet, error)
 		}
 		columns, results = columns+", "+column, append(results, proto.ResultColumn{Data: &plain[i]})
 	}
-	err := s.columns.read(ctx, "SELECT "+columns+runs+" ORDER BY run_id", results, func(row int) error {
+	err := s.columns.read(ctx, "SELECT "+columns+runs+" ORDER BY started, run_id", results, func(row int) error {
 		run := model.FleetRun{ID: id.Row(row), Game: game.Row(row), Device: plain[0].Row(row), Scenario: plain[1].Row(row), BudgetMS: budget[row]}
 		if err := json.Unmarshal(frameMS.RowBytes(row), &run.FrameMS); err != nil {
 			return fmt.Errorf("run %s: %w", run.ID, err)

@@ -55,6 +55,10 @@ type search struct {
 	// runsOn and slowOn are by machine, and slowMachines adds up each machine's share of slow runs.
 	runsOn, slowOn []int
 	slowMachines   float64
+	// slowStreaks is as streaks gives it for the slow runs.
+	slowStreaks float64
+	// previous and next are the runs that a run's machine played before and after it, or -1.
+	previous, next []int
 	// tried counts each family's suspects, and strong holds those whose runs are much more often slow.
 	tried  [families]int
 	strong []suspect
@@ -63,7 +67,13 @@ type search struct {
 // Apart returns the trait that best sets the slow runs apart, or nil if none does beyond chance.
 func (f *Fleet) Apart() *api.Apart {
 	s := search{Fleet: f, runsOn: make([]int, f.machines), slowOn: make([]int, f.machines)}
+	last := slices.Repeat([]int{-1}, f.machines)
+	s.previous, s.next = make([]int, len(f.Runs)), slices.Repeat([]int{-1}, len(f.Runs))
 	for i, run := range f.Runs {
+		s.previous[i], last[f.machine[i]] = last[f.machine[i]], i
+		if s.previous[i] >= 0 {
+			s.next[s.previous[i]] = i
+		}
 		s.runsOn[f.machine[i]]++
 		s.slowOn[f.machine[i]] += count(run.Slow)
 		s.slow += count(run.Slow)
@@ -81,6 +91,13 @@ func (f *Fleet) Apart() *api.Apart {
 			gpuOf[run] = i
 		}
 	}
+	var slow []int
+	for i, run := range f.Runs {
+		if run.Slow {
+			slow = append(slow, i)
+		}
+	}
+	s.slowStreaks = s.streaks(slow)
 	s.gather(gpus, gpuOf)
 	for i := range s.strong {
 		s.test(&s.strong[i])
@@ -186,11 +203,33 @@ func (s *search) test(c *suspect) {
 	among := draw{from: s.machines, marked: int(math.Round(s.slowMachines)), taken: int(math.Round(machines))}
 	c.logP = among.logTail(int(slowMachines + hair))
 	if len(draws) > 0 {
-		// Slow runs come in streaks, which this test cannot see, so it gets a small part of the allowance.
-		const within = 0.02
-		c.logP = min(c.logP-math.Log(1-within), logTailOfSum(draws, slowWithin)-math.Log(within))
+		// Streaks of slow runs and of a setting can meet by chance, so their runs count for less.
+		const share = 0.1
+		both := s.slowStreaks * s.streaks(c.members)
+		c.logP = min(c.logP-math.Log(1-share), logTailOfSum(draws, slowWithin)*(1-both)/(1+both)-math.Log(share))
 	}
 	c.shown = c.logP - allowed
+}
+
+// streaks is 0 if some runs are scattered at random among their machines' others, and nears 1 if they follow one another.
+func (s *search) streaks(members []int) float64 {
+	isMember, on := make([]bool, len(s.Runs)), make([]int, s.machines)
+	for _, run := range members {
+		isMember[run] = true
+		on[s.machine[run]]++
+	}
+	var switches, expected float64
+	for _, run := range members {
+		for _, beside := range [...]int{s.previous[run], s.next[run]} {
+			switches += float64(count(beside >= 0 && !isMember[beside]))
+		}
+		machine := s.machine[run]
+		expected += 2 * float64(s.runsOn[machine]-on[machine]) / float64(s.runsOn[machine])
+	}
+	if switches >= expected {
+		return 0
+	}
+	return 1 - switches/expected
 }
 
 type tally struct{ runs, slow int }
