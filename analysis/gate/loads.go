@@ -23,11 +23,11 @@ const (
 
 	defaultMinLoadSeconds = 1
 	// loadShare is the loads' part of the false alarms.
-	loadShare = 0.3
+	loadShare = 0.1
 	// loadNightNoise is what a night's loads are assumed to share.
 	loadNightNoise = 0.02
 	// coldChance is how unlikely it must be that all the runs of a rise met a cold cache.
-	coldChance = 0.005
+	coldChance = 0.004
 )
 
 func (m metric) isLoad() bool { return m.id == metricLoad || m.id == metricRepeat }
