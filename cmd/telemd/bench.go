@@ -73,7 +73,7 @@ func (c *benchCmd) Run(e *env, parsed *kong.Context) error {
 			runs = append(runs, run)
 		}
 	}
-	return c.write(e, zonetable.Report{ZoneTable: zonetable.Build(runs), WholeRuns: !games[0].Tour})
+	return c.write(e, zonetable.Report{ZoneTable: zonetable.Build(nil, runs), WholeRuns: !games[0].Tour})
 }
 
 func isDefault(parsed *kong.Context, flag, value string) bool {

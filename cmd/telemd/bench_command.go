@@ -73,7 +73,7 @@ func (c *benchCmd) playCommand(e *env, parsed *kong.Context, m bench.Matrix) err
 	if runner.Daemon() != nil {
 		e.warn("stored as the build %s", build)
 	}
-	if err := c.write(e, zonetable.Report{ZoneTable: zonetable.Build(runs)}); err != nil || failed == 0 {
+	if err := c.write(e, zonetable.Report{ZoneTable: zonetable.Build(nil, runs)}); err != nil || failed == 0 {
 		return err
 	}
 	return fmt.Errorf("the table lacks %s that failed, of %d", plaintext.Counted(failed, "run"), len(jobs))

@@ -46,6 +46,9 @@ type ZoneCell struct {
 	FPS      float64 `json:"fps"`
 	// OverBudget is a share of frames, from 0 to 1.
 	OverBudget float64 `json:"over_budget"`
+	// SlowRuns counts the runs whose p95 is over budget by more than the overrun rule's margin, and SlowShare is their share, from 0 to 1.
+	SlowRuns  int     `json:"slow_runs"`
+	SlowShare float64 `json:"slow_share"`
 	// Stats holds the mean ms of game_ms, render_ms, gpu_ms and each pass, where reported.
 	Stats map[string]float64 `json:"stats"`
 }

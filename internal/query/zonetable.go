@@ -8,10 +8,11 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/present/zonetable"
+	"github.com/telemd/telemd/telemetry"
 )
 
-// zoneTableRuns bounds a table whose filter gives no limit.
-const zoneTableRuns = 500
+// zoneTableLot is how many runs one query asks about. The store names the stats of no more.
+const zoneTableLot = 500
 
 // ZoneTable returns the config by zone table of the runs that match.
 func (s *Service) ZoneTable(ctx context.Context, filter model.RunFilter) (api.ZoneTable, error) {
@@ -21,20 +22,13 @@ func (s *Service) ZoneTable(ctx context.Context, filter model.RunFilter) (api.Zo
 		newest.State, newest.Limit = []string{model.RunEnded, model.RunLost}, 1
 		runs, err := s.Store.Runs(ctx, newest)
 		if err != nil || len(runs) == 0 {
-			return zonetable.Build(nil), err
+			return zonetable.Build(nil, nil), err
 		}
 		filter.Game, filter.Build = []string{runs[0].Game}, []string{runs[0].Build}
 	}
-	unlimited := filter.Limit == 0
-	if unlimited {
-		filter.Limit = zoneTableRuns
-	}
-	runs, err := s.countedRuns(ctx, filter)
+	runs, err := s.Store.Runs(ctx, filter)
 	if err != nil {
 		return api.ZoneTable{}, err
-	}
-	if unlimited && len(runs) == zoneTableRuns {
-		notes = append(notes, fmt.Sprintf("Only the newest %d runs are covered; select fewer.", zoneTableRuns))
 	}
 	ids := idsOf(runs)
 	for _, id := range filter.ID {
@@ -42,11 +36,36 @@ func (s *Service) ZoneTable(ctx context.Context, filter model.RunFilter) (api.Zo
 			notes = append(notes, fmt.Sprintf("Run %.80q is not stored, or not in the selection.", id))
 		}
 	}
-	paired, err := s.withSummaries(ctx, runs)
-	if err != nil {
-		return api.ZoneTable{}, err
+	var paired []api.RunSummary
+	for lot := range slices.Chunk(runs, zoneTableLot) {
+		some, err := s.tabled(ctx, lot)
+		if err != nil {
+			return api.ZoneTable{}, err
+		}
+		paired = append(paired, some...)
 	}
-	table := zonetable.Build(paired)
+	table := zonetable.Build(s.Rules, paired)
 	table.Notes = append(table.Notes, notes...)
 	return table, nil
+}
+
+// tabled gives runs their counts of findings, and as much of their summaries as the table shows.
+func (s *Service) tabled(ctx context.Context, runs []model.Run) ([]api.RunSummary, error) {
+	counts, err := s.Store.CountFindings(ctx, idsOf(runs))
+	if err != nil {
+		return nil, err
+	}
+	stats, err := s.Store.Distinct(ctx, "stat", model.RunFilter{ID: idsOf(runs)})
+	if err != nil {
+		return nil, err
+	}
+	stats = slices.DeleteFunc(stats, func(stat string) bool { return !zonetable.Shows(stat) })
+	paired, err := s.withSummaries(ctx, runs, append(stats, telemetry.FrameStat)...)
+	for i, run := range paired {
+		paired[i].Run.Findings = counts[run.Run.ID]
+		for z := range run.Summary.Zones {
+			run.Summary.Zones[z].Histogram = nil
+		}
+	}
+	return paired, err
 }

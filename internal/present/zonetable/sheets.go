@@ -40,24 +40,31 @@ func sheets(t api.ZoneTable, byZone bool) []sheet {
 func zoneSheet(t api.ZoneTable) sheet {
 	zones := t.Zones[:len(t.Zones)-1]
 	s := sheet{title: "Frame ms by zone, median / p95 (! marks a p95 over budget)", header: append([]string{"config"}, zones...)}
+	anySlow := false
 	for _, row := range t.Rows {
 		cells := []string{row.Label}
 		for _, zone := range zones {
 			text := "-"
 			if cell, found := cellIn(row, zone); found {
 				text = ms(cell.MedianMS) + " / " + markedP95(cell)
+				if cell.Runs > 1 && cell.SlowRuns > 0 {
+					text, anySlow = text+", "+slowShare(cell)+" slow", true
+				}
 			}
 			cells = append(cells, text)
 		}
 		s.rows = append(s.rows, cells)
+	}
+	if anySlow {
+		s.title += ", and the share of runs with such a p95"
 	}
 	return s
 }
 
 func overallSheet(t api.ZoneTable) sheet {
 	s := sheet{
-		title:  "Whole runs, in ms (the change is the mean's, against the first row)",
-		header: []string{"config", "runs", "median", "p95", "mean", "change", "fps", "over budget", "game", "render", "gpu"},
+		title:  "Whole runs, in ms (the median run's figures; a slow run has a p95 over budget; the change is the mean's, against the first row)",
+		header: []string{"config", "runs", "slow", "median", "p95", "mean", "change", "fps", "over budget", "game", "render", "gpu"},
 	}
 	for i, row := range t.Rows {
 		cell, _ := cellIn(row, "")
@@ -66,7 +73,7 @@ func overallSheet(t api.ZoneTable) sheet {
 			change = fmt.Sprintf("%+.1f%%", 100*(cell.MeanMS/first.MeanMS-1))
 		}
 		s.rows = append(s.rows, append([]string{
-			row.Label, strconv.Itoa(cell.Runs), ms(cell.MedianMS), markedP95(cell), ms(cell.MeanMS), change,
+			row.Label, strconv.Itoa(cell.Runs), slowCount(cell), ms(cell.MedianMS), markedP95(cell), ms(cell.MeanMS), change,
 			fmt.Sprintf("%.1f", cell.FPS), fmt.Sprintf("%.1f%%", 100*cell.OverBudget),
 		}, stats(cell, model.Threads(), ms, "-")...))
 	}
@@ -116,6 +123,21 @@ func markedP95(cell api.ZoneCell) string {
 		return ms(cell.P95MS) + " !"
 	}
 	return ms(cell.P95MS)
+}
+
+func slowCount(cell api.ZoneCell) string {
+	if cell.SlowRuns == 0 {
+		return "0"
+	}
+	return fmt.Sprintf("%d (%s)", cell.SlowRuns, slowShare(cell))
+}
+
+// slowShare does not round a few slow runs away.
+func slowShare(cell api.ZoneCell) string {
+	if cell.SlowShare < 0.01 {
+		return "<1%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*cell.SlowShare)
 }
 
 func ms(value float64) string { return strconv.FormatFloat(value, 'f', 2, 64) }

@@ -122,16 +122,16 @@ func (r Report) writeMarkdown(out io.Writer) error {
 func (r Report) writeCSV(out io.Writer) error {
 	number := func(value float64) string { return strconv.FormatFloat(value, 'f', 4, 64) }
 	columns := append(model.Threads(), r.Passes...)
-	records := [][]string{append([]string{
+	records := [][]string{slices.Concat([]string{
 		"label", "game", "build", "scenario", "device", "config", "zone", "runs", "frames",
 		"budget_ms", "mean_ms", "median_ms", "p95_ms", "p99_ms", "fps", "over_budget",
-	}, columns...)}
+	}, columns, []string{"slow_runs", "slow_share"})}
 	for _, row := range r.Rows {
 		for _, c := range row.Cells {
-			records = append(records, append([]string{
+			records = append(records, slices.Concat([]string{
 				row.Label, row.Game, row.Build, row.Scenario, row.Device, row.Config, c.Zone, strconv.Itoa(c.Runs), strconv.Itoa(c.Frames),
 				number(c.BudgetMS), number(c.MeanMS), number(c.MedianMS), number(c.P95MS), number(c.P99MS), number(c.FPS), number(c.OverBudget),
-			}, stats(c, columns, number, "")...))
+			}, stats(c, columns, number, ""), []string{strconv.Itoa(c.SlowRuns), number(c.SlowShare)}))
 		}
 	}
 	for _, record := range records {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
@@ -30,18 +31,19 @@ func (k rowKey) words() []string {
 
 type builder struct {
 	table api.ZoneTable
+	rules *rules.Config
 	// spelling holds the first spelling of each pass, by its lower case.
 	spelling map[string]string
 	passMS   map[string]float64
-	// live lists the runs that are still playing, which a playtest has many of.
-	live []string
+	// live, empty and lost list the runs to remark on, which a playtest has many of.
+	live, empty, lost []string
 }
 
-// Build returns the table. Rows are in the order that their first runs started.
-func Build(runs []api.RunSummary) api.ZoneTable {
+// Build returns the table. Rows are in the order that their first runs started. The config, which may be nil, says which runs are slow.
+func Build(config *rules.Config, runs []api.RunSummary) api.ZoneTable {
 	b := builder{
-		table:    api.ZoneTable{Zones: []string{}, Passes: []string{}, Rows: []api.ZoneRow{}, Runs: []model.Run{}, Notes: []string{}},
-		spelling: map[string]string{}, passMS: map[string]float64{},
+		table: api.ZoneTable{Zones: []string{}, Passes: []string{}, Rows: []api.ZoneRow{}, Runs: []model.Run{}, Notes: []string{}},
+		rules: config, spelling: map[string]string{}, passMS: map[string]float64{},
 	}
 	var order []rowKey
 	groups := map[rowKey][]api.RunSummary{}
@@ -55,11 +57,9 @@ func Build(runs []api.RunSummary) api.ZoneTable {
 		}
 		groups[key] = append(groups[key], run)
 	}
-	if len(b.live) == 1 {
-		b.table.Notes = append(b.table.Notes, fmt.Sprintf("Run %s is left out, as it is still live.", b.live[0]))
-	} else if len(b.live) > 1 {
-		b.table.Notes = append(b.table.Notes, fmt.Sprintf("%d runs are left out, as they are still live.", len(b.live)))
-	}
+	b.note(b.empty, "Run %s is left out, as it has no play frames.", "%d runs are left out, as they have no play frames.")
+	b.note(b.lost, "Run %s was lost before it ended, so its figures cover only part of it.", "%d runs were lost before they ended, so their figures cover only part of them.")
+	b.note(b.live, "Run %s is left out, as it is still live.", "%d runs are left out, as they are still live.")
 	if len(order) > 0 {
 		b.table.Zones = append(b.table.Zones, "")
 	}
@@ -69,6 +69,20 @@ func Build(runs []api.RunSummary) api.ZoneTable {
 	b.table.Passes = slices.AppendSeq(b.table.Passes, maps.Keys(b.passMS))
 	slices.SortFunc(b.table.Passes, func(p, q string) int { return cmp.Or(cmp.Compare(b.passMS[q], b.passMS[p]), cmp.Compare(p, q)) })
 	return b.table
+}
+
+func (b *builder) note(runs []string, ofOne, ofMany string) {
+	if len(runs) == 1 {
+		b.table.Notes = append(b.table.Notes, fmt.Sprintf(ofOne, runs[0]))
+	} else if len(runs) > 1 {
+		b.table.Notes = append(b.table.Notes, fmt.Sprintf(ofMany, len(runs)))
+	}
+}
+
+// Shows reports whether a stat can be in the table, so that no others need be read.
+func Shows(stat string) bool {
+	stat = strings.ToLower(stat)
+	return strings.HasPrefix(stat, passPrefix) || slices.Contains(model.Threads(), stat)
 }
 
 func byStart(a, b api.RunSummary) int {
@@ -83,10 +97,10 @@ func (b *builder) admit(run api.RunSummary) bool {
 		b.live = append(b.live, run.Run.ID)
 		return false
 	case whole.FrameMS.Count == 0:
-		t.Notes = append(t.Notes, fmt.Sprintf("Run %s is left out, as it has no play frames.", run.Run.ID))
+		b.empty = append(b.empty, run.Run.ID)
 		return false
 	case run.Run.State == model.RunLost:
-		t.Notes = append(t.Notes, fmt.Sprintf("Run %s was lost before it ended, so its figures cover only part of it.", run.Run.ID))
+		b.lost = append(b.lost, run.Run.ID)
 	}
 	t.Runs = append(t.Runs, run.Run)
 	for _, zone := range run.Summary.Zones {
@@ -116,13 +130,19 @@ func (b *builder) row(label string, runs []api.RunSummary) api.ZoneRow {
 	}
 	for _, zone := range b.table.Zones {
 		var visits []analysis.ZoneSummary
+		slow := 0
 		for _, run := range runs {
 			if visit, _ := run.Summary.Zone(zone); visit.FrameMS.Count > 0 {
 				visits = append(visits, visit)
+				if b.rules.IsSlow(run.Run.Run, zone, visit.FrameMS.P95, 1000/visit.TargetFPS) {
+					slow++
+				}
 			}
 		}
 		if len(visits) > 0 {
-			row.Cells = append(row.Cells, b.cell(visits))
+			cell := b.cell(visits)
+			cell.SlowRuns, cell.SlowShare = slow, float64(slow)/float64(len(visits))
+			row.Cells = append(row.Cells, cell)
 		}
 	}
 	return row

@@ -38,7 +38,7 @@ func run(id, config string, visits ...visit) api.RunSummary {
 }
 
 func sample() api.ZoneTable {
-	return zonetable.Build([]api.RunSummary{
+	return zonetable.Build(nil, []api.RunSummary{
 		run("d", "low", visit{"crypt", "", 8}),
 		run("a", "", visit{"hall", "gpu/Fog", 12}, visit{"crypt", "gpu/Water", 20}),
 		run("b", "", visit{"hall", "GPU/fog", 14}, visit{"crypt", "gpu/Water", 20}),
@@ -58,6 +58,7 @@ func write(t *testing.T, table api.ZoneTable, format string) string {
 func TestAWildRunDoesNotMoveACell(t *testing.T) {
 	want := api.ZoneCell{
 		Zone: "hall", Runs: 3, Frames: 6, BudgetMS: 1000.0 / 60, MeanMS: 14, MedianMS: 14, P95MS: 14, P99MS: 14, FPS: 1000.0 / 14,
+		SlowRuns: 1, SlowShare: 1.0 / 3,
 		Stats: map[string]float64{"gpu_ms": 7, "gpu/Fog": 3.5},
 	}
 	if diff := cmp.Diff(want, sample().Rows[0].Cells[0]); diff != "" {
@@ -68,15 +69,15 @@ func TestAWildRunDoesNotMoveACell(t *testing.T) {
 func TestText(t *testing.T) {
 	want := `keep, b1, pc
 
-Frame ms by zone, median / p95 (! marks a p95 over budget)
-config   hall           crypt
-default  14.00 / 14.00  20.00 / 20.00 !
-low      -              8.00 / 8.00
+Frame ms by zone, median / p95 (! marks a p95 over budget), and the share of runs with such a p95
+config   hall                     crypt
+default  14.00 / 14.00, 33% slow  20.00 / 20.00 !, 100% slow
+low      -                        8.00 / 8.00
 
-Whole runs, in ms (the change is the mean's, against the first row)
-config   runs  median  p95      mean   change  fps    over budget  game  render  gpu
-default  3     17.00   20.00 !  17.00  -       58.8   50.0%        -     -       8.50
-low      1     8.00    8.00     8.00   -52.9%  125.0  0.0%         -     -       -
+Whole runs, in ms (the median run's figures; a slow run has a p95 over budget; the change is the mean's, against the first row)
+config   runs  slow      median  p95      mean   change  fps    over budget  game  render  gpu
+default  3     3 (100%)  17.00   20.00 !  17.00  -       58.8   50.0%        -     -       8.50
+low      1     0         8.00    8.00     8.00   -52.9%  125.0  0.0%         -     -       -
 
 GPU passes, mean ms
 config   zone   gpu    Water  Fog
@@ -93,7 +94,7 @@ func TestUnlikeRunsNeverShareARow(t *testing.T) {
 	pc, deck, server := run("a", "low", visit{ms: 8}), run("b", "low", visit{ms: 30}), run("c", "low", visit{ms: 5})
 	deck.Run.Device, server.Run.Role = "deck", telemetry.RoleServer
 	var labels []string
-	for _, row := range zonetable.Build([]api.RunSummary{pc, deck, server}).Rows {
+	for _, row := range zonetable.Build(nil, []api.RunSummary{pc, deck, server}).Rows {
 		labels = append(labels, row.Label)
 	}
 	if diff := cmp.Diff([]string{"client / pc / low", "client / deck / low", "server / pc / low"}, labels); diff != "" {
@@ -104,20 +105,20 @@ func TestUnlikeRunsNeverShareARow(t *testing.T) {
 func TestWhatIsLeftOutIsNoted(t *testing.T) {
 	live, empty, lost := run("a", "", visit{ms: 8}), run("b", ""), run("c", "", visit{ms: 8})
 	live.Run.State, lost.Run.State = model.RunLive, model.RunLost
-	table := zonetable.Build([]api.RunSummary{live, empty, lost})
+	table := zonetable.Build(nil, []api.RunSummary{live, empty, lost})
 	if len(table.Notes) != 3 || len(table.Runs) != 1 || table.Runs[0].ID != "c" {
 		t.Fatalf("runs %v, with the notes %q", table.Runs, table.Notes)
 	}
-	if notes := zonetable.Build([]api.RunSummary{live, live}).Notes; len(notes) != 1 || !strings.HasPrefix(notes[0], "2 runs") {
+	if notes := zonetable.Build(nil, []api.RunSummary{live, live}).Notes; len(notes) != 1 || !strings.HasPrefix(notes[0], "2 runs") {
 		t.Errorf("two live runs have the notes %q", notes)
 	}
-	if text, _ := json.Marshal(zonetable.Build(nil)); strings.Contains(string(text), "null") {
+	if text, _ := json.Marshal(zonetable.Build(nil, nil)); strings.Contains(string(text), "null") {
 		t.Errorf("an empty table has a null: %s", text)
 	}
 }
 
 func TestNamesStayText(t *testing.T) {
-	table := zonetable.Build([]api.RunSummary{run("a", "=cmd|'x'", visit{"<b>\x1b[2J\n", "gpu/[a](b)", 8})})
+	table := zonetable.Build(nil, []api.RunSummary{run("a", "=cmd|'x'", visit{"<b>\x1b[2J\n", "gpu/[a](b)", 8})})
 	if text := write(t, table, zonetable.Text); strings.Contains(text, "\x1b") {
 		t.Errorf("an escape reaches the terminal: %q", text)
 	}
@@ -139,7 +140,7 @@ func TestSaveWritesEveryFormatAndAManifest(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"summary.csv":   "low,keep,b1,,pc,low,crypt,1,2,16.6667,8.0000,8.0000,8.0000,8.0000,125.0000,0.0000,,,,,\n",
+		"summary.csv":   "low,keep,b1,,pc,low,crypt,1,2,16.6667,8.0000,8.0000,8.0000,8.0000,125.0000,0.0000,,,,,,0,0.0000\n",
 		"summary.json":  `"gpu/Water": 5`,
 		"summary.md":    "| low | - | 8.00 / 8.00 |\n",
 		"manifest.json": `"id": "d"`,

@@ -21,8 +21,8 @@ type matrix struct {
 type matrixFigure struct{ Name, Link string }
 
 type matrixRow struct {
-	Label, Run string
-	Runs       int
+	Label, Run     string
+	Runs, SlowRuns int
 	// Cells follow the zones, and are nil where there is no figure.
 	Cells []*matrixCell
 }
@@ -46,6 +46,9 @@ func (s Site) matrix(ctx context.Context, r Request, filter model.RunFilter) (*m
 	for _, row := range table.Rows {
 		out := matrixRow{Label: row.Label, Run: lists.First(row.Runs), Runs: len(row.Runs), Cells: make([]*matrixCell, len(table.Zones))}
 		for _, cell := range row.Cells {
+			if cell.Zone == "" {
+				out.SlowRuns = cell.SlowRuns
+			}
 			ms, present := map[string]float64{"median": cell.MedianMS, "p95": cell.P95MS, "p99": cell.P99MS}[m.Figure]
 			if !present {
 				ms, present = cell.Stats[m.Figure]
