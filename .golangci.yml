@@ -103,6 +103,8 @@ linters:
           list-mode: lax
           deny: *the-rest
           allow:
+            - github.com/telemd/telemd/internal/period$
+            - github.com/telemd/telemd/internal/levels$
             - github.com/telemd/telemd/ingest$
             - github.com/telemd/telemd/web
             - github.com/telemd/telemd/internal/daemon/services$
@@ -152,6 +154,8 @@ linters:
           list-mode: lax
           deny: *the-rest
           allow:
+            - github.com/telemd/telemd/internal/period$
+            - github.com/telemd/telemd/internal/levels$
             - github.com/telemd/telemd/internal/daemon/config$
             - github.com/telemd/telemd/internal/runs/importer$
             - github.com/telemd/telemd/internal/alert$
@@ -185,10 +189,24 @@ linters:
             - github.com/telemd/telemd/telemetry
             - github.com/telemd/telemd/internal/daemon/access$
             - github.com/telemd/telemd/internal/lib
+        period:
+          files: ["${base-path}/internal/period/*.go", "!$test"]
+          list-mode: lax
+          deny: *the-rest
+          allow:
+            - github.com/telemd/telemd/internal/query$
+            - github.com/telemd/telemd/internal/history$
+            - github.com/telemd/telemd/internal/triage$
+            - github.com/telemd/telemd/internal/api$
+            - github.com/telemd/telemd/internal/model$
+            - github.com/telemd/telemd/analysis
+            - github.com/telemd/telemd/telemetry
+            - github.com/telemd/telemd/internal/lib
         upper-services:
           files:
             - "${base-path}/internal/alert/*.go"
             - "${base-path}/internal/query/*.go"
+            - "${base-path}/internal/levels/*.go"
             - "${base-path}/internal/runs/intake/*.go"
             - "${base-path}/internal/runs/attachments/*.go"
             - "${base-path}/internal/runs/experiments/*.go"
@@ -197,6 +215,7 @@ linters:
           list-mode: lax
           deny: *the-rest
           allow:
+            - github.com/telemd/telemd/internal/present/report$
             - github.com/telemd/telemd/internal/runs$
             - github.com/telemd/telemd/internal/triage$
             - github.com/telemd/telemd/internal/bus$

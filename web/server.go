@@ -90,6 +90,7 @@ func (s *server) routes() []route {
 		s.importRoutes(),
 		s.frameRoutes(),
 		s.scopeRoutes(),
+		s.levelRoutes(),
 		s.openAPIRoutes(),
 	} {
 		all = append(all, some...)

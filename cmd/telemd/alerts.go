@@ -46,11 +46,12 @@ func routeRow(r api.AlertRoute) []string {
 type alertsTestCmd struct {
 	serverFlags
 	jsonFlag
-	Route string `arg:"" optional:"" help:"The route's name; all of them if it is left out."`
+	Route  string `arg:"" optional:"" help:"The route's name; all of them if it is left out."`
+	Digest bool   `help:"Send the last week's digest instead, down the routes that have one."`
 }
 
 func (c *alertsTestCmd) Run(e *env, daemon *client.Client) error {
-	results, err := client.Post[[]api.AlertTest](e.ctx, daemon, "/alerts/test", api.AlertTestRequest{Route: c.Route})
+	results, err := client.Post[[]api.AlertTest](e.ctx, daemon, "/alerts/test", api.AlertTestRequest{Route: c.Route, Digest: c.Digest})
 	if err != nil {
 		return err
 	}

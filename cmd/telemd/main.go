@@ -36,6 +36,7 @@ type commands struct {
 	Culprits culpritsCmd `cmd:"" group:"Look" help:"Rank the scopes that cause hitches, over runs and builds."`
 	Fleet    fleetCmd    `cmd:"" group:"Look" help:"Cut runs by GPU, CPU, driver, OS, machine, label or setting, the slowest first."`
 	Report   reportCmd   `cmd:"" group:"Look" help:"Print the config by zone table of some runs, with GPU passes."`
+	Digest   digestCmd   `cmd:"" group:"Look" help:"Sum up a period for a lead, as Markdown."`
 	SQL      sqlCmd      `cmd:"" group:"Look" name:"sql" help:"Run a read-only SQL query."`
 
 	Gate    gateCmd    `cmd:"" group:"Judge" help:"Judge a nightly build against its history; exits 0, 1 or 3."`
@@ -55,6 +56,7 @@ type commands struct {
 
 	Run     runCmd     `cmd:"" group:"Tend" help:"Show, relabel, pin, exclude or delete a run."`
 	Analyze analyzeCmd `cmd:"" group:"Tend" help:"Replay stored runs under the daemon's config, keeping triage."`
+	Level   levelCmd   `cmd:"" group:"Tend" help:"List, set or delete the pictures that maps are drawn over."`
 	Config  configCmd  `cmd:"" group:"Tend" help:"Work with the config file."`
 	Status  statusCmd  `cmd:"" group:"Tend" help:"Show ingest rate, lag, refused batches and disk use."`
 	Doctor  doctorCmd  `cmd:"" group:"Tend" help:"Check this machine, and the daemon that serve's flags describe."`

@@ -18,7 +18,7 @@ import (
 )
 
 type runCmd struct {
-	Show    runShowCmd    `cmd:"" default:"withargs" help:"Show a run's figures by zone, and its findings."`
+	Show    runShowCmd    `cmd:"" default:"withargs" help:"Show a run's figures by zone, its loads and its findings."`
 	Relabel runRelabelCmd `cmd:"" help:"Change a run's fields, and analyse it again."`
 	Pin     runMarkCmd    `cmd:"" help:"Keep a run's frames from expiring."`
 	Unpin   runMarkCmd    `cmd:"" help:"Let a run's frames expire again."`
@@ -137,6 +137,9 @@ func printRunDetail(e *env, daemon *client.Client, detail api.RunDetail) error {
 	}
 	for _, phase := range slices.Sorted(maps.Keys(detail.Summary.LeftOut)) {
 		e.printf("Left out: %d frames of %s.\n", detail.Summary.LeftOut[phase], plaintext.Line(phase))
+	}
+	if err := printLoads(e, detail); err != nil {
+		return err
 	}
 	findings, err := daemon.Findings(e.ctx, model.FindingFilter{Run: []string{detail.Run.ID}})
 	for _, f := range slices.Backward(findings) {

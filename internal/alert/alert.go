@@ -31,8 +31,10 @@ type Service struct {
 	PublicURL string
 	Store     *store.Store
 	Triage    *triage.Service
-	NATS      *nats.Conn
-	Log       *slog.Logger
+	// Digest makes what routes send weekly.
+	Digest func(context.Context, api.DigestRequest) (api.Digest, error)
+	NATS   *nats.Conn
+	Log    *slog.Logger
 }
 
 func (s *Service) findingsURL() string { return strings.TrimRight(s.PublicURL, "/") + "/findings" }
@@ -63,7 +65,7 @@ func (s *Service) Routes(ctx context.Context) ([]api.AlertRoute, error) {
 	return routes, nil
 }
 
-// Test sends a made-up alert down one route, or all, once and past the outbox.
+// Test sends a made-up alert, or the last week's digest, down one route or all, once and past the outbox.
 func (s *Service) Test(ctx context.Context, r api.AlertTestRequest) ([]api.AlertTest, error) {
 	routes := slices.DeleteFunc(slices.Clone(s.Config.Routes), func(route Route) bool { return r.Route != "" && route.Name != r.Route })
 	if len(s.Config.Routes) == 0 {
@@ -71,6 +73,11 @@ func (s *Service) Test(ctx context.Context, r api.AlertTestRequest) ([]api.Alert
 	}
 	if len(routes) == 0 {
 		return nil, model.NotFound("there is no alert route %.80q; `telemd alerts` lists them", r.Route)
+	}
+	if r.Digest {
+		if routes = slices.DeleteFunc(routes, func(route Route) bool { return route.Digest == "" }); len(routes) == 0 {
+			return nil, model.NotFound("no such route sends a digest; give one `digest: monday 09:00` in the daemon's --config file, and restart it")
+		}
 	}
 	now := time.Now().UTC()
 	sample := api.Alert{
@@ -85,7 +92,13 @@ func (s *Service) Test(ctx context.Context, r api.AlertTestRequest) ([]api.Alert
 			alert := sample
 			alert.Severity = route.Severity
 			results[i] = api.AlertTest{Route: route.Name, Type: route.Type}
-			if err := s.send(ctx, route, newMessage(route.Name, now, []api.Alert{alert}), now); err != nil {
+			var err error
+			if r.Digest {
+				err = s.testDigest(ctx, route, now)
+			} else {
+				err = s.send(ctx, route, newMessage(route.Name, now, []api.Alert{alert}), now)
+			}
+			if err != nil {
 				results[i].Error = err.Error()
 			}
 		})

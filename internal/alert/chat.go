@@ -76,21 +76,28 @@ func contextLine(a api.Alert) string {
 
 type object = map[string]any
 
-// slackMessage puts users' text only in plain_text, which Slack does not format.
+// slackPlain is for all users' text, since Slack does not format it.
+func slackPlain(text string) object {
+	return object{"type": "plain_text", "text": text, "emoji": false}
+}
+
 func slackMessage(alerts []api.Alert) object {
-	plain := func(text string) object { return object{"type": "plain_text", "text": text, "emoji": false} }
 	shown, more := cards(alerts, escapeSlack)
 	var blocks []object
 	for _, c := range shown {
 		link := object{"type": "mrkdwn", "text": "<" + c.url + "|" + linkText + ">", "verbatim": true}
 		blocks = append(blocks,
-			object{"type": "section", "text": plain(strings.TrimSpace(c.headline + "\n" + c.detail))},
-			object{"type": "context", "elements": []object{link, plain(c.context)}})
+			object{"type": "section", "text": slackPlain(strings.TrimSpace(c.headline + "\n" + c.detail))},
+			object{"type": "context", "elements": []object{link, slackPlain(c.context)}})
 	}
 	if more != "" {
-		blocks = append(blocks, object{"type": "section", "text": plain(more)})
+		blocks = append(blocks, object{"type": "section", "text": slackPlain(more)})
 	}
-	return object{"text": shown[0].headline, "blocks": blocks, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}
+	return slackBlocks(shown[0].headline, blocks)
+}
+
+func slackBlocks(notice string, blocks []object) object {
+	return object{"text": notice, "blocks": blocks, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}
 }
 
 func escapeSlack(r rune) string {
@@ -118,7 +125,11 @@ func discordMessage(alerts []api.Alert) object {
 		description := strings.TrimSpace(fmt.Sprintf("%s\n[%s](%s) · %s", c.detail, linkText, c.url, c.context))
 		embeds[i] = object{"title": c.headline, "description": description, "color": colour}
 	}
-	return object{"content": more, "embeds": embeds, "allowed_mentions": object{"parse": []string{}}}
+	return discordEmbeds(more, embeds)
+}
+
+func discordEmbeds(content string, embeds []object) object {
+	return object{"content": content, "embeds": embeds, "allowed_mentions": object{"parse": []string{}}}
 }
 
 func escapeDiscord(r rune) string {

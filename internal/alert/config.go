@@ -69,6 +69,10 @@ type Route struct {
 	Device   []string `yaml:"device"`
 	Kind     []string `yaml:"kind"`
 	Rule     []string `yaml:"rule"`
+
+	// Digest is the weekday and the time, in UTC, at which it also sends the week's digest. DigestOnly leaves out the alerts.
+	Digest     string `yaml:"digest"`
+	DigestOnly bool   `yaml:"digest_only"`
 }
 
 func (r *Route) isChat() bool { return r.Type == typeSlack || r.Type == typeDiscord }
@@ -109,6 +113,7 @@ func (r *Route) complete() (key, problem string) {
 		r.Subject = cmp.Or(r.Subject, defaultSubject)
 	}
 	_, secretErr := signingKey(r.Secret)
+	_, isWeekly := parseWeekly(r.Digest)
 	switch {
 	case !slices.Contains(routeTypes, r.Type):
 		return "type", oneOf(routeTypes)
@@ -118,6 +123,10 @@ func (r *Route) complete() (key, problem string) {
 		return "severity", oneOf(model.Severities())
 	case slices.ContainsFunc(r.Kind, func(kind string) bool { return !slices.Contains(runKinds, kind) }):
 		return "kind", oneOf(runKinds) + "; to pick by the kind of finding, use rule"
+	case !isWeekly && (r.Digest != "" || r.DigestOnly):
+		return "digest", "write a weekday and a time in UTC, as in monday 09:00"
+	case isWeekly && r.Type == typeAlertmanager:
+		return "digest", "an Alertmanager takes only alerts; send the digest down another route"
 	case r.Secret != "" && r.Type != typeWebhook:
 		return "secret", "only a webhook is signed"
 	case secretErr != nil:

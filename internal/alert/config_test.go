@@ -33,6 +33,9 @@ func TestConfigMistakes(t *testing.T) {
 	}
 	check(`group_wait: -1s`, "group_wait", "up to 1h")
 	check(`resolve_after: 1ms`, "resolve_after", "at least 1s")
+	check(`routes: [{type: nats, digest: monday 9am}]`, "routes.0.digest", "monday 09:00")
+	check(`routes: [{type: nats, digest_only: true}]`, "routes.0.digest", "monday 09:00")
+	check(`routes: [{type: alertmanager, digest: monday}]`, "routes.0.digest", "another route")
 	check(`routes: [{type: email}]`, "routes.0.type", "webhook, slack")
 	check(`routes: [{type: slack}]`, "routes.0.url", "https://")
 	check(`routes: [{type: slack, url: "hooks.example/hunter2"}]`, "routes.0.url", "https://")

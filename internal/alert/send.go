@@ -66,12 +66,16 @@ func (s *Service) send(ctx context.Context, route Route, message api.AlertMessag
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	var payload any = message
-	switch route.Type {
-	case typeSlack:
+	switch d := message.Digest; {
+	case route.Type == typeSlack && d != nil:
+		payload = slackDigest(*d, s.digestURL(*d))
+	case route.Type == typeSlack:
 		payload = slackMessage(message.Alerts)
-	case typeDiscord:
+	case route.Type == typeDiscord && d != nil:
+		payload = discordDigest(*d, s.digestURL(*d))
+	case route.Type == typeDiscord:
 		payload = discordMessage(message.Alerts)
-	case typeAlertmanager:
+	case route.Type == typeAlertmanager:
 		payload = alertmanagerAlerts(message.Alerts, now)
 	}
 	body, err := json.Marshal(payload)

@@ -39,6 +39,8 @@ type routeSender struct {
 	retry     time.Time
 	refusals  int
 	refreshed time.Time
+	// digestRetry is when a digest that could not be made is tried again.
+	digestRetry time.Time
 }
 
 func (s *Service) newSender(route Route) *routeSender { return &routeSender{Service: s, route: route} }
@@ -87,6 +89,7 @@ func (r *routeSender) step(ctx context.Context, now time.Time) (err error) {
 	if err := r.gather(ctx, now); err != nil {
 		return err
 	}
+	r.queueDigests(ctx, now)
 	// A message is stored before it is sent, so that a repeat has the same id.
 	if err := r.save(ctx, now); err != nil {
 		return err
@@ -96,6 +99,11 @@ func (r *routeSender) step(ctx context.Context, now time.Time) (err error) {
 }
 
 func (r *routeSender) gather(ctx context.Context, now time.Time) error {
+	if r.route.DigestOnly {
+		r.state.CaughtUp = now
+		clear(r.state.Firing)
+		return nil
+	}
 	snapshot, err := r.observe(ctx, now)
 	if err != nil {
 		return err

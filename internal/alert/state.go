@@ -28,9 +28,11 @@ type state struct {
 	// CaughtUp is when the route last had nothing left to announce. After a
 	// stop, it looks back from there.
 	CaughtUp time.Time `json:"caught_up"`
-	LastSent time.Time `json:"last_sent"`
-	Lost     int       `json:"lost"`
-	Error    string    `json:"error"`
+	// DigestedUntil is the end of the last week whose digest was queued, or when the route was given one.
+	DigestedUntil time.Time `json:"digested_until,omitzero"`
+	LastSent      time.Time `json:"last_sent"`
+	Lost          int       `json:"lost"`
+	Error         string    `json:"error"`
 }
 
 func loadState(ctx context.Context, s *store.Store, route string) (*state, error) {

@@ -20,6 +20,9 @@ type AlertMessage struct {
 	Route  string    `json:"route"`
 	Time   time.Time `json:"time"`
 	Alerts []Alert   `json:"alerts"`
+	// A weekly digest has these, and no alerts.
+	Digest   *Digest `json:"digest,omitempty"`
+	Markdown string  `json:"markdown,omitempty"`
 }
 
 // Alert is a fault that people should hear of, told by its cause's latest finding.
@@ -77,6 +80,8 @@ type AlertRoute struct {
 // AlertTestRequest names the route to try, or none for all.
 type AlertTestRequest struct {
 	Route string `json:"route,omitempty"`
+	// Digest sends the last week's digest instead, down the routes that have one.
+	Digest bool `json:"digest,omitempty"`
 }
 
 // AlertTest is the outcome of sending a made-up alert. Error is empty if it was accepted.

@@ -6,11 +6,13 @@ import "github.com/telemd/telemd/internal/model"
 const HitchesStat = "hitches"
 
 // HeatMapRequest asks for a stat by the player's place, over the play frames
-// of the newest runs that match. Limit 0 means 50 runs, and the most is 200.
+// of all the runs that match, or of the newest if there is a Limit.
 type HeatMapRequest struct {
 	model.RunFilter
 	// Stat is a stat's name, or "hitches"; the default is frame_ms.
 	Stat string `json:"stat,omitempty"`
+	// Zone keeps only the frames that were played in it.
+	Zone string `json:"zone,omitempty"`
 	// Reduce is mean (the default), p95, max or min.
 	Reduce string `json:"reduce,omitempty"`
 	// Baseline names a build to subtract. Both sides are then kept to one series, that of the
@@ -26,6 +28,9 @@ type HeatMap struct {
 	Unit   string `json:"unit"`
 	Better string `json:"better"`
 	Reduce string `json:"reduce"`
+	Zone   string `json:"zone,omitempty"`
+	// Level is the picture that lies under the cells, if the daemon has one.
+	Level *model.Level `json:"level,omitempty"`
 	// Runs and BaselineRuns count those that reported positions.
 	Runs         int     `json:"runs"`
 	BaselineRuns int     `json:"baseline_runs"`

@@ -12,7 +12,9 @@ import (
 	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/daemon/services"
 	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/levels"
 	"github.com/telemd/telemd/internal/lib/wait"
+	"github.com/telemd/telemd/internal/period"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/alias"
@@ -52,12 +54,15 @@ func (d *Daemon) assemble(ctx context.Context) {
 		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: hurry},
 	}
 	d.Triage = triage.New(d.store, time.Now)
+	d.Period = &period.Service{Query: d.Query, History: d.History, Triage: d.Triage}
 	d.Alerts = &alert.Service{
 		Config: cfg.Alerts, PublicURL: cmp.Or(cfg.PublicURL, d.URL()), Store: d.store, Triage: d.Triage, NATS: d.bus.Conn(), Log: log,
+		Digest: d.Period.Digest,
 	}
 	d.Query.AlertRoutes = d.Alerts.Routes
 	d.Attachments = &attachments.Service{Store: d.store, Flush: d.Intake.Flush, Now: time.Now}
 	d.Experiments = &experiments.Service{Store: d.store, Now: time.Now}
+	d.Levels = &levels.Service{Store: d.store, Now: time.Now}
 	d.Uploads = &importer.Uploads{
 		Intake: d.Intake, Control: d.Control, Attachments: d.Attachments, Aliases: cfg.Aliases, MaxBytes: int64(cfg.Limits.UploadMB) << 20,
 	}

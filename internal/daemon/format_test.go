@@ -45,6 +45,14 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 		}
 	}
 
+	wantSQL(t, d, "SELECT run_id, frames FROM unmeasured_loads", "[[ended 60]]")
+	if note := must(d.Client.Run(t.Context(), "ended")).LoadsNote(); !strings.Contains(note, "telemd analyze ended") {
+		t.Errorf("of its loads it says %q", note)
+	}
+	must(d.Client.AnalyzeRun(t.Context(), "ended"))
+	d.WaitFinal("ended")
+	wantSQL(t, d, "SELECT run_id, frames, (SELECT count() FROM unmeasured_loads) FROM loads", "[[ended 60 0]]")
+
 	must(0, d.Client.PutExperiment(t.Context(), madeup.AB("new", "ended")))
 	wantSQL(t, d, "SELECT experiment_id FROM experiments", "[[new]]")
 	d.Send(stalling("scoped", 2, 60, tile)...)

@@ -11,49 +11,57 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// heatSample is one play frame with a position.
-type heatSample struct {
-	x, y, value, ms float32
-	// index is the frame's place in its trail's timeline.
-	index int32
-}
+const posX, posY = "pos/x", "pos/y"
 
-// heatTrail is the frames of one run that can be put on a map.
+// heatTrail is one run's frames, with the map's stat.
 type heatTrail struct {
-	run      string
-	timeline *analysis.Timeline
-	samples  []heatSample
+	*analysis.Recording
+	x, y, values []float32
 }
 
-func newHeatTrail(run string, t *analysis.Timeline, x, y, values []float32) heatTrail {
-	trail := heatTrail{run: run, timeline: t}
-	if x == nil || y == nil || values == nil {
-		return trail
-	}
-	for _, span := range t.Spans {
-		if span.Phase != telemetry.PhasePlay {
-			continue
-		}
-		for i := span.From; i < span.To; i++ {
-			if sum := float64(x[i]) + float64(y[i]) + float64(values[i]); !math.IsNaN(sum) && !math.IsInf(sum, 0) {
-				trail.samples = append(trail.samples, heatSample{x[i], y[i], values[i], t.FrameMS[i], int32(i)})
-			}
+func newHeatTrail(r *analysis.Recording, stat string) heatTrail {
+	trail := heatTrail{r, r.Values(posX), r.Values(posY), r.Values(stat)}
+	if stat == api.HitchesStat && !r.Run.Sampled {
+		// A hitch keeps its length, so that a cell leads to its worst.
+		trail.values = make([]float32, len(r.Frame))
+		for _, i := range r.Hitches() {
+			trail.values[i] = r.FrameMS[i]
 		}
 	}
 	return trail
 }
 
-// cellSize is the round length that puts at most about cells cells along the
-// trails' longer side. Being round, it gives like runs the same grid.
-func cellSize(trails []heatTrail, cells int) float64 {
-	lowX, lowY := float32(math.MaxFloat32), float32(math.MaxFloat32)
-	highX, highY := -lowX, -lowY
-	for _, trail := range trails {
-		for _, s := range trail.samples {
-			lowX, highX, lowY, highY = min(lowX, s.x), max(highX, s.x), min(lowY, s.y), max(highY, s.y)
+// each visits the play frames that can be put on a map: those of a zone, or of all for "".
+func (t heatTrail) each(zone string, visit func(index int, zone string)) {
+	if t.x == nil || t.y == nil || t.values == nil {
+		return
+	}
+	for _, span := range t.Spans {
+		if span.Phase != telemetry.PhasePlay || zone != "" && span.Zone != zone {
+			continue
+		}
+		for i := span.From; i < span.To; i++ {
+			if sum := float64(t.x[i]) + float64(t.y[i]) + float64(t.values[i]); !math.IsNaN(sum) && !math.IsInf(sum, 0) {
+				visit(i, span.Zone)
+			}
 		}
 	}
-	exact := max(float64(highX)-float64(lowX), float64(highY)-float64(lowY)) / float64(cells)
+}
+
+// extent holds the least and the greatest position on each axis.
+type extent map[string][2]float64
+
+func (e extent) include(axis string, least, greatest float64) {
+	if known, ok := e[axis]; ok {
+		least, greatest = min(least, known[0]), max(greatest, known[1])
+	}
+	e[axis] = [2]float64{least, greatest}
+}
+
+// cellSize is the round length that puts at most about cells cells along the
+// longer side. Being round, it gives like runs the same grid.
+func (e extent) cellSize(cells int) float64 {
+	exact := max(e[posX][1]-e[posX][0], e[posY][1]-e[posY][0]) / float64(cells)
 	if exact <= 0 {
 		return 1
 	}
@@ -68,67 +76,50 @@ func cellSize(trails []heatTrail, cells int) float64 {
 
 type heatKey struct{ column, row float64 }
 
-type heatBin struct {
-	values []float32
-	ms     float64
-	worst  heatSample
-	trail  *heatTrail
+// heatGrid takes one run after another, and keeps none of them.
+type heatGrid struct {
+	// heat says what to map.
+	heat *api.HeatMap
+	bins map[heatKey]*heatBin
 }
 
-// heatCells reduces the trails to a figure for each cell that they visit.
-func heatCells(trails []heatTrail, heat api.HeatMap, figure func(*heatBin) float64) map[heatKey]api.HeatCell {
-	bins, size, worse := map[heatKey]*heatBin{}, heat.CellSize, float32(1)
-	if heat.Better == telemetry.BetterHigher {
+// add reports whether the trail had a frame for the map.
+func (g heatGrid) add(t heatTrail) bool {
+	size, worse, keep := g.heat.CellSize, float32(1), g.heat.Reduce == reduceP95
+	if g.heat.Better == telemetry.BetterHigher {
 		worse = -1
 	}
-	for i := range trails {
-		var bin *heatBin
-		var at heatKey
-		for _, s := range trails[i].samples {
-			// A player stays in a cell for many frames, so most need no look-up.
-			if key := (heatKey{math.Floor(float64(s.x) / size), math.Floor(float64(s.y) / size)}); bin == nil || key != at {
-				at, bin = key, bins[key]
-				if bin == nil {
-					bin = &heatBin{worst: s, trail: &trails[i]}
-					bins[key] = bin
-				}
-			}
-			bin.values, bin.ms = append(bin.values, s.value), bin.ms+float64(s.ms)
-			if worse*s.value > worse*bin.worst.value {
-				bin.worst, bin.trail = s, &trails[i]
+	var bin *heatBin
+	var at heatKey
+	t.each(g.heat.Zone, func(i int, zone string) {
+		value := t.values[i]
+		// A player stays in a cell for many frames, so most need no look-up.
+		if key := (heatKey{math.Floor(float64(t.x[i]) / size), math.Floor(float64(t.y[i]) / size)}); bin == nil || key != at {
+			at, bin = key, g.bins[key]
+			if bin == nil {
+				bin = &heatBin{HeatCell: api.HeatCell{X: key.column * size, Y: key.row * size}, least: value, greatest: value}
+				g.bins[key] = bin
 			}
 		}
-	}
-	cells := make(map[heatKey]api.HeatCell, len(bins))
-	for key, bin := range bins {
-		t, index := bin.trail.timeline, int(bin.worst.index)
-		cells[key] = api.HeatCell{
-			X: key.column * size, Y: key.row * size, Value: figure(bin), Frames: len(bin.values),
-			Run: bin.trail.run, Frame: t.Frame[index], Zone: t.SpanAt(index).Zone,
+		if bin.Frames == 0 || worse*value > worse*bin.worst {
+			bin.worst, bin.Run, bin.Frame, bin.Zone = value, t.Run.ID, t.Frame[i], zone
 		}
+		bin.add(value, t.FrameMS[i])
+		if keep {
+			bin.keep(value)
+		}
+	})
+	return bin != nil
+}
+
+// cells reduces each cell that was visited to a figure.
+func (g heatGrid) cells(figure func(*heatBin) float64) map[heatKey]api.HeatCell {
+	cells := make(map[heatKey]api.HeatCell, len(g.bins))
+	for key, bin := range g.bins {
+		bin.Value = figure(bin)
+		cells[key] = bin.HeatCell
 	}
 	return cells
-}
-
-var heatFigures = map[string]func(*heatBin) float64{
-	"mean": func(b *heatBin) float64 { return analysis.Distribute(b.values).Mean },
-	"p95":  func(b *heatBin) float64 { return analysis.Distribute(b.values).P95 },
-	"max":  func(b *heatBin) float64 { return float64(slices.Max(b.values)) },
-	"min":  func(b *heatBin) float64 { return float64(slices.Min(b.values)) },
-}
-
-// perMinute is the rate of the frames whose value is not 0.
-func perMinute(b *heatBin) float64 {
-	count := 0.0
-	for _, v := range b.values {
-		if v != 0 {
-			count++
-		}
-	}
-	if b.ms == 0 {
-		return 0
-	}
-	return count * 60_000 / b.ms
 }
 
 // subtractCells leaves in after the cells that before has too, as differences.

@@ -11,6 +11,8 @@ import (
 	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/daemon/config"
 	"github.com/telemd/telemd/internal/history"
+	"github.com/telemd/telemd/internal/levels"
+	"github.com/telemd/telemd/internal/period"
 	"github.com/telemd/telemd/internal/query"
 	"github.com/telemd/telemd/internal/runs"
 	"github.com/telemd/telemd/internal/runs/attachments"
@@ -36,8 +38,10 @@ type Services struct {
 	Intake  *intake.Intake
 	Triage  *triage.Service
 	Alerts  *alert.Service
+	Period  *period.Service
 
 	Uploads     *importer.Uploads
 	Attachments *attachments.Service
 	Experiments *experiments.Service
+	Levels      *levels.Service
 }

@@ -3,12 +3,14 @@ package backup_test
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
 	"testing"
 
+	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/madeup"
@@ -32,10 +34,16 @@ func play(d *daemontest.Daemon, id string) {
 		Scopes: []telemetry.Scope{{Frame: 1, Name: "Draw", MS: 5}, {Frame: 2, Name: "CompileShader", Subject: "water", MS: 240}},
 	})
 	d.WaitFinal(id)
+	_, _ = d.Client.SetLevel(context.Background(), api.LevelRequest{LevelKey: model.LevelKey{Game: "keep"}, Bounds: "-1,-2,3,4"}, madeup.Picture(4, 6))
 }
 
 func everything(d *daemontest.Daemon) []any {
+	level, picture, err := d.Levels.Picture(context.Background(), model.LevelKey{Game: "keep"})
+	if err != nil {
+		panic(err)
+	}
 	return []any{
+		level, picture,
 		d.SQL("SELECT * FROM runs"), d.SQL("SELECT * FROM stats ORDER BY frame"), d.SQL("SELECT * FROM summaries ORDER BY ALL"),
 		d.SQL("SELECT * FROM scopes ORDER BY frame"), d.SQL("SELECT * FROM culprits"), d.SQL("SELECT * FROM experiments"), d.Findings(model.FindingFilter{}),
 	}

@@ -24,6 +24,8 @@ func TestAnswers(t *testing.T) {
 	}
 	browser, d := startBrowser(t), daemontest.Start(t)
 	t.Run("maps", func(t *testing.T) { checkMaps(t, d) })
+	t.Run("levels", func(t *testing.T) { checkLevels(t, d) })
+	t.Run("a whole playtest", func(t *testing.T) { checkAWholePlaytest(t, d) })
 	t.Run("regressions", func(t *testing.T) { checkRegressions(t, d) })
 	for name, check := range map[string]func(*testing.T, *tab, *daemontest.Daemon){
 		"a long history": checkALongHistory, "a zone that was fixed": checkAZoneThatWasFixed,

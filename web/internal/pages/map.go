@@ -16,7 +16,9 @@ type mapData struct {
 	Run, Build, Role, Baseline string
 	Filters                    []view.Filter
 	Map                        api.HeatMap
-	Heat                       *view.Heat
+	// Level is what a picture for this map would be kept under.
+	Level model.LevelKey
+	Heat  *view.Heat
 	// Unknown says that no run at all has the id or the build that was asked for.
 	Unknown bool
 	// Nearest stands for the map that there is, when there is none of what was asked for.
@@ -25,7 +27,7 @@ type mapData struct {
 
 func (s Site) heatMap(ctx context.Context, r Request, request api.HeatMapRequest) (view.Page, error) {
 	data := &mapData{Run: lists.First(request.ID), Build: lists.First(request.Build), Role: lists.First(request.Role), Baseline: request.Baseline}
-	page := view.Page{Template: "map", Title: "Map", Section: "/map", Data: data}
+	page := view.Page{Template: "map", Title: "Map", Section: "/map", Script: "level", Data: data}
 	if data.Role == "" && data.Run == "" {
 		request.Role = lists.Optional(telemetry.RoleClient)
 	}
@@ -35,34 +37,38 @@ func (s Site) heatMap(ctx context.Context, r Request, request api.HeatMapRequest
 	}
 	all := newReads(ctx)
 	if found {
-		// A map of several games, scenarios, devices or builds would mean nothing.
-		request.Game, request.Scenario, request.Device = []string{newest.Game}, []string{newest.Scenario}, []string{newest.Device}
-		request.Build = []string{newest.Build}
+		settle(&request.RunFilter, newest)
+		data.Level = model.LevelKey{Game: newest.Game, Scenario: newest.Scenario}
 		read(all, &data.Map, s.Query.HeatMap, request)
 	} else {
 		all.group.Go(func() error { return s.explainNoMap(all.ctx, request.RunFilter, data) })
 	}
 
-	var stats, builds []string
+	var stats, builds, zones []string
 	among := model.RunFilter{Game: request.Game, Scenario: request.Scenario, Device: request.Device}
 	if data.Run == "" {
 		data.Filters = s.fieldFilters(all, r, model.RunFilter{Game: request.Game}, "game", "scenario", "device", "config", "kind")
 	} else if found {
-		among = model.SeriesKeyOf(newest.Run).Narrow(among)
+		among = model.SeriesKeyOf(newest.Run).Narrow(model.RunFilter{Game: []string{newest.Game}})
 	}
 	read(all, &stats, s.Query.Values, api.ValuesRequest{Field: "stat", RunFilter: among})
 	read(all, &builds, s.Query.Values, api.ValuesRequest{Field: "build", RunFilter: among})
+	read(all, &zones, s.Query.Values, api.ValuesRequest{Field: "zone", RunFilter: among})
 	if err := all.wait(); err != nil {
 		return page, err
 	}
 	if data.Run == "" {
 		data.Filters = append(data.Filters, view.Filter{Label: "Build", Name: "build", Any: "newest", Values: builds, Chosen: lists.First(request.Build)})
 		for i, chosen := range [][]string{request.Game, request.Scenario, request.Device} {
-			data.Filters[i].Any, data.Filters[i].Chosen = "newest", lists.First(chosen)
+			if len(chosen) > 0 {
+				data.Filters[i].Any, data.Filters[i].Chosen = "newest", chosen[0]
+			}
 		}
+		data.Filters = r.addTraits(r.addUnlisted(data.Filters, "match", "branch", "from", "to"))
 	}
 	stats = slices.DeleteFunc(stats, func(name string) bool { return name == telemetry.FrameStat || strings.HasPrefix(name, "pos/") })
 	data.Filters = append(data.Filters,
+		view.Filter{Label: "Zone", Name: "zone", Any: "all", Values: zones, Chosen: request.Zone},
 		view.Filter{Label: "Less build", Name: "baseline", Any: "none", Values: builds, Chosen: request.Baseline},
 		view.Filter{Label: "Stat", Name: "stat", Any: telemetry.FrameStat, Values: append([]string{api.HitchesStat}, stats...), Chosen: request.Stat},
 		view.Filter{Label: "Figure", Name: "reduce", Any: "mean", Values: []string{"p95", "max", "min"}, Chosen: request.Reduce},
@@ -72,6 +78,23 @@ func (s Site) heatMap(ctx context.Context, r Request, request api.HeatMapRequest
 	}
 	page.JSONURL = apiURL("/heatmap", request)
 	return page, nil
+}
+
+// settle fills in what a selection leaves open from its newest run, since a map of several games, scenarios or builds would
+// mean nothing. A playtest is of all its devices, and runs that are named are shown whatever they are.
+func settle(filter *model.RunFilter, newest model.Run) {
+	if len(filter.ID) > 0 {
+		return
+	}
+	fields := map[*[]string]string{&filter.Game: newest.Game, &filter.Scenario: newest.Scenario, &filter.Build: newest.Build}
+	if newest.Kind != telemetry.KindPlaytest {
+		fields[&filter.Device] = newest.Device
+	}
+	for field, value := range fields {
+		if len(*field) == 0 {
+			*field = []string{value}
+		}
+	}
 }
 
 // explainNoMap looks for the nearest run that has a map, by letting go of one choice after another.

@@ -1,12 +1,18 @@
 package pages_test
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
+	"github.com/telemd/telemd/internal/dev/madeup"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -47,4 +53,73 @@ func checkMaps(t *testing.T, d *daemontest.Daemon) {
 			t.Errorf("%s draws a map", address)
 		}
 	}
+}
+
+// checkAWholePlaytest has more runs than one read of the map or the report takes. Only the oldest are slow.
+func checkAWholePlaytest(t *testing.T, d *daemontest.Daemon) {
+	const runs, slow = 510, 51
+	var batches []*telemetry.Batch
+	var ids []string
+	for i := range runs {
+		run, ms := newWalk(fmt.Sprint("crowd-", i)).run, float32(20)
+		run.Game, run.Started = "crowd", run.Started.Add(time.Duration(i)*time.Second)
+		if i < slow {
+			ms = 40
+		}
+		ids, batches = append(ids, run.ID), append(batches, &telemetry.Batch{Run: run, Zone: "yard", Last: true, FrameMS: []float32{ms, ms}, Stats: []telemetry.Stat{
+			{Name: "pos/x", Values: []float32{0, 480}}, {Name: "pos/y", Values: []float32{0, 0}},
+		}})
+	}
+	d.Send(batches...)
+	for some := range slices.Chunk(ids, 100) {
+		d.WaitFinal(some...)
+	}
+	crowd := model.RunFilter{Game: []string{"crowd"}}
+	heat := get[api.HeatMap](t, d, "/heatmap", api.HeatMapRequest{RunFilter: crowd})
+	same(t, "the map's runs, cell size and first mean", []any{heat.Runs, heat.CellSize, heat.Cells[0].Value}, []any{runs, 10.0, 22.0})
+	cell := get[api.ZoneTable](t, d, "/report", crowd).Rows[0].Cells[0]
+	same(t, "the report's runs, slow share and median", []any{cell.Runs, cell.SlowShare, cell.MedianMS}, []any{runs, 0.1, 20.0})
+	wantAnswer(t, d, "/map?game=crowd", http.StatusOK, "510 runs")
+}
+
+// checkLevels needs the runs of checkMaps.
+func checkLevels(t *testing.T, d *daemontest.Daemon) {
+	set := func(key model.LevelKey, bounds string, picture []byte) error {
+		_, err := d.Client.SetLevel(t.Context(), api.LevelRequest{LevelKey: key, Bounds: bounds}, picture)
+		return err
+	}
+	wantWidth := func(zone string, want uint32) {
+		t.Helper()
+		level := get[api.HeatMap](t, d, "/heatmap", api.HeatMapRequest{RunFilter: model.RunFilter{ID: []string{"after"}}, Zone: zone}).Level
+		same(t, "the width of the picture under "+zone, cmp.Or(level, &model.Level{}).Width, want)
+	}
+	game, walk, picture := model.LevelKey{Game: "maps"}, model.LevelKey{Game: "maps", Scenario: "walk"}, madeup.Picture(20, 10)
+	testenv.Check(t, set(model.LevelKey{Game: "maps", Scenario: "other"}, "0,0,1,1", picture))
+	testenv.Check(t, set(model.LevelKey{Game: "maps", Zone: "yard"}, "0,0,1,1", madeup.Picture(40, 10)))
+	wantWidth("", 0)
+	testenv.Check(t, set(game, "0,0,1,1", madeup.Picture(30, 10)))
+	testenv.Check(t, set(walk, "0, -500, 2e3, 500", picture))
+	wantWidth("yard", 40)
+
+	for bounds, why := range map[string]string{
+		"": "not four numbers", "0,0,1,5,2,5": "not four numbers", "0,0,NaN,1": "is no position", "0,0,1e99,1": "is no position", "5,0,5,1": "MIN_X (5)", "0,9,1,1": "--y-down",
+	} {
+		testenv.WantError(t, set(walk, bounds, picture), why)
+	}
+	for why, bad := range map[string][]byte{
+		"is empty": nil, "no PNG or JPEG": []byte("<svg/>"), "damaged or cut short": picture[:len(picture)-20], "at most 4096": madeup.Picture(5000, 1),
+	} {
+		testenv.WantError(t, set(walk, "0,0,1,1", bad), why)
+	}
+	testenv.WantError(t, set(model.LevelKey{}, "0,0,1,1", picture), "name the game")
+	wantWidth("", 20)
+	wantAnswer(t, d, "/map?id=after", http.StatusOK, `<image href="/api/v1/levels/picture?game=maps&amp;scenario=walk"`)
+	same(t, "the picture", wantAnswer(t, d, "/api/v1/levels/picture?game=maps&scenario=walk", http.StatusOK), string(picture))
+
+	_, err := d.Client.DeleteLevel(t.Context(), walk)
+	testenv.Check(t, err)
+	_, err = d.Client.DeleteLevel(t.Context(), walk)
+	testenv.WantError(t, err, "has no picture")
+	wantWidth("", 30)
+	wantAnswer(t, d, "/map?id=after", http.StatusOK, "outside the picture")
 }

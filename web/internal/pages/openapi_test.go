@@ -86,7 +86,7 @@ func checkOpenAPI(t *testing.T, d *daemontest.Daemon, finding string) {
 		t.Fatal(err)
 	}
 	fill := strings.NewReplacer("/runs/{id}", "/runs/spiky", "/experiments/{id}", "/experiments/described", "{id}", finding, "{frame}", "1234", "{entity}", "9223372036854775809")
-	queries := map[string]string{"/gate": "?game=keep&build=n8", "/compare": "?a=n7&b=n8", "/values": "?field=zone", "/timelines": "?limit=2&stat=gpu*"}
+	queries := map[string]string{"/digest": "?game=keep", "/gate": "?game=keep&build=n8", "/compare": "?a=n7&b=n8", "/values": "?field=zone", "/timelines": "?limit=2&stat=gpu*"}
 	checked := 0
 	for path, operations := range doc.Paths {
 		answer := operations["get"].Responses["200"].Content["application/json"].Schema

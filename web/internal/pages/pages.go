@@ -50,6 +50,7 @@ func (s Site) Routes() map[string]Maker {
 		"/experiments":            withQuery(s.experiments),
 		"/experiments/:id":        s.experiment,
 		"/map":                    withQuery(s.heatMap),
+		"/digest":                 withQuery(s.digest),
 		"/sql":                    s.sql,
 		"/import":                 s.importFiles,
 		"/status":                 s.status,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -18,11 +19,14 @@ const (
 	// heatSide is the drawing's longer side, about a pixel a unit at 1280 by 800.
 	heatSide    = 640
 	worstListed = 15
+	// fewestCells is room enough that a lone cell does not fill the page.
+	fewestCells = 16
 )
 
-// Heat is a heat map laid out for drawing, with y growing upwards.
+// Heat is a heat map laid out for drawing, with y growing upwards unless its picture has it otherwise.
 type Heat struct {
 	Width, Height, Side float64
+	Picture             *HeatPicture
 	Cells               []HeatSquare
 	Labels              []HeatLabel
 	// Shades are the scale's classes, from Low to High.
@@ -43,25 +47,66 @@ type HeatLabel struct {
 	Zone string
 }
 
+// HeatPicture is the level's picture, placed under the cells.
+type HeatPicture struct {
+	X, Y, Width, Height float64
+	Link                string
+	// Outside counts the cells that lie beyond its bounds.
+	Outside int
+}
+
+// frameOf returns the part of the world to draw: the cells, and as much of the picture as leaves them large enough to see.
+func frameOf(m api.HeatMap) model.Bounds {
+	f := model.Bounds{MinX: math.Inf(1), MinY: math.Inf(1), MaxX: math.Inf(-1), MaxY: math.Inf(-1)}
+	for _, cell := range m.Cells {
+		f.MinX, f.MinY = min(f.MinX, cell.X), min(f.MinY, cell.Y)
+		f.MaxX, f.MaxY = max(f.MaxX, cell.X+m.CellSize), max(f.MaxY, cell.Y+m.CellSize)
+	}
+	l := m.Level
+	if l == nil {
+		// A margin for the labels.
+		return model.Bounds{MinX: f.MinX - m.CellSize, MinY: f.MinY - m.CellSize, MaxX: f.MaxX + m.CellSize, MaxY: f.MaxY + 2*m.CellSize}
+	}
+	reach := max(f.MaxX-f.MinX, f.MaxY-f.MinY, fewestCells*m.CellSize)
+	return model.Bounds{
+		MinX: min(f.MinX, max(l.MinX, f.MinX-reach)), MinY: min(f.MinY, max(l.MinY, f.MinY-reach)),
+		MaxX: max(f.MaxX, min(l.MaxX, f.MaxX+reach)), MaxY: max(f.MaxY, min(l.MaxY, f.MaxY+reach)), YDown: l.YDown,
+	}
+}
+
 // NewHeat lays out a map that has at least one cell.
 func NewHeat(m api.HeatMap) Heat {
-	left, right, bottom, top := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
-	for _, cell := range m.Cells {
-		left, right, bottom, top = min(left, cell.X), max(right, cell.X), min(bottom, cell.Y), max(top, cell.Y)
-	}
-	// A margin for the labels, and room enough that a lone cell does not fill the page.
-	const fewestCells = 16
-	columns, rows := (right-left)/m.CellSize+3, (top-bottom)/m.CellSize+4
-	h := Heat{Side: math.Floor(heatSide / max(columns, rows, fewestCells))}
+	frame := frameOf(m)
+	columns, rows := (frame.MaxX-frame.MinX)/m.CellSize, (frame.MaxY-frame.MinY)/m.CellSize
+	h := Heat{Side: max(math.Floor(heatSide/max(columns, rows, fewestCells)), 1)}
 	h.Width, h.Height = max(columns, fewestCells)*h.Side, max(rows, fewestCells)*h.Side
+	// corner is where a rectangle of the world has its top left in the drawing.
+	corner := func(minX, minY, maxY float64) (x, y float64) {
+		down := frame.MaxY - maxY
+		if frame.YDown {
+			down = minY - frame.MinY
+		}
+		return math.Round((minX - frame.MinX) / m.CellSize * h.Side), math.Round(down / m.CellSize * h.Side)
+	}
+	if l := m.Level; l != nil {
+		h.Width, h.Height = columns*h.Side, rows*h.Side
+		h.Picture = &HeatPicture{
+			Width: (l.MaxX - l.MinX) / m.CellSize * h.Side, Height: (l.MaxY - l.MinY) / m.CellSize * h.Side,
+			Link: Link("/api/v1/levels/picture", "game", l.Game, "scenario", l.Scenario, "zone", l.Zone),
+		}
+		h.Picture.X, h.Picture.Y = corner(l.MinX, l.MinY, l.MaxY)
+		for _, cell := range m.Cells {
+			if cell.X > l.MaxX || cell.X+m.CellSize < l.MinX || cell.Y > l.MaxY || cell.Y+m.CellSize < l.MinY {
+				h.Picture.Outside++
+			}
+		}
+	}
 
 	shade := h.scale(m)
 	zones := map[string][]HeatSquare{}
 	for _, cell := range m.Cells {
-		square := HeatSquare{
-			X: math.Round((cell.X-left)/m.CellSize+1) * h.Side, Y: math.Round((top-cell.Y)/m.CellSize+2) * h.Side,
-			Class: shade(cell.Value), Title: heatTitle(m, cell), Link: Link("/runs/"+cell.Run, "frame", cell.Frame),
-		}
+		square := HeatSquare{Class: shade(cell.Value), Title: heatTitle(m, cell), Link: Link("/runs/"+cell.Run, "frame", cell.Frame)}
+		square.X, square.Y = corner(cell.X, cell.Y, cell.Y+m.CellSize)
 		h.Cells, zones[cell.Zone] = append(h.Cells, square), append(zones[cell.Zone], square)
 	}
 	delete(zones, "")

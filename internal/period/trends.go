@@ -1,0 +1,82 @@
+package period
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/telemetry"
+)
+
+func (s *Service) addTrends(ctx context.Context, d *api.Digest, runs []model.Run) error {
+	devices := map[string]bool{}
+	for _, run := range runs {
+		if run.Kind == telemetry.KindNightly {
+			devices[run.Device] = true
+		}
+	}
+	// One answer holds only so many series, and no device may be crowded out.
+	for _, device := range slices.Sorted(maps.Keys(devices)) {
+		trends, err := s.History.Trends(ctx, api.TrendRequest{Game: []string{d.Game}, Device: []string{device}, Metric: telemetry.FrameStat + ".p95", To: d.Until})
+		if err != nil {
+			return err
+		}
+		for _, trend := range trends {
+			s.addNightly(d, trend, slices.ContainsFunc(trends, func(other api.Trend) bool { return other.Series.Branch != trend.Series.Branch }))
+		}
+	}
+	s.addPlaytests(d, runs)
+	slices.SortStableFunc(d.Trends, func(a, b api.DigestTrend) int {
+		return cmp.Or(cmp.Compare(b.Last().P95MS/b.BudgetMS, a.Last().P95MS/a.BudgetMS), cmp.Compare(a.Name, b.Name))
+	})
+	return nil
+}
+
+func (s *Service) addNightly(d *api.Digest, trend api.Trend, nameBranch bool) {
+	first, of := slices.IndexFunc(trend.Points, func(p model.TrendPoint) bool { return within(d, p.Time) }), trend.Series
+	if first < 0 {
+		return
+	}
+	t := api.DigestTrend{Name: of.Name, Device: of.Device, Kind: of.Kind, Series: of.ID, BudgetMS: trend.BudgetMS}
+	if nameBranch && of.Branch != "" {
+		t.Name += " on " + of.Branch
+	}
+	t.Points = lists.Map(trend.Points[max(first-1, 0):], func(p model.TrendPoint) api.DigestPoint { return api.DigestPoint{Label: p.Build, P95MS: p.Value} })
+	t.Over = s.Query.Rules.IsSlow(telemetry.Run{Game: of.Game, Device: of.Device, Scenario: of.Scenario}, "", t.Last().P95MS, t.BudgetMS)
+	d.Trends = append(d.Trends, t)
+}
+
+// addPlaytests follows the median run of each day, for each device and budget.
+func (s *Service) addPlaytests(d *api.Digest, runs []model.Run) {
+	type key struct {
+		device, role string
+		budgetMS     float64
+	}
+	p95s := map[key]map[string][]float64{}
+	for _, run := range runs {
+		if run.Kind != telemetry.KindPlaytest || run.BudgetMS <= 0 {
+			continue
+		}
+		k, day := key{run.Device, run.Role, run.BudgetMS}, run.Started.UTC().Format(time.DateOnly)
+		if p95s[k] == nil {
+			p95s[k] = map[string][]float64{}
+		}
+		p95s[k][day] = append(p95s[k][day], run.FrameMS.P95)
+	}
+	for k, days := range p95s {
+		t := api.DigestTrend{Name: cmp.Or(k.device, "no device") + " / playtests", Device: k.device, Kind: telemetry.KindPlaytest, BudgetMS: k.budgetMS}
+		if k.role == telemetry.RoleServer {
+			t.Name += " / " + k.role
+		}
+		for _, day := range slices.Sorted(maps.Keys(days)) {
+			t.Points = append(t.Points, api.DigestPoint{Label: day, P95MS: lists.Median(days[day])})
+		}
+		t.Over = s.Query.Rules.IsSlow(telemetry.Run{Game: d.Game, Device: k.device}, "", t.Last().P95MS, t.BudgetMS)
+		d.Trends = append(d.Trends, t)
+	}
+}
