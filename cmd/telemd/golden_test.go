@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
@@ -76,6 +77,10 @@ func TestGoldenOutput(t *testing.T) {
 	g.run("gate --game keep --build n4", "gate --game keep --build n1", "gate --game keep --build n5", "gate --game keep --build n5 --json",
 		"gate --game keep --build n5 --format markdown", "gate --game keep --build n5 --format junit")
 	g.run("compare n4 n5", "builds", "series", "problems --run spike")
+	g.run("digest --since 2026-03-01 --until 2026-03-06", "digest --game nosuch")
+	writeTestFile(t, "level.png", string(madeup.Picture(40, 30)))
+	g.run("level set level.png --game keep --bounds -2000,-1500,2000,1500", "level set level.png --game keep --scenario dungeon --bounds 0,0,10,90 --y-down",
+		"level set series.csv --game keep --bounds 0,0,1,1", "level delete --game keep --scenario dungeon", "level")
 
 	var problems []struct{ ID string }
 	telemd(t, "problems", "--run", "unreal", "--rule", "hitch", "--json").exits(0).decode(&problems)
