@@ -1,0 +1,25 @@
+#3 tool
+#4 @tool
+extends EditorPlugin
+
+const SETTINGS = ["server", "token", "run/game", "run/build", "run/branch", "run/scenario"]
+
+
+# Shows the usual settings in the editor. Those left empty are not saved.
+func _enter_tree():
+	for setting in SETTINGS:
+		var key = "telemd/" + setting
+		if not ProjectSettings.has_setting(key):
+			ProjectSettings.set_setting(key, "")
+		ProjectSettings.set_initial_value(key, "")
+		#4 ProjectSettings.set_as_basic(key, true)
+
+
+#3 func enable_plugin():
+#4 func _enable_plugin():
+	add_autoload_singleton("Telemd", "res://addons/telemd/telemd.gd")
+
+
+#3 func disable_plugin():
+#4 func _disable_plugin():
+	remove_autoload_singleton("Telemd")
