@@ -1,5 +1,5 @@
 GOLANGCI_LINT ?= bin/golangci-lint
-NPM_FOLDERS := web plugin/ui
+NPM_FOLDERS := web plugin/ui sdk/js sdk/godot
 CONCURRENT := ./ingest ./sdk ./sdk/internal/... $(addprefix ./internal/,alert api/client bus daemon experiment/command history lib/npmpkg query \
 	runs runs/importer runs/intake store/engine)
 SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')

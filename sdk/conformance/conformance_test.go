@@ -41,6 +41,7 @@ func startDaemon(t *testing.T) *daemontest.Daemon {
 	// A run with a gap ends only once it has been silent.
 	return daemontest.Start(t, daemontest.WithConfig(t, "run_timeout: 2s"), func(o *daemon.Options) {
 		o.Access.RequireTokens = true
+		o.Access.Origins = []string{"http://" + pageAddr}
 	})
 }
 

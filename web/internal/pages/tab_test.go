@@ -3,7 +3,6 @@ package pages_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -11,27 +10,14 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/telemd/telemd/internal/dev/browsertest"
 	"github.com/telemd/telemd/internal/dev/testenv"
 )
 
 // startBrowser returns the context of a headless Chromium that ends with the test.
 func startBrowser(t testing.TB) context.Context {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testenv.Need(t, "chromium")), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-	)
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	browser, closeBrowser := chromedp.NewContext(allocator)
-	t.Cleanup(closeBrowser)
-	if err := chromedp.Do(browser, chromedp.Navigate("about:blank")); err != nil {
-		t.Fatal(err)
-	}
-	return browser
+	return browsertest.Start(t, chromedp.DisableGPU)
 }
 
 // tab is a window of the Deck's size. Any error or warning in its console

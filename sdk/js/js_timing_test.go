@@ -1,0 +1,55 @@
+package js_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
+	"github.com/chromedp/chromedp"
+
+	"github.com/telemd/telemd/internal/dev/testenv"
+)
+
+// BenchmarkFrameOf64Stats plays two pages at 60 fps side by side, of which one reports. It gives the
+// CPU time that this adds to a frame of the main thread, the encoding and sending included.
+func BenchmarkFrameOf64Stats(b *testing.B) {
+	const frameUS = 1e6 / 60
+	s := startSite(b)
+	// Pages of two sites are in two processes.
+	bare, reporting := s.open(b, strings.Replace(s.url, "127.0.0.1", "localhost", 1), "benchmark"), s.open(b, s.url, "benchmark")
+	await(b, bare, "play")
+	await(b, reporting, "play")
+	eval[bool](b, reporting, "startReporting(), true")
+	time.Sleep(10 * time.Second)
+	bareUS, reportingUS := startMeter(b, bare), startMeter(b, reporting)
+	for b.Loop() {
+		time.Sleep(10 * time.Second)
+	}
+	without := bareUS()
+	added := reportingUS() - without
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(without, "bare-µs/frame")
+	b.ReportMetric(added, "added-µs/frame")
+	b.ReportMetric(100*added/frameUS, "added-%")
+}
+
+// startMeter returns what gives the main thread's µs of CPU for each frame since.
+func startMeter(b *testing.B, tab context.Context) func() float64 {
+	_, err := chromedp.Call(tab, performance.Enable, performance.EnableParams{})
+	testenv.Check(b, err)
+	read := func() (threadUS, frames float64) {
+		result, err := chromedp.Call(tab, performance.GetMetrics, cdp.Empty{})
+		testenv.Check(b, err)
+		at := slices.IndexFunc(result.Metrics, func(m *performance.Metric) bool { return m.Name == "ThreadTime" })
+		return result.Metrics[at].Value * 1e6, eval[float64](b, tab, "frame")
+	}
+	fromUS, from := read()
+	return func() float64 {
+		toUS, to := read()
+		return (toUS - fromUS) / (to - from)
+	}
+}

@@ -1,0 +1,23 @@
+import { connect } from "telemd";
+
+const telemd = connect({ ...options, targetFPS: -1, buildTime: new Date("never") });
+await playFrames(5);
+for (let i = 0; i < 9000; i++) telemd.event("spawn", "enemy", i);
+await playFrames(2);
+for (let i = 0; i < 200; i++) telemd.event("spawn", "enemy", i, { text: "x".repeat(4000) });
+await playFrames(2);
+telemd.event("", "half \ud83c", -1.5);
+telemd.end();
+const gl = document.createElement("canvas").getContext("webgl");
+telemd.draw(gl, () => stall(5));
+await playFrames(6);
+for (let i = 0; i < 3000; i++) telemd.scope(`scope ${i}`, () => {}, "x".repeat(600));
+telemd.scope("last of thousands", () => stall(500));
+await playFrames(5);
+for (let i = 0; i < 300; i++) telemd.begin("never ended");
+stall(100);
+await playFrames(5);
+for (let i = 0; i < 600; i++) telemd.stat(i + "x".repeat(600)).set(i);
+await playFrames(5);
+await telemd.close();
+window.reached = "the end";
