@@ -35,6 +35,7 @@ func (s *server) frameRoutes() []route {
 		get("/runs/:id/agents/:entity", "The tier history of an entity number, in each system that uses it", func(ctx context.Context, _ none) ([]api.TierStay, error) {
 			return s.Query.TierHistory(ctx, param(ctx, "id"), param(ctx, "entity"))
 		}),
+		get("/markers", "Testers' notes, each with the worst frame of the ten seconds before it", s.Query.Markers),
 		get("/timelines", "The timelines of many runs over a range of wall-clock time", s.Query.Timelines),
 		get("/heatmap", "A stat by the player's place, or its difference between two builds", s.Query.HeatMap),
 		get("/values", "The distinct values of a run's field, or of zones or stat names", s.Query.Values),

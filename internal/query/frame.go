@@ -60,14 +60,8 @@ func (s *Service) someFrames(ctx context.Context, run string) (store.RunRecord, 
 }
 
 func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *store.Frames, index int) (api.Frame, error) {
-	t, run, number := &frames.Timeline, record.Run.ID, frames.Frame[index]
-	frame := placeFrame(t, index)
-	frame.Run, frame.BudgetMS = run, record.Run.BudgetMS
-	normal := baselineOf(t, index, frame.BudgetMS*(1+analysis.BudgetMargin), record.Run.Sampled)
-	frame.NormalFrames, frame.NormalMS = len(normal.frames), frame.FrameMS
-	if ms, known := normal.of(t.FrameMS, 0); known {
-		frame.NormalMS, frame.NormalZone = ms, t.SpanAt(normal.frames[len(normal.frames)/2]).Zone
-	}
+	run, number := record.Run.ID, frames.Frame[index]
+	frame, normal := placeAgainstNormal(record, &frames.Timeline, index)
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() error { return explainFrame(ctx, &frame, record, frames, index, normal) })
 	reads.Go(func() error {
@@ -80,6 +74,17 @@ func (s *Service) frameAt(ctx context.Context, record store.RunRecord, frames *s
 		return api.Frame{}, err
 	}
 	return frame, nil
+}
+
+func placeAgainstNormal(record store.RunRecord, t *analysis.Timeline, index int) (api.Frame, baseline) {
+	frame := placeFrame(t, index)
+	frame.Run, frame.BudgetMS = record.Run.ID, record.Run.BudgetMS
+	normal := baselineOf(t, index, frame.BudgetMS*(1+analysis.BudgetMargin), record.Run.Sampled)
+	frame.NormalFrames, frame.NormalMS = len(normal.frames), frame.FrameMS
+	if ms, known := normal.of(t.FrameMS, 0); known {
+		frame.NormalMS, frame.NormalZone = ms, t.SpanAt(normal.frames[len(normal.frames)/2]).Zone
+	}
+	return frame, normal
 }
 
 func placeFrame(t *analysis.Timeline, index int) api.Frame {

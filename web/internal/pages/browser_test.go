@@ -108,6 +108,15 @@ func TestInABrowser(t *testing.T) {
 		b.press("0")
 		b.await(`%s && $("#timeline").dataset.exact === "false"`, timelineDrawn)
 	})
+	inTab("from a tester's note to the frame before it", func(_ *testing.T, b *tab) {
+		for _, link := range []string{"#flags .noted", "#notes a"} {
+			b.visit("/runs/spiky?frame=5")
+			b.await(`%s && document.querySelectorAll("#flags .flag").length === 2`, timelineDrawn)
+			b.awaitText("#notes", hostile)
+			b.click(link)
+			b.await(`$("#inspector").dataset.frame === "%d" && !window.hacked`, spikeFrame)
+		}
+	})
 	inTab("from a stretch of a run to its file", func(t *testing.T, b *tab) {
 		b.visit("/runs/spiky?from_ms=10010&to_ms=11990")
 		b.await(timelineDrawn)

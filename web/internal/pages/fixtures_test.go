@@ -26,6 +26,8 @@ const (
 	// walkFrames of 20 ms make 40 s. Frame spikeFrame takes 120 ms, all of it in a spawn.
 	walkFrames = 2000
 	spikeFrame = 1234
+	// A tester complains of it at noteFrame.
+	noteFrame = 1400
 )
 
 // walk is a run along the x axis, a unit a frame, through the zone gate and,
@@ -64,6 +66,9 @@ func (w walk) batches() (batches []*telemetry.Batch) {
 				b.Events = append(b.Events,
 					telemetry.Event{Frame: spikeFrame, Kind: "spawn", Name: w.zone, Entity: 7},
 					telemetry.Event{Frame: spikeFrame, Kind: "marker", Name: "ambush", Attrs: map[string]string{"by": w.zone}})
+			}
+			if w.spike && frame == noteFrame {
+				b.Events = append(b.Events, telemetry.Event{Frame: noteFrame, Kind: "marker", Name: "felt bad", Attrs: map[string]string{"note": w.zone}})
 			}
 			b.FrameMS = append(b.FrameMS, max(gpu, 10+spawn))
 			clock += float64(max(gpu, 10+spawn))

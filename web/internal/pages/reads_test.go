@@ -80,7 +80,7 @@ func TestReads(t *testing.T) {
 	})
 	t.Run("events and agents", func(t *testing.T) {
 		events := get[[]api.Event](t, d, "/runs/before/events", model.EventFilter{Kind: []string{"marker"}})
-		if len(events) != 1 || events[0].TimeMS != 20*spikeFrame {
+		if len(events) != 2 || events[0].TimeMS != 20*spikeFrame {
 			t.Errorf("markers = %+v", events)
 		}
 		const entity = "9223372036854775809"

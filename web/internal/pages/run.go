@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/query"
@@ -52,6 +53,7 @@ type runData struct {
 	Inspector   *view.Inspector
 	Timeline    timelineData
 	Notice      string
+	markers     []api.Marker
 	// scoped has the run's id if it has scopes.
 	scoped []string
 }
@@ -80,6 +82,7 @@ func (s Site) runPage(ctx context.Context, r Request, id string, about *evidence
 	all.group.Go(func() error { return data.Agents.read(all.ctx, s.Query, id, request.Agent, about) })
 	read(all, &data.Findings, s.Query.Findings, model.FindingFilter{Run: lists.Optional(id), Limit: mostFindings})
 	read(all, &data.Attachments, s.Query.Store.Attachments, id)
+	read(all, &data.markers, s.Query.Markers, markersOf(id))
 	read(all, &data.scoped, s.Query.Store.ScopedRuns, []string{id})
 	if err := all.wait(); err != nil {
 		return view.Page{}, err

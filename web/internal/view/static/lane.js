@@ -1,8 +1,10 @@
 // One chart of a run's timeline.
 /** @import uPlot from "uplot" */
 /** @import { Run, Samples, Timeline } from "../api.d.ts" */
+/** @import { Pin } from "./markers.js" */
 import { make } from "./dom.js";
 import { clock, number } from "./format.js";
+import { drawPins } from "./markers.js";
 import { axis, colour, drawBudget, drawOn, gutter, mount, onPick, Plot, seriesColours, unmount } from "./plot.js";
 
 /**
@@ -25,6 +27,7 @@ import { axis, colour, drawBudget, drawOn, gutter, mount, onPick, Plot, seriesCo
  * @property {number} from
  * @property {number} to
  * @property {{start: number, end: number} | null} selected
+ * @property {Pin[]} [pins] the run's markers
  * @property {(from: number, to: number) => void} zoom
  * @property {(index: number) => void} pick
  * @property {(index: number | null) => void} hover
@@ -165,6 +168,7 @@ export class Lane {
         drawAxes: [(plot) => shadeAsides(plot, stage.timeline)],
         draw: [
           (plot) => budget && drawBudget(plot, stage.timeline.budget_ms, isMain),
+          (plot) => drawPins(plot, stage),
           (plot) => markSelected(plot, stage),
         ],
         setCursor: [(plot) => isMain && stage.hover(plot.cursor.idx ?? null)],

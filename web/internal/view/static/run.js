@@ -5,6 +5,7 @@ import { find, findAll, isTyping, make, showError, updateAddress } from "./dom.j
 import { FlamePanel } from "./flame.js";
 import { clock, number } from "./format.js";
 import { closeStretches, emptyTimeline, fitView, Lane } from "./lane.js";
+import { drawFlags, readPins } from "./markers.js";
 import { setOutage } from "./outage.js";
 import { gutter } from "./plot.js";
 import { latestOnly, poll, request, swapIn } from "./request.js";
@@ -26,6 +27,7 @@ const stage = {
   from: page.from_ms,
   to: page.to_ms || lengthMS,
   selected: null,
+  pins: readPins(),
   zoom,
   pick: (index) => select(stage.timeline.frame[index]),
   hover,
@@ -55,7 +57,13 @@ function draw() {
   for (const lane of lanes) lane.draw();
   drawZones(find("#zones", HTMLElement), page.zones, stage);
   drawFindings(find("#marks", HTMLElement), page.findings, stage);
+  drawFlags(find("#flags", HTMLElement), stage, select);
 }
+
+addEventListener("refresh", () => {
+  stage.pins = readPins();
+  draw();
+});
 
 // An hour's trace is hundreds of megabytes, so the stretch in view is offered too.
 find("#downloads", HTMLElement).addEventListener("beforetoggle", () => {
