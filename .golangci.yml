@@ -66,6 +66,7 @@ linters:
             - github.com/telemd/telemd/internal/store/backup$
             - github.com/telemd/telemd/internal/store/engine$
             - github.com/telemd/telemd/internal/demo$
+            - github.com/telemd/telemd/internal/sampler$
             - github.com/telemd/telemd/internal/experiment
             - github.com/telemd/telemd/internal/grafana/provision$
             - github.com/telemd/telemd/internal/api/client$
@@ -268,6 +269,7 @@ linters:
           files:
             - "${base-path}/internal/experiment/**"
             - "${base-path}/internal/demo/*.go"
+            - "${base-path}/internal/sampler/*.go"
             - "${base-path}/plugin/**"
             - "${base-path}/internal/grafana/provision/*.go"
             - "!$test"
@@ -383,7 +385,7 @@ linters:
             - "!$test"
             - "!${base-path}/{analysis,cmd,dashboards,ingest/capture,internal/dev,internal/experiment,internal/lib,plugin,sdk,sim,telemetry,tools,web}/**"
             - "!${base-path}/ingest/*.go"
-            - "!${base-path}/internal/{alert,api,bus,calltree,daemon,demo,history,judge,model,present,query,runs,store,triage}/*.go"
+            - "!${base-path}/internal/{alert,api,bus,calltree,daemon,demo,history,judge,model,present,query,runs,sampler,store,triage}/*.go"
             - "!${base-path}/internal/api/client/*.go"
             - "!${base-path}/internal/daemon/{access,config,daemontest,doctor,services}/*.go"
             - "!${base-path}/internal/grafana/{panelquery,provision}/*.go"

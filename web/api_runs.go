@@ -23,6 +23,7 @@ func (s *server) runRoutes() []route {
 			bodyTypes: []string{"application/x-protobuf", "application/json"}, response: reflect.TypeFor[api.Accepted](), handler: s.postBatch,
 		},
 		s.sendingRoute(),
+		s.readingsRoute(),
 		change(http.MethodPost, "/flush", "Wait until every batch acknowledged so far is stored", func(ctx context.Context, _ none) (api.Flushed, error) {
 			return api.Flushed{Flushed: true}, s.Intake.Flush(ctx)
 		}).as(roleRead),

@@ -28,6 +28,7 @@ type commands struct {
 
 	Import  importCmd  `cmd:"" group:"Captures" help:"Send capture files, or folders of them, to the daemon."`
 	Watch   watchCmd   `cmd:"" group:"Captures" help:"Send the captures in a folder as they are written."`
+	Sample  sampleCmd  `cmd:"" group:"Captures" help:"Add this Linux machine's power, heat and clocks to the runs that are playing on it."`
 	Inspect inspectCmd `cmd:"" group:"Captures" help:"Show a capture's figures and findings, with no daemon."`
 	Export  exportCmd  `cmd:"" group:"Captures" help:"Write a run as a trace that Perfetto opens, or as CSV."`
 
@@ -35,6 +36,7 @@ type commands struct {
 	Findings findingsCmd `cmd:"" group:"Look" help:"List findings, newest first."`
 	Culprits culpritsCmd `cmd:"" group:"Look" help:"Rank the scopes that cause hitches, over runs and builds."`
 	Fleet    fleetCmd    `cmd:"" group:"Look" help:"Cut runs by GPU, CPU, driver, OS, machine, label or setting, the slowest first."`
+	Markers  markersCmd  `cmd:"" group:"Look" help:"List testers' notes, each with the worst frame of the seconds before it."`
 	Report   reportCmd   `cmd:"" group:"Look" help:"Print the config by zone table of some runs, with GPU passes."`
 	Digest   digestCmd   `cmd:"" group:"Look" help:"Sum up a period for a lead, as Markdown."`
 	SQL      sqlCmd      `cmd:"" group:"Look" name:"sql" help:"Run a read-only SQL query."`

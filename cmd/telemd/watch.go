@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"time"
@@ -18,10 +19,20 @@ type watchCmd struct {
 	captureFlags
 	PathPattern string        `placeholder:"PATTERN" help:"Label files by their paths, as in '{machine}/*.csv'."`
 	Idle        time.Duration `default:"30s" placeholder:"TIME" help:"End the run of a log that has not grown for this long."`
+	Sensors     bool          `help:"Add this machine's power, heat and clocks to the logs that grow, as sample does."`
+	sysrootFlag
 	runFlags
 }
 
 func (c *watchCmd) Run(e *env, daemon *client.Client) error {
+	var loops []func(context.Context) error
+	if c.Sensors {
+		sample, err := c.startSensors(e, daemon)
+		if err != nil {
+			return err
+		}
+		loops = append(loops, sample)
+	}
 	opts := c.options(c.run())
 	opts.PathPattern = c.PathPattern
 	switch err := checkRun(opts.Run); {
@@ -47,5 +58,5 @@ func (c *watchCmd) Run(e *env, daemon *client.Client) error {
 			}
 		},
 	}
-	return watcher.Watch(e.ctx, c.Dir)
+	return together(e.ctx, append(loops, func(ctx context.Context) error { return watcher.Watch(ctx, c.Dir) })...)
 }

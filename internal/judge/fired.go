@@ -46,6 +46,11 @@ func (b GateContext) newRules(h *seriesResult, accepted []string) (gaps []api.Ga
 			except = fmt.Sprint(" but ", missed)
 		}
 		summary := fmt.Sprintf("%s: the rule %s fires in every run%s from %s on, and in none before", h.series.Name, name, except, since)
+		if t := h.throttling; t.inDoubt && first >= t.since && len(t.unthrottled) == 0 {
+			// It is too early to suggest marking it as expected.
+			gaps = append(gaps, api.Gap{Kind: api.GapNewRule, Series: h.series.ID, Run: latest.Runs[0].Record.ID, Message: summary + ", but those runs were throttled"})
+			continue
+		}
 		gaps = append(gaps, api.Gap{Kind: api.GapNewRule, Series: h.series.ID, Run: latest.Runs[0].Record.ID, Summary: summary, Message: fmt.Sprintf(
 			"%s. See `telemd findings --run %s`; if it is intended, `telemd triage %s --status expected`", summary, latest.Runs[0].Record.ID, fired.Problem)})
 	}

@@ -42,11 +42,15 @@ func (m *Manager) Accept(ctx context.Context, now time.Time, deliveries []Delive
 		if err := m.retry(ctx, func(ctx context.Context) error { return m.loadFor(ctx, deliveries) }); err != nil {
 			return err
 		}
-		group := m.admitAll(deliveries, refuse)
+		frames, readings := splitReadings(deliveries)
+		group := m.admitAll(frames, refuse)
 		if err := m.write(ctx, now, group); err != nil {
 			return err
 		}
 		if err := m.observe(ctx, now, group); err != nil {
+			return err
+		}
+		if err := m.acceptReadings(ctx, now, readings, refuse); err != nil {
 			return err
 		}
 		return m.saveProgress(ctx, now)

@@ -26,6 +26,7 @@ func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) 
 			r.exact = false
 		default:
 		}
+		r.guessReadings(b)
 		if r.job != nil {
 			r.job.hold(b)
 		}

@@ -27,7 +27,8 @@ type tracking struct {
 	FromMS float64 `json:"from_ms"`
 	ToMS   float64 `json:"to_ms"`
 	// Settled means that the run need not wait out a silence to become final.
-	Settled bool `json:"settled,omitempty"`
+	Settled bool    `json:"settled,omitempty"`
+	Sensing sensing `json:"sensing,omitzero"`
 	// Bundled is false for a run that began when each stat had a row of its own.
 	Bundled bool `json:"bundled,omitempty"`
 	// Played is a live run's frame times so far.

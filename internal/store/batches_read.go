@@ -120,6 +120,10 @@ func (s *Store) Replay(ctx context.Context, record RunRecord, each func(*telemet
 	if err != nil {
 		return err
 	}
+	readings, err := s.newReadingsJoiner(ctx, record)
+	if err != nil {
+		return err
+	}
 	scoped = ownedBy(keys[id], scoped)
 	for rest := keys[id]; len(rest) > 0; {
 		count, scopedCount := 0, 0
@@ -139,6 +143,7 @@ func (s *Store) Replay(ctx context.Context, record RunRecord, each func(*telemet
 			return err
 		}
 		for _, b := range batches {
+			readings.join(b)
 			b.Stats = record.Renames.Apply(b.Stats)
 			each(b)
 		}

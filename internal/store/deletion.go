@@ -7,11 +7,11 @@ import (
 
 // frameTables hold a run's raw data. While a batch's row is left,
 // DropExpiredFrames comes back for the run, so those go last.
-var frameTables = []string{"stat_rows", "scope_rows", "overlap_rows", "batch_rows"}
+var frameTables = []string{"stat_rows", "scope_rows", "reading_rows", "overlap_rows", "batch_rows"}
 
 // runTables hold all of a run. A delete that is cut short leaves no batch
 // without its stats, and leaves the record, so that it can be asked for again.
-var runTables = []string{"batch_rows", "stat_rows", "scope_rows", "overlap_rows", "attachment_rows", "summary_rows", "run_records"}
+var runTables = []string{"batch_rows", "stat_rows", "scope_rows", "reading_rows", "overlap_rows", "attachment_rows", "summary_rows", "run_records"}
 
 // DeleteRun removes a run's frames, summary and record. Its findings are the caller's to withdraw.
 func (s *Store) DeleteRun(ctx context.Context, run string) error {

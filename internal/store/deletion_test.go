@@ -15,6 +15,7 @@ func (f fixture) fill(record RunRecord) {
 	f.put(record)
 	f.write(scoped(batch(id, 0, 2), 1), batch(id, 1, 2))
 	check(f.t, f.PutOverlaps(ctx, []Overlap{{Run: id, FirstFrame: 1, Repeated: 1}}))
+	check(f.t, f.PutReadings(ctx, []Reading{{Run: id, Stat: "hw/power_w", Value: 12}}))
 	check(f.t, f.PutSummaries(ctx, map[string]analysis.Summary{id: summaryOf(batch(id, 0, 3))}))
 	check(f.t, f.PutAttachment(ctx, model.Attachment{Run: id, ID: "a", Added: day(1)}, []byte("\x00\xff")))
 }

@@ -18,7 +18,7 @@ func (f *Frames) EachStatWithin(ctx context.Context, names []string, from, to in
 		return nil
 	}
 	part := &Frames{store: f.store, record: f.record, places: map[uint64]place{}}
-	part.Frame = f.Frame[from:to]
+	part.Frame, part.TimeMS = f.Frame[from:to], f.TimeMS[from:to]
 	q := batchQuery{runs: []string{f.record.Run.ID}, from: math.MaxInt64}
 	for firstFrame, at := range f.places {
 		if start, end := max(at.from, from), min(at.to, to); start < end {
@@ -57,7 +57,7 @@ func (f *Frames) copyStats(ctx context.Context, q batchQuery, names []string, ea
 	})
 }
 
-// eachStat is eachStoredStat with each run's renames applied.
+// eachStat is eachSensedStat with each run's renames applied.
 func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQuery, names []string, each func(string, telemetry.Stat)) error {
 	// Stats that may end up with one name wait here until all of their run's are read.
 	var heldRun string
@@ -77,7 +77,7 @@ func (s *Store) eachStat(ctx context.Context, runs map[string]*Frames, q batchQu
 		}
 		held = nil
 	}
-	err := s.eachStoredStat(ctx, runs, q, names, func(run string, stat telemetry.Stat) {
+	err := s.eachSensedStat(ctx, runs, q, names, func(run string, stat telemetry.Stat) {
 		if run != heldRun {
 			release()
 			heldRun = run
