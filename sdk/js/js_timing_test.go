@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/performance"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
 	"github.com/telemd/telemd/internal/dev/testenv"
@@ -21,8 +23,14 @@ func BenchmarkFrameOf64Stats(b *testing.B) {
 	s := startSite(b)
 	// Pages of two sites are in two processes.
 	bare, reporting := s.open(b, strings.Replace(s.url, "127.0.0.1", "localhost", 1), "benchmark"), s.open(b, s.url, "benchmark")
-	await(b, bare, "play")
-	await(b, reporting, "play")
+	for _, tab := range []context.Context{bare, reporting} {
+		await(b, tab, "play")
+		// A player has no debugger that follows each request and timer.
+		for _, disable := range []cdp.Command[cdp.Empty, cdp.Empty]{network.Disable, runtime.Disable} {
+			_, err := chromedp.Call(tab, disable, cdp.Empty{})
+			testenv.Check(b, err)
+		}
+	}
 	eval[bool](b, reporting, "startReporting(), true")
 	time.Sleep(10 * time.Second)
 	bareUS, reportingUS := startMeter(b, bare), startMeter(b, reporting)
