@@ -69,13 +69,14 @@ type DigestOwner struct {
 
 // DigestProblem is a fault that is new or acknowledged.
 type DigestProblem struct {
-	Problem   string    `json:"problem"`
-	Finding   string    `json:"finding"`
-	Title     string    `json:"title"`
-	Severity  string    `json:"severity"`
-	Status    string    `json:"status"`
-	Device    string    `json:"device"`
-	Runs      int       `json:"runs"`
+	Problem  string `json:"problem"`
+	Finding  string `json:"finding"`
+	Title    string `json:"title"`
+	Severity string `json:"severity"`
+	Status   string `json:"status"`
+	Device   string `json:"device"`
+	// Runs is how many have shown it. A regression is a build's, and has none.
+	Runs      int       `json:"runs,omitempty"`
 	FirstSeen time.Time `json:"first_seen"`
 }
 
@@ -91,6 +92,9 @@ type DigestTrend struct {
 	Points []DigestPoint `json:"points"`
 	// Over says that the last point is over budget by more than the overrun rule's margin.
 	Over bool `json:"over"`
+	// Playtests count their runs and the slow ones, which a median hides.
+	Runs     int `json:"runs,omitempty"`
+	SlowRuns int `json:"slow_runs,omitempty"`
 }
 
 // DigestPoint is a build's or a day's p95.

@@ -103,7 +103,8 @@ func checkPicture(picture []byte) (size image.Config, format string, err error) 
 	case len(picture) == 0:
 		return size, format, model.Invalid("the picture is empty; give a PNG or a JPEG file")
 	case errors.Is(err, image.ErrFormat), err == nil && format != "png" && format != "jpeg":
-		return size, format, api.Errorf(http.StatusUnsupportedMediaType, "the picture is no PNG or JPEG, but looks like %s; save it as one of those", http.DetectContentType(picture))
+		kind, _, _ := strings.Cut(http.DetectContentType(picture), ";")
+		return size, format, api.Errorf(http.StatusUnsupportedMediaType, "the picture is no PNG or JPEG, but looks like %s; save it as one of those", kind)
 	case err == nil && (max(size.Width, size.Height) > mostPixels || min(size.Width, size.Height) < 1):
 		return size, format, model.Invalid("the picture is %d by %d pixels; scale it to at most %d a side", size.Width, size.Height, mostPixels)
 	case err == nil:

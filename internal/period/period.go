@@ -43,10 +43,7 @@ func (s *Service) Digest(ctx context.Context, req api.DigestRequest) (api.Digest
 	delete(builds, "")
 	d.Runs, d.Builds = len(runs), len(builds)
 
-	if err := s.addProblems(ctx, &d); err != nil {
-		return d, err
-	}
-	for _, add := range []func(context.Context, *api.Digest, []model.Run) error{s.addTrends, s.addHardware, s.addPlaces} {
+	for _, add := range []func(context.Context, *api.Digest, []model.Run) error{s.addProblems, s.addTrends, s.addHardware, s.addPlaces} {
 		if err := add(ctx, &d, runs); err != nil {
 			return d, err
 		}
@@ -87,6 +84,17 @@ func (s *Service) open(ctx context.Context, req api.DigestRequest) (api.Digest, 
 
 // within leaves out the period's start, so that one week's digest and the next share no moment.
 func within(d *api.Digest, t time.Time) bool { return t.After(d.Since) && !t.After(d.Until) }
+
+// ofPeriod returns a test of whether a build was made in the period or, since results can come days later, played in it.
+func ofPeriod(d *api.Digest, runs []model.Run) func(model.BuildRef) bool {
+	played := map[string]bool{}
+	for _, run := range runs {
+		if run.Kind == telemetry.KindNightly && run.Build != "" {
+			played[run.Build] = true
+		}
+	}
+	return func(build model.BuildRef) bool { return within(d, build.Time) || played[build.Build] }
+}
 
 func headline(d api.Digest) string {
 	count := func(changes []api.DigestChange, state string) (n int) {

@@ -77,13 +77,15 @@ func TestThreeWeeks(t *testing.T) {
 	testenv.Eventually(t, "the fix", func() bool { return len(week(3).Fixed) == 1 && len(week(3).Fixed[0].Elsewhere) == 1 })
 
 	want(t, d.SQL("SELECT zone, load_s, partial FROM loads WHERE run_id = 'n10-0'"), "[["+crypt+" 38 false]]")
+	want(t, d.SQL(`SELECT r.hardware['gpu'] AS gpu, l.zone, count() AS loads, round(median(l.load_s), 1) AS seconds
+		FROM loads AS l JOIN runs AS r USING (run_id) WHERE NOT l.partial AND gpu = 'Iris Xe' GROUP BY ALL`), "[[Iris Xe "+crypt+" 8 5]]")
 	want(t, week(1).Headline, "28 runs of 7 builds: no new regressions, 0 fixed, 0 standing problems.")
 	if second := week(2); len(second.Regressed) != 1 || len(second.Fixed) > 0 || second.Regressed[0].FixedIn != "n17" || !strings.Contains(second.Regressed[0].Title, "load_s rose") {
 		t.Errorf("the second week has %+v, and fixes %+v", second.Regressed, second.Fixed)
 	}
 
 	third := week(3)
-	want(t, []any{third.Runs, len(third.Regressed), len(third.Trends), third.Trends[0].First(), third.Trends[0].Last(), third.Trends[2].Name}, "[58 0 3 {n13 13} {n20 13} pc / playtests]")
+	want(t, []any{third.Runs, len(third.Regressed), len(third.Trends), third.Trends[0].First(), third.Trends[0].Last(), third.Trends[2].Name, third.Trends[2].SlowRuns}, "[58 0 3 {n13 13} {n20 13} pc / playtests 8]")
 	want(t, []any{third.Hardware[0].GPU, third.Hardware[0].Runs, third.Hardware[0].SlowRuns, third.Hardware[0].P95MS}, "[Iris Xe 8 8 30]")
 	place := third.Places[0]
 	want(t, []any{place.Zone, place.Device, place.SlowRuns, place.Runs, place.Spot.X}, "["+crypt+" pc 8 44 900]")

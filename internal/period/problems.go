@@ -15,7 +15,7 @@ import (
 const mostPerOwner = 10
 
 // addProblems fills in what regressed, what was fixed, and what stands.
-func (s *Service) addProblems(ctx context.Context, d *api.Digest) error {
+func (s *Service) addProblems(ctx context.Context, d *api.Digest, runs []model.Run) error {
 	faults, err := s.Triage.Problems(ctx, model.ProblemFilter{Game: []string{d.Game}, Grouped: true})
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (s *Service) addProblems(ctx context.Context, d *api.Digest) error {
 	if err != nil {
 		return err
 	}
-	addShifts(d, shifts, faults)
+	addShifts(d, shifts, faults, ofPeriod(d, runs))
 	addMarkedFixed(d, faults, log)
 	slices.SortStableFunc(d.Regressed, func(a, b api.DigestChange) int { return cmp.Compare(rank(a), rank(b)) })
 	slices.SortStableFunc(d.Fixed, func(a, b api.DigestChange) int { return cmp.Compare(rank(a), rank(b)) })
@@ -41,7 +41,7 @@ func rank(change api.DigestChange) int {
 }
 
 // addShifts lists each change once, newest first, however many series show it.
-func addShifts(d *api.Digest, shifts []model.ShiftRecord, faults []model.Problem) {
+func addShifts(d *api.Digest, shifts []model.ShiftRecord, faults []model.Problem, isOfPeriod func(model.BuildRef) bool) {
 	problems := map[string]model.Problem{}
 	for _, fault := range faults {
 		for _, p := range append(fault.Beneath(), fault) {
@@ -56,11 +56,11 @@ func addShifts(d *api.Digest, shifts []model.ShiftRecord, faults []model.Problem
 	for _, r := range shifts {
 		change := changeOf(r, problems[r.Problem])
 		// A drift is news for as long as it grows.
-		began := r.Reached.Time.After(d.Since) && !r.Shift.FirstBad.Time.After(d.Until)
+		began := isOfPeriod(*r.Shift.FirstBad) || r.Reached.Time.After(d.Since) && !r.Shift.FirstBad.Time.After(d.Until)
 		if began && r.Worse {
 			d.Regressed = addChange(d.Regressed, change, r)
 		}
-		if began && !r.Worse || r.Worse && within(d, r.FixedIn.Time) {
+		if began && !r.Worse || r.Worse && isOfPeriod(r.FixedIn) {
 			d.Fixed = addChange(d.Fixed, change, r)
 		}
 	}
@@ -129,6 +129,9 @@ func addOwners(d *api.Digest, faults []model.Problem) {
 	})
 	owners := map[string]api.DigestOwner{}
 	for _, p := range faults {
+		if p.Rule == model.RuleRegression {
+			p.Runs = 0
+		}
 		owner := owners[p.Owner]
 		owner.Owner, owner.Count = p.Owner, owner.Count+1
 		if owner.Count <= mostPerOwner {

@@ -14,7 +14,7 @@ import (
 )
 
 func (s *Service) addTrends(ctx context.Context, d *api.Digest, runs []model.Run) error {
-	devices := map[string]bool{}
+	devices, isOfPeriod := map[string]bool{}, ofPeriod(d, runs)
 	for _, run := range runs {
 		if run.Kind == telemetry.KindNightly {
 			devices[run.Device] = true
@@ -27,7 +27,10 @@ func (s *Service) addTrends(ctx context.Context, d *api.Digest, runs []model.Run
 			return err
 		}
 		for _, trend := range trends {
-			s.addNightly(d, trend, slices.ContainsFunc(trends, func(other api.Trend) bool { return other.Series.Branch != trend.Series.Branch }))
+			if first := slices.IndexFunc(trend.Points, func(p model.TrendPoint) bool { return isOfPeriod(p.BuildRef) }); first >= 0 {
+				trend.Points = trend.Points[max(first-1, 0):]
+				s.addNightly(d, trend, slices.ContainsFunc(trends, func(other api.Trend) bool { return other.Series.Branch != trend.Series.Branch }))
+			}
 		}
 	}
 	s.addPlaytests(d, runs)
@@ -38,15 +41,12 @@ func (s *Service) addTrends(ctx context.Context, d *api.Digest, runs []model.Run
 }
 
 func (s *Service) addNightly(d *api.Digest, trend api.Trend, nameBranch bool) {
-	first, of := slices.IndexFunc(trend.Points, func(p model.TrendPoint) bool { return within(d, p.Time) }), trend.Series
-	if first < 0 {
-		return
-	}
+	of := trend.Series
 	t := api.DigestTrend{Name: of.Name, Device: of.Device, Kind: of.Kind, Series: of.ID, BudgetMS: trend.BudgetMS}
 	if nameBranch && of.Branch != "" {
 		t.Name += " on " + of.Branch
 	}
-	t.Points = lists.Map(trend.Points[max(first-1, 0):], func(p model.TrendPoint) api.DigestPoint { return api.DigestPoint{Label: p.Build, P95MS: p.Value} })
+	t.Points = lists.Map(trend.Points, func(p model.TrendPoint) api.DigestPoint { return api.DigestPoint{Label: p.Build, P95MS: p.Value} })
 	t.Over = s.Query.Rules.IsSlow(telemetry.Run{Game: of.Game, Device: of.Device, Scenario: of.Scenario}, "", t.Last().P95MS, t.BudgetMS)
 	d.Trends = append(d.Trends, t)
 }
@@ -57,7 +57,7 @@ func (s *Service) addPlaytests(d *api.Digest, runs []model.Run) {
 		device, role string
 		budgetMS     float64
 	}
-	p95s := map[key]map[string][]float64{}
+	p95s, slow := map[key]map[string][]float64{}, map[key]int{}
 	for _, run := range runs {
 		if run.Kind != telemetry.KindPlaytest || run.BudgetMS <= 0 {
 			continue
@@ -67,14 +67,18 @@ func (s *Service) addPlaytests(d *api.Digest, runs []model.Run) {
 			p95s[k] = map[string][]float64{}
 		}
 		p95s[k][day] = append(p95s[k][day], run.FrameMS.P95)
+		if s.Query.Rules.IsSlow(run.Run, "", run.FrameMS.P95, run.BudgetMS) {
+			slow[k]++
+		}
 	}
 	for k, days := range p95s {
-		t := api.DigestTrend{Name: cmp.Or(k.device, "no device") + " / playtests", Device: k.device, Kind: telemetry.KindPlaytest, BudgetMS: k.budgetMS}
+		t := api.DigestTrend{Name: cmp.Or(k.device, "no device") + " / playtests", Device: k.device, Kind: telemetry.KindPlaytest, BudgetMS: k.budgetMS, SlowRuns: slow[k]}
 		if k.role == telemetry.RoleServer {
 			t.Name += " / " + k.role
 		}
 		for _, day := range slices.Sorted(maps.Keys(days)) {
 			t.Points = append(t.Points, api.DigestPoint{Label: day, P95MS: lists.Median(days[day])})
+			t.Runs += len(days[day])
 		}
 		t.Over = s.Query.Rules.IsSlow(telemetry.Run{Game: d.Game, Device: k.device}, "", t.Last().P95MS, t.BudgetMS)
 		d.Trends = append(d.Trends, t)

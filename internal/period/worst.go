@@ -3,7 +3,6 @@ package period
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/telemd/telemd/internal/api"
@@ -51,17 +50,19 @@ type visit struct {
 	slow            bool
 }
 
-// addPlaces ranks zones by their slow runs, and then by the median run's p95 against its budget.
+// addPlaces ranks zones by their share of slow runs, and then by the median run's p95 against its budget.
 func (s *Service) addPlaces(ctx context.Context, d *api.Digest, runs []model.Run) error {
 	visits, err := s.visits(ctx, runs)
 	if err != nil {
 		return err
 	}
-	for _, key := range slices.Collect(maps.Keys(visits)) {
-		d.Places = append(d.Places, placeOf(key, visits[key]))
+	for key, some := range visits {
+		d.Places = append(d.Places, placeOf(key, some))
 	}
+	// Two runs that were not slow are assumed, so that one run alone does not lead.
+	share := func(p api.DigestPlace) float64 { return float64(p.SlowRuns) / float64(p.Runs+2) }
 	slices.SortFunc(d.Places, func(a, b api.DigestPlace) int {
-		return cmp.Or(b.SlowRuns-a.SlowRuns, cmp.Compare(b.P95MS/b.BudgetMS, a.P95MS/a.BudgetMS),
+		return cmp.Or(cmp.Compare(share(b), share(a)), cmp.Compare(b.P95MS/b.BudgetMS, a.P95MS/a.BudgetMS),
 			cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Device, b.Device), cmp.Compare(a.Scenario, b.Scenario))
 	})
 	d.Places = d.Places[:min(len(d.Places), mostWorst)]

@@ -80,7 +80,11 @@ func ownerItems(owners []api.DigestOwner) (items []DigestItem) {
 	for _, owner := range owners {
 		name := cmp.Or(owner.Owner, noOwner)
 		for _, p := range owner.Problems {
-			facts := append(lists.Optional(p.Device), p.Severity, plaintext.Counted(p.Runs, "run")+" since "+p.FirstSeen.UTC().Format("Jan 2"))
+			seen := "since " + p.FirstSeen.UTC().Format("Jan 2")
+			if p.Runs > 0 {
+				seen = plaintext.Counted(p.Runs, "run") + " " + seen
+			}
+			facts := append(lists.Optional(p.Device), p.Severity, seen)
 			items = append(items, DigestItem{name, p.Title + " (" + strings.Join(facts, ", ") + ")", "/findings/" + p.Finding})
 		}
 		if more := owner.Count - len(owner.Problems); more > 0 {
@@ -96,6 +100,9 @@ func trendItem(t api.DigestTrend) DigestItem {
 		text += fmt.Sprintf(", from %.1f at %s", t.First().P95MS, t.First().Label)
 	}
 	text += fmt.Sprintf("; %.0f%% of the %.1f ms budget", 100*t.Last().P95MS/t.BudgetMS, t.BudgetMS)
+	if t.Runs > 0 {
+		text += fmt.Sprintf("; %d of %s slow", t.SlowRuns, plaintext.Counted(t.Runs, "run"))
+	}
 	if t.Over {
 		text = "over budget, " + text
 	}

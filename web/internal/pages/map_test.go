@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/madeup"
@@ -70,7 +72,13 @@ func checkAWholePlaytest(t *testing.T, d *daemontest.Daemon) {
 			{Name: "pos/x", Values: []float32{0, 480}}, {Name: "pos/y", Values: []float32{0, 0}},
 		}})
 	}
-	d.Send(batches...)
+	var sends errgroup.Group
+	sends.SetLimit(32)
+	for _, b := range batches {
+		sends.Go(func() error { return d.Client.Sink(t.Context()).Send(b) })
+	}
+	testenv.Check(t, sends.Wait())
+	d.Send()
 	for some := range slices.Chunk(ids, 100) {
 		d.WaitFinal(some...)
 	}

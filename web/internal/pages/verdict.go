@@ -103,7 +103,7 @@ func arrangeShift(shift model.Shift, series model.Series, standing, tone string)
 		}
 		data.Chart = newTrendChart(trend)
 	}
-	if shift.Kind == api.ShiftStep && shift.LastGood != nil && shift.FirstBad != nil {
+	if shift.Kind == api.ShiftStep && !shift.IsLoad() && shift.LastGood != nil && shift.FirstBad != nil {
 		data.MapLink = view.Link("/map", "game", series.Game, "scenario", shift.Scenario, "device", shift.Device, "config", shift.Config,
 			"kind", series.Kind, "role", series.Role, "build", shift.FirstBad.Build, "baseline", shift.LastGood.Build)
 	}
