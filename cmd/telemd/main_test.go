@@ -75,5 +75,8 @@ func TestEveryFlagThatTakesATimeTakesDays(t *testing.T) {
 	if _, err := parser.Parse([]string{"gate", "--game", "g", "--build", "b", "--wait", "1d"}); err != nil || *all.Gate.Wait != 24*time.Hour {
 		t.Errorf("--wait 1d is %v, %v", all.Gate.Wait, err)
 	}
+	if _, err := parser.Parse([]string{"sim", "--seconds", "12h", "--dump-at", "1.5"}); err != nil || *all.Sim.Seconds != 12*3600 || *all.Sim.DumpAt != 1.5 {
+		t.Errorf("--seconds 12h is %v, %v", all.Sim.Seconds, err)
+	}
 	telemd(t, "runs", "--since", "a week").exits(2).warns("7d, 12h, 2026-03-02")
 }

@@ -13,8 +13,8 @@ type matrixFlags struct {
 	Vary    []string          `sep:"none" aliases:"matrix" placeholder:"KEY=A,B,C" help:"Values to try for a setting. Repeat it to try every combination."`
 	Set     map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"A setting for every config; may be repeated."`
 	Seed    *uint64           `placeholder:"N" help:"The simulator's seed, or a command's {seed}. The default is 1."`
-	Warmup  *float64          `aliases:"settle" placeholder:"SECONDS" help:"Time played before the capture, or a command's {warmup}. The default is 15."`
-	Capture *float64          `aliases:"seconds" placeholder:"SECONDS" help:"Time measured, or a command's {capture}. The default is 30."`
+	Warmup  *float64          `aliases:"settle" type:"seconds" placeholder:"SECONDS" help:"Time played before the capture, or a command's {warmup}. The default is 15."`
+	Capture *float64          `aliases:"seconds" type:"seconds" placeholder:"SECONDS" help:"Time measured, or a command's {capture}. The default is 30."`
 }
 
 // over lays the flags over a matrix.

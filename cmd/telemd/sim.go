@@ -18,13 +18,13 @@ type simCmd struct {
 	jsonFlag
 	List     bool              `help:"List the scenarios, devices, faults and settings. --scenario and --device pick whose settings."`
 	Seed     uint64            `default:"1" help:"Decides every frame. Further games take the seeds after it."`
-	Seconds  *float64          `placeholder:"N" help:"How long to play. The default is 60, or what the fault needs."`
+	Seconds  *float64          `type:"seconds" placeholder:"N" help:"How long to play. The default is 60, or what the fault needs."`
 	Set      map[string]string `mapsep:"none" placeholder:"KEY=VALUE" help:"Change a setting; may be repeated."`
 	Fault    []string          `placeholder:"NAME" help:"Switch a fault on; may be repeated. It picks the scenario, device and length unless you do."`
 	Realtime bool              `help:"Play at the speed of the clock, to watch it live."`
 	Games    int               `default:"1" placeholder:"N" help:"Play so many games. With --realtime they are a playtest: all at once, each on its own machine."`
 	Clients  int               `placeholder:"N" help:"Play each game as a server and so many clients."`
-	DumpAt   *float64          `placeholder:"SECONDS" help:"List each agent's tier, and why, at that moment. Needs no daemon, and sends nothing."`
+	DumpAt   *float64          `type:"seconds" placeholder:"SECONDS" help:"List each agent's tier, and why, at that moment. Needs no daemon, and sends nothing."`
 	runFlags
 }
 

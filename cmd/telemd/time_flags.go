@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"reflect"
+	"strconv"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -12,28 +14,38 @@ import (
 // moment is a flag's time, in which 7d means a week ago.
 type moment struct{ Time time.Time }
 
-// timeFlags has the parser read every moment and time.Duration by package when.
+// timeFlags has the parser read by package when every moment, time.Duration and float64 of the type seconds.
 func timeFlags(now time.Time) kong.Option {
-	past := textMapper(func(text string) (moment, error) {
+	past := func(text string) (moment, error) {
 		t, err := when.Past(text, now)
 		return moment{t}, err
-	})
+	}
 	return kong.OptionFunc(func(k *kong.Kong) error {
-		if err := past.Apply(k); err != nil {
-			return err
-		}
-		return textMapper(when.Length).Apply(k)
+		return errors.Join(
+			kong.TypeMapper(reflect.TypeFor[moment](), textMapper(past)).Apply(k),
+			kong.TypeMapper(reflect.TypeFor[time.Duration](), textMapper(when.Length)).Apply(k),
+			kong.NamedMapper("seconds", textMapper(seconds)).Apply(k),
+		)
 	})
 }
 
-func textMapper[T any](parse func(string) (T, error)) kong.Option {
-	return kong.TypeMapper(reflect.TypeFor[T](), kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+// seconds reads a number of them, or a length such as 2m.
+func seconds(text string) (float64, error) {
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		return number, nil
+	}
+	length, err := when.Length(text)
+	return length.Seconds(), err
+}
+
+func textMapper[T any](parse func(string) (T, error)) kong.MapperFunc {
+	return func(ctx *kong.DecodeContext, target reflect.Value) error {
 		var text string
 		if err := ctx.Scan.PopValueInto("time", &text); err != nil {
 			return err
 		}
 		value, err := parse(text)
-		target.Set(reflect.ValueOf(value))
+		reflect.Indirect(target).Set(reflect.ValueOf(value))
 		return err
-	}))
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
-	"github.com/telemd/telemd/internal/api/client"
 )
 
 const (
@@ -40,7 +39,7 @@ type Sampler struct {
 	reached, trouble bool
 }
 
-// Run samples until ctx is done. It fails if the daemon refuses, or has never answered.
+// Run samples until ctx is done. It fails if its first call does, since the address or the token is then probably wrong.
 func (s *Sampler) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -125,7 +124,7 @@ func (s *Sampler) flush(ctx context.Context, now func() time.Time) error {
 
 func (s *Sampler) failed(err error) error {
 	var refusal *api.Error
-	if errors.As(err, &refusal) && refusal.Status < http.StatusInternalServerError || !s.reached && errors.Is(err, client.ErrUnreachable) {
+	if isBusy := errors.As(err, &refusal) && refusal.Status >= http.StatusInternalServerError; !s.reached && !isBusy {
 		return err
 	}
 	if !s.trouble {

@@ -77,7 +77,8 @@ func TestReadingsOutlastAnOutageAndReachARunThatComesLate(t *testing.T) {
 		t.Errorf("after two hours away, sent %d, %v; joined %d runs", len(sent), err, joined)
 	}
 	failure = api.Errorf(http.StatusUnauthorized, "no token")
-	if s.flush(t.Context(), time.Now) == nil {
-		t.Error("a refusal is no error")
+	step(2*mostKept + 5)
+	if s.reached = false; s.flush(t.Context(), time.Now) == nil {
+		t.Error("a refusal of the first call is no error")
 	}
 }
