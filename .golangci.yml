@@ -222,6 +222,7 @@ linters:
             - github.com/telemd/telemd/internal/bus$
             - github.com/telemd/telemd/internal/store$
             - github.com/telemd/telemd/internal/store/engine$
+            - github.com/telemd/telemd/internal/judge/fleet$
             - github.com/telemd/telemd/internal/present/zonetable$
             - github.com/telemd/telemd/internal/query/runformat$
             - github.com/telemd/telemd/internal/query/sqlformat$
@@ -294,6 +295,7 @@ linters:
         verdicts-and-reports:
           files:
             - "${base-path}/internal/judge/*.go"
+            - "${base-path}/internal/judge/{fleet,playtest}/*.go"
             - "${base-path}/internal/judge/inspect/*.go"
             - "${base-path}/internal/judge/buildcsv/*.go"
             - "${base-path}/internal/query/{runformat,sqlformat}/*.go"
@@ -305,6 +307,8 @@ linters:
           list-mode: lax
           deny: *the-rest
           allow:
+            - github.com/telemd/telemd/internal/judge/fleet$
+            - github.com/telemd/telemd/internal/judge/playtest$
             - github.com/telemd/telemd/ingest/capture
             - github.com/telemd/telemd/internal/api$
             - github.com/telemd/telemd/internal/present$
@@ -389,7 +393,7 @@ linters:
             - "!${base-path}/internal/api/client/*.go"
             - "!${base-path}/internal/daemon/{access,config,daemontest,doctor,services}/*.go"
             - "!${base-path}/internal/grafana/{panelquery,provision}/*.go"
-            - "!${base-path}/internal/judge/{buildcsv,inspect}/*.go"
+            - "!${base-path}/internal/judge/{buildcsv,fleet,inspect,playtest}/*.go"
             - "!${base-path}/internal/present/{report,zonetable}/*.go"
             - "!${base-path}/internal/query/{runformat,sqlformat}/*.go"
             - "!${base-path}/internal/runs/{alias,attachments,experiments,importer,intake}/*.go"
