@@ -50,6 +50,7 @@ func compareTrials() []trial {
 		{"20% on one GPU", playtests{machines: 200, gpuMix: true, zoneMix: true, rise: 0.2, oneGPU: true}.play},
 		{"20% on one GPU: 100 machines", playtests{machines: 100, gpuMix: true, zoneMix: true, rise: 0.2, oneGPU: true}.play},
 		{"20% on one GPU: 60 machines, all return", playtests{machines: 60, runsEach: 2, returning: 1, zoneMix: true, rise: 0.2, oneGPU: true}.play},
+		{"20% on one GPU, while a slow driver spreads", playtests{machines: 200, gpuMix: true, driverMix: true, rise: 0.2, oneGPU: true}.play},
 		{"10% on one GPU", playtests{machines: 200, gpuMix: true, zoneMix: true, rise: 0.1, oneGPU: true}.play},
 		{"5% on all", playtests{machines: 200, gpuMix: true, zoneMix: true, rise: 0.05}.play},
 		{"10% on all, capped at 60 fps", playtests{machines: 200, gpuMix: true, zoneMix: true, rise: 0.1, capped: true}.play},

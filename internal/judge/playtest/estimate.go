@@ -159,7 +159,8 @@ func fit(groups []group, prior *noise) estimate {
 	// The larger of the classical and the sandwich error, so that neither a noisy GPU nor a lucky few mislead.
 	variance := max(r.scale(&e.variance)/e.freedom/r.weight, r.sandwich*(e.freedom+1)/e.freedom/(r.weight*r.weight)) / (kept * kept)
 	if prior != nil {
-		variance, e.freedom = (e.freedom*variance+priorFreedom/r.weight)/(e.freedom+priorFreedom), e.freedom+priorFreedom
+		// The prior may add doubt, but takes none from a GPU whose machines differ more than most.
+		variance, e.freedom = max(variance, (e.freedom*variance+priorFreedom/r.weight)/(e.freedom+priorFreedom)), e.freedom+priorFreedom
 	}
 	e.noise, e.known = max(math.Sqrt(variance), leastNoise/math.Sqrt(e.freedom)), true
 	return e

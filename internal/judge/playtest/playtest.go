@@ -225,10 +225,10 @@ func (t *table) doubt(f finding) (why string, slight bool) {
 		}
 		held := t.measure(f.gpus, f.zones, hold)
 		switch size := f.sign * f.change; {
-		case held.known && held.chance(f.sign) < 0.01 && f.sign*held.change > size/2:
+		case held.known && held.chance(f.sign) < 0.002 && f.sign*held.change > size/2:
 		case held.known && f.sign*held.change < size/2 && f.sign*held.change+held.reach(0.05) < size:
 			return "it is gone on the same " + hold.String(), true
-		case held.runs[0] > 0 || hold == holdCPU:
+		case t.match(nil, hold).whole.runs[0] > 0 || hold == holdCPU:
 			// Where every driver or OS is new, it counts as in the gate, which names the difference.
 			why = "the sides also differ in their mix of " + hold.String() + "s"
 		}

@@ -31,6 +31,13 @@ const (
 	likenesses
 )
 
+// key is the same for runs that have a likeness.
+func (r run) key(likeness int, h hold) [4]int {
+	key := [4]int{h.of(r), r.gpu, r.cpu, r.machine}
+	clear(key[len(key)-likeness:])
+	return key
+}
+
 // machine is one machine's runs on one side.
 type machine struct {
 	side int
@@ -73,12 +80,7 @@ func (t *table) match(zones []int, h hold) *matches {
 		if likeness == sameGPU && t.cpusDiffer {
 			break
 		}
-		groups := groupBy(left, func(m *machine) [4]int {
-			r := t.runs[m.runs[0]]
-			key := [4]int{h.of(r), r.gpu, r.cpu, r.machine}
-			clear(key[len(key)-likeness:])
-			return key
-		})
+		groups := groupBy(left, func(m *machine) [4]int { return t.runs[m.runs[0]].key(likeness, h) })
 		left = nil
 		for _, group := range groups {
 			if slices.ContainsFunc(group, func(m *machine) bool { return m.side != group[0].side }) {
@@ -123,15 +125,15 @@ func (t *table) machines(zones []int, h hold) []*machine {
 }
 
 // groupBy keeps the order in which the keys first come.
-func groupBy[Key comparable](machines []*machine, keyOf func(*machine) Key) (groups [][]*machine) {
-	index := make(map[Key]int, len(machines))
-	for _, m := range machines {
-		key := keyOf(m)
+func groupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) (groups [][]Item) {
+	index := make(map[Key]int, len(items))
+	for _, item := range items {
+		key := keyOf(item)
 		at, known := index[key]
 		if !known {
 			at, index[key], groups = len(groups), len(groups), append(groups, nil)
 		}
-		groups[at] = append(groups[at], m)
+		groups[at] = append(groups[at], item)
 	}
 	return groups
 }

@@ -79,7 +79,7 @@ type table struct {
 	metric
 	alpha float64
 	zones []string
-	// cells holds each run's scores, less what their zones add on its GPU.
+	// cells holds each run's scores, less what their zones add on such a machine.
 	cells [][]cell
 	// judged lists the GPUs that have enough runs to be judged alone.
 	judged   []int
@@ -95,16 +95,19 @@ type cell struct {
 func (c *comparison) newTable(m metric, alpha float64) *table {
 	t := &table{comparison: c, metric: m, alpha: alpha, cells: make([][]cell, len(c.runs)), matched: map[matching]*matches{}}
 	var zones names
-	onGPU := make([][]int, len(c.gpus))
+	indexes := make([]int, len(c.runs))
 	for i, r := range c.runs {
 		m.read(&r.Summary, func(zone string, score float64) {
 			t.cells[i] = append(t.cells[i], cell{zone: zones.number(zone), score: score})
 		})
-		onGPU[r.gpu] = append(onGPU[r.gpu], i)
+		indexes[i] = i
 	}
 	t.zones = zones.list
-	for _, runs := range onGPU {
-		t.takeOutZones(runs)
+	// Which zone is dear depends on the GPU, and then again on the CPU and the machine.
+	for likeness := sameGPU; likeness >= itself; likeness-- {
+		for _, alike := range groupBy(indexes, func(i int) [4]int { return c.runs[i].key(likeness, holdNothing) }) {
+			t.takeOutZones(alike, likeness == sameGPU)
+		}
 	}
 	for gpu := 0; gpu < len(c.gpus) && len(c.gpus) > 1; gpu++ {
 		if t.measure(only(len(c.gpus), gpu), nil, holdNothing).known {
@@ -118,15 +121,18 @@ func (c *comparison) newTable(m metric, alpha float64) *table {
 	return t
 }
 
-// takeOutZones keeps the zones that both sides played on one GPU, and splits
-// each score into a part for its zone and a part for its run.
-func (t *table) takeOutZones(runs []int) {
+// takeOutZones keeps the zones that both sides of some like runs played, and splits each score into a part for its
+// zone and a part for its run. Within a GPU, it leaves runs that share no zone to be compared with the GPU's others.
+func (t *table) takeOutZones(runs []int, isWholeGPU bool) {
 	const rounds = 12
 	played := make([][2]bool, len(t.zones))
 	for _, i := range runs {
 		for _, c := range t.cells[i] {
 			played[c.zone][t.runs[i].side()] = true
 		}
+	}
+	if !isWholeGPU && (len(t.zones) < 2 || !slices.Contains(played, [2]bool{true, true})) {
+		return
 	}
 	for _, i := range runs {
 		t.cells[i] = slices.DeleteFunc(t.cells[i], func(c cell) bool { return played[c.zone] != [2]bool{true, true} })
@@ -147,11 +153,15 @@ func (t *table) takeOutZones(runs []int) {
 			ofRun[at] = own.value()
 		}
 	}
+	var level mean
+	for _, zone := range ofZone {
+		level.add(zone.value(), zone.weight)
+	}
 	for _, i := range runs {
 		for at := range t.cells[i] {
 			c := &t.cells[i][at]
-			c.ofZone = ofZone[c.zone].value()
-			c.score -= c.ofZone
+			added := ofZone[c.zone].value() - level.value()
+			c.score, c.ofZone = c.score-added, c.ofZone+added
 		}
 	}
 }
