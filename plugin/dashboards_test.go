@@ -57,7 +57,7 @@ type panelModel struct {
 // with a run variable is opened on several, and a panel needs rows in one of them.
 func testDashboards(t *testing.T, w fixture) {
 	listed := must(client.Get[[]api.Dashboard](t.Context(), w.admin, "/grafana/dashboards", nil))(t)
-	equal(t, "dashboards served", len(listed), 10)
+	equal(t, "dashboards served", len(listed), 11)
 	if _, err := client.Get[any](t.Context(), w.admin, "/grafana/dashboards/none.json", nil); !client.IsStatus(err, http.StatusNotFound) {
 		t.Errorf("a dashboard that does not exist: %v", err)
 	}

@@ -52,7 +52,7 @@ func TestPlugin(t *testing.T) {
 	}{
 		{"dashboards", testDashboards}, {"alert rules", testAlertRules}, {"agrees with the CLI", testAgreesWithCLI},
 		{"series", testSeries}, {"tables", testTables}, {"nightlies", testNightlies}, {"variables", testVariables},
-		{"scopes", testScopes}, {"SQL", testSQL}, {"errors", testErrors}, {"health", testHealth}, {"stream", testStream}, {"browser", testBrowser},
+		{"scopes", testScopes}, {"fleet", testFleet}, {"SQL", testSQL}, {"errors", testErrors}, {"health", testHealth}, {"stream", testStream}, {"browser", testBrowser},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, w) })
 	}

@@ -26,3 +26,6 @@ func (g FleetGroup) CauseLabels(most int) (labels []string) {
 	}
 	return labels
 }
+
+// Likely writes the bounds of the group's share of slow runs.
+func (g FleetGroup) Likely() string { return fmt.Sprintf("%.0f-%.0f%%", 100*g.SlowLow, 100*g.SlowHigh) }

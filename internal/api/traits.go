@@ -2,6 +2,8 @@ package api
 
 import (
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/telemd/telemd/internal/model"
 )
@@ -15,4 +17,14 @@ func Undotted(query url.Values) url.Values {
 		}
 	}
 	return plain
+}
+
+// Narrow changes a query to keep to one value of each trait, in place of any that it allowed.
+func Narrow(query url.Values, traits ...Trait) url.Values {
+	for _, t := range traits {
+		key, value := model.Undot(t.Key, t.Value)
+		_, name := model.Undot(t.Key, "")
+		query[key] = append(slices.DeleteFunc(query[key], func(had string) bool { return strings.HasPrefix(had, name) }), value)
+	}
+	return query
 }

@@ -37,7 +37,7 @@ var allowed = map[string][]string{
 	"cellOptions.type":       {"auto", "color-text", "color-background"},
 	"transformations.id":     {"filterFieldsByName"},
 	"properties.id": {
-		"links", "mappings", "color", "noValue", "custom.width", "custom.cellOptions", "custom.hideFrom", "custom.hideFrom.viz",
+		"links", "mappings", "color", "noValue", "decimals", "custom.width", "custom.cellOptions", "custom.hideFrom", "custom.hideFrom.viz",
 		"custom.showPoints", "custom.lineWidth", "custom.lineInterpolation", "custom.fillOpacity", "custom.minWidth", "custom.wrapText",
 	},
 }

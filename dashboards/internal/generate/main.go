@@ -39,7 +39,7 @@ func generate() (map[string][]byte, error) {
 	}
 	files := map[string][]byte{"alert-rules.yaml": rules}
 	for _, builder := range []*dashboard.DashboardBuilder{
-		playtest(), runDetail(), hitches(), tiers(), spawns(), gpu(), deck(), nightly(), health(), overview(),
+		playtest(), fleet(), runDetail(), hitches(), tiers(), spawns(), gpu(), deck(), nightly(), health(), overview(),
 	} {
 		built, err := builder.Build()
 		if err != nil {

@@ -44,7 +44,7 @@ type Query struct {
 	Metrics []string `json:"metrics,omitempty"`
 	Format  string   `json:"format,omitempty"`
 	Limit   int      `json:"limit,omitempty"`
-	// Field is what a values query lists.
+	// Field is what a values query lists, or what a fleet query cuts runs by.
 	Field string `json:"field,omitempty"`
 	SQL   string `json:"sql,omitempty"`
 
@@ -129,6 +129,14 @@ func (q *Query) expand() (err error) {
 			delete(q.Filter, field)
 		}
 	}
+	fields, err := q.Variables.expand(q.Field)
+	if err != nil {
+		return fmt.Errorf("field: %w", err)
+	}
+	if len(fields) != 1 {
+		return fmt.Errorf("field: %s has %d values; choose one", q.Field, len(fields))
+	}
+	q.Field = fields[0]
 	if q.Stats, err = q.Variables.expandEach(q.Stats); err != nil {
 		return fmt.Errorf("stats: %w", err)
 	}

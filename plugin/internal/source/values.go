@@ -96,6 +96,8 @@ func (s *Source) distinct(ctx context.Context, r request) ([]string, error) {
 	case "rule":
 		found, err := get[[]model.Finding](ctx, s, "/findings", model.FindingFilter{Game: r.Filter["game"], From: r.from, To: r.to, Limit: r.Limit})
 		return unique(found, func(f model.Finding) string { return f.Rule }), err
+	case "trait":
+		return s.traitKeys(ctx, r)
 	case "deck":
 		return s.decks(ctx, r)
 	case "culprit":

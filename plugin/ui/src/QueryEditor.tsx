@@ -18,7 +18,8 @@ import { labelWidth, ValuePicker } from './ValuePicker';
 
 type Props = QueryEditorProps<DataSource, Query, Options>;
 
-const listable = [...runFields, 'zone', 'stat', 'metric', 'system', 'pool', 'deck', 'rule', 'severity'];
+const listable = [...runFields, 'zone', 'stat', 'metric', 'system', 'pool', 'deck', 'rule', 'severity', 'trait'];
+const cuts = ['gpu', 'cpu', 'driver', 'os', 'device', 'machine', 'build', 'scenario', 'config'];
 const kindOptions = kinds.map(({ id, label, description }) => ({ value: id, label, description }));
 const toOptions = (values: string[]) => values.map((value) => ({ value, label: value }));
 
@@ -51,6 +52,18 @@ export function QueryEditor({ datasource, query, onChange, onRunQuery }: Props) 
               width={20}
               options={toOptions(listable)}
               value={query.field ?? 'game'}
+              onChange={({ value }) => change({ field: value })}
+            />
+          </InlineField>
+        )}
+        {kind.id === 'fleet' && (
+          <InlineField label="Cut by" tooltip="Or type label.NAME, setting.NAME or a variable." htmlFor={`${id}-by`}>
+            <Combobox
+              id={`${id}-by`}
+              width={20}
+              createCustomValue
+              options={toOptions(cuts)}
+              value={query.field ?? 'gpu'}
               onChange={({ value }) => change({ field: value })}
             />
           </InlineField>
