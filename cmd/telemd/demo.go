@@ -97,6 +97,10 @@ func (c *demoCmd) play(ctx context.Context, e *env, url string) error {
 		}
 		e.warn("%d nights of history are ready (%d runs added in %.0f s): %s/builds?game=%s",
 			schedule.Nights, len(missing), time.Since(began).Seconds(), server.URL(), demo.Game)
+		if err := loadFleet(playing, server, schedule); err != nil {
+			return err
+		}
+		e.warn("a playtest on mixed hardware is ready: %s/fleet?game=%s&build=%s", server.URL(), demo.Game, schedule.FleetBuild())
 		return nil
 	})
 	if err := group.Wait(); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
@@ -116,6 +120,28 @@ func (c *demoCmd) playtest(ctx context.Context, server *client.Client, schedule 
 		}
 	}
 	return nil
+}
+
+// loadFleet sends the runs of the open playtest that the daemon lacks.
+func loadFleet(ctx context.Context, server *client.Client, schedule demo.Schedule) error {
+	stored, err := server.Runs(ctx, model.RunFilter{Game: []string{demo.Game}, Build: []string{schedule.FleetBuild()}})
+	if err != nil {
+		return err
+	}
+	var ids []string
+	sink := server.Sink(ctx)
+	for _, b := range schedule.Fleet() {
+		if !slices.ContainsFunc(stored, func(run model.Run) bool { return run.ID == b.Run.ID }) {
+			if err := sink.Send(b); err != nil {
+				return err
+			}
+			ids = append(ids, b.Run.ID)
+		}
+	}
+	if len(ids) > 0 {
+		_, err = server.WaitFinal(ctx, ids...)
+	}
+	return err
 }
 
 // loadHistory sends a few nights at a time, so that the live playtest never waits behind a long queue.

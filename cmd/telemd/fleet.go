@@ -49,7 +49,7 @@ func printFleet(e *env, fleet api.Fleet) error {
 	if fleet.Runs == 0 {
 		return nil
 	}
-	header := []string{plaintext.Line(fleet.By), "RUNS", "MACHINES", "P50", "P95", "P99", "SLOW", "LIKELY", "HITCHES/MIN", "BOUND", "CAUSES", "DOUBT"}
+	header := []string{plaintext.Line(fleet.By), "RUNS", "MACHINES", "BUDGET", "P50", "P95", "P99", "SLOW", "LIKELY", "HITCHES/MIN", "BOUND", "CAUSES", "DOUBT"}
 	if slices.Contains([]string{model.TraitGPU, model.TraitCPU, model.TraitDriver, model.TraitOS, model.TraitDevice, model.TraitMachine}, fleet.By) {
 		header[0] = strings.ToUpper(fleet.By)
 	}
@@ -61,8 +61,8 @@ func printFleet(e *env, fleet api.Fleet) error {
 		if g.HitchesPerMinute != nil {
 			hitches = fmt.Sprintf("%.1f", *g.HitchesPerMinute)
 		}
-		return slices.Concat([]string{cmp.Or(g.Group, model.NoValue), strconv.Itoa(g.Runs), machines}, figureCells(g.FrameMS)[1:4], []string{
-			fmt.Sprintf("%d (%.0f%%)", g.SlowRuns, 100*float64(g.SlowRuns)/float64(g.Runs)), fmt.Sprintf("%.0f-%.0f%%", 100*g.SlowLow, 100*g.SlowHigh),
+		return slices.Concat([]string{cmp.Or(g.Group, model.NoValue), strconv.Itoa(g.Runs), machines, fmt.Sprintf("%.2f", g.BudgetMS)}, figureCells(g.FrameMS)[1:4], []string{
+			fmt.Sprintf("%d (%.0f%%)", g.SlowRuns, 100*float64(g.SlowRuns)/float64(g.Runs)), g.Likely(),
 			hitches, g.Bound, strings.Join(g.CauseLabels(2), ", "), g.Doubt,
 		})
 	})

@@ -92,7 +92,7 @@ func TestGoldenOutput(t *testing.T) {
 	g.run("backup saved.zip", "restore saved.zip --data restored", "demo --small --playtest 0 --server http://"+listen)
 	telemd(t, strings.Fields("sim --game moat --id stalls --build cl-4 --seconds 40 --fault nav-rebuild --fault late-shaders")...).exits(0)
 	g.run("culprits --game moat", "culprits Nav::RebuildTile --game moat", "culprits --game moat --limit 1 --json")
-	g.run("fleet --game keep --by build", "fleet --game keep --by colour", "fleet --game keep --gpu nosuch --json")
+	g.run("fleet --game demo --kind playtest", "fleet --game demo --gpu iris-xe --by label.region --limit 1 --json", "fleet --game keep --by colour", "fleet --game keep --gpu nosuch --json")
 	stopServing()
 
 	g.check()

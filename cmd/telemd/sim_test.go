@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -106,6 +107,12 @@ func TestDemoTellsItsStoryOnce(t *testing.T) {
 	d := daemontest.Start(t)
 	telemd(t, "demo", "--server", d.URL(), "--small", "--playtest", "0").exits(0).prints(d.URL()).warns("72 runs added")
 
+	var groups []api.FleetGroup
+	telemd(t, "fleet", "--server", d.URL(), "--game", "demo", "--json").exits(0).warns("GPU Intel(R) Iris(R) Xe Graphics: 8 of 8 slow").decode(&groups)
+	if groups[0].Group != "Intel(R) Iris(R) Xe Graphics" || groups[0].SlowRuns != 8 {
+		t.Errorf("the demo's slowest GPU is %+v", groups[0])
+	}
+
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	ended := make(chan int, 1)
@@ -119,7 +126,7 @@ func TestDemoTellsItsStoryOnce(t *testing.T) {
 		}
 		return len(runs)
 	}
-	playtest := model.RunFilter{Kind: []string{"playtest"}, Source: []string{"sim"}, State: []string{model.RunLive}}
+	playtest := model.RunFilter{Kind: []string{"playtest"}, From: time.Now(), Source: []string{"sim"}, State: []string{model.RunLive}}
 	testenv.Eventually(t, "a live playtest with a finding on the Deck", func() bool {
 		return count(playtest) == 8 && slices.ContainsFunc(d.Findings(model.FindingFilter{Rule: []string{"profile-mismatch"}}),
 			func(f model.Finding) bool { return strings.HasPrefix(f.Run, "demo-dungeon-deck") })

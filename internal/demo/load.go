@@ -13,8 +13,13 @@ import (
 // dungeon's stats that is a third of a batch's limit.
 const bulkFrames = 1400
 
-// Load plays all of Games into sink, without waiting for the clock.
+// Load plays the open playtest and all of Games into sink, without waiting for the clock.
 func (s Schedule) Load(ctx context.Context, now time.Time, sink sdk.Sink) error {
+	for _, run := range s.Fleet() {
+		if err := sink.Send(run); err != nil {
+			return err
+		}
+	}
 	return Send(ctx, s.Games(now), sink)
 }
 

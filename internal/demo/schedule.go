@@ -1,5 +1,5 @@
 // Package demo is the data that `telemd demo` loads: some weeks of nightly
-// builds in which things go wrong, and a playtest of the newest build.
+// builds in which things go wrong, an open playtest on mixed hardware, and a playtest of the newest build.
 package demo
 
 import (
@@ -19,6 +19,7 @@ const (
 	day = 24 * time.Hour
 	// nightsLabel tells which size of schedule a stored nightly belongs to.
 	nightsLabel = "demo_nights"
+	fullTesters = 200
 )
 
 // Schedule says how many nightlies there are, and when they were played.
@@ -29,20 +30,22 @@ type Schedule struct {
 	RunsPerNight int
 	// Seconds is the length of a nightly run.
 	Seconds float64
+	// Testers is about how many played the open playtest.
+	Testers int
 }
 
 // Full is a month of nightlies, each a whole lap of the dungeon.
 func Full(now time.Time) Schedule {
 	// Builds are made at 01:00 UTC, and their runs are over two hours later.
 	lastNight := now.UTC().Add(-3 * time.Hour).Truncate(day).Add(time.Hour)
-	return Schedule{LastNight: lastNight, Nights: 30, RunsPerNight: 2, Seconds: 48}
+	return Schedule{LastNight: lastNight, Nights: 30, RunsPerNight: 2, Seconds: 48, Testers: fullTesters}
 }
 
 // Small has the same changes in a quarter of the frames, for tests. Its nightlies
 // see only the crypt and the arena.
 func Small(now time.Time) Schedule {
 	s := Full(now)
-	s.Nights, s.Seconds = 18, 18
+	s.Nights, s.Seconds, s.Testers = 18, 18, 60
 	return s
 }
 

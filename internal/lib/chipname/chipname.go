@@ -61,7 +61,7 @@ var GPU = Rules{
 	rule(`^(?:mesa (?:dri )?)?(intel +xe|intel +iris +xe) `, "iris xe "),
 	// A name with a model needs no chip. "Radeon Graphics" is many GPUs, which only the chip tells apart.
 	rule(`^([^~]*(?:\d|iris xe|radeon vii)[^~]*)~.*$`, "${1}"),
-	rule(`^(?:amd )?(?:custom gpu 0405|(?:radv |radeon +graphics ~)?vangogh(?: ~vangogh)?) *$`, "vangogh"),
+	rule(`^(?:amd )*(?:custom gpu 0405|(?:radv |radeon +graphics ~)?vangogh(?: ~vangogh)?) *$`, "vangogh"),
 
 	rule(`\b(?:laptop gpu|mobile / max-q|mobile)\b`, "laptop"),
 	rule(`with max-q design`, "max-q"),

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/lib/lists"
@@ -34,7 +32,7 @@ type fleetRow struct {
 	// Within cuts the group further.
 	Within, WithinBy string
 	Strip            view.Strip
-	Share, Likely    string
+	Share            string
 	ShareBar, Range  view.Bar
 }
 
@@ -84,11 +82,7 @@ func (d *fleetData) arrange(r Request, request api.FleetRequest) {
 	selection := request.RunFilter
 	selection.Limit, selection.Offset = 0, 0
 	narrowed := func(path, by string, traits ...api.Trait) string {
-		query := api.EncodeQuery(api.FleetRequest{RunFilter: selection, By: by})
-		for _, t := range traits {
-			narrow(query, t)
-		}
-		return path + "?" + query.Encode()
+		return path + "?" + api.Narrow(api.EncodeQuery(api.FleetRequest{RunFilter: selection, By: by}), traits...).Encode()
 	}
 	var strips []view.Strip
 	strips, d.LowMS, d.HighMS = view.NewStrips(d.Groups)
@@ -97,7 +91,7 @@ func (d *fleetData) arrange(r Request, request api.FleetRequest) {
 		trait, share := api.Trait{Key: d.By, Value: cmp.Or(g.Group, model.NoValue)}, float64(g.SlowRuns)/float64(g.Runs)
 		row := fleetRow{
 			FleetGroup: g, Name: trait.Value, Link: narrowed("/runs", "", trait), WithinBy: cmp.Or(withinBy, model.TraitGPU), Strip: strips[i],
-			Share: fmt.Sprintf("%.0f%%", 100*share), Likely: fmt.Sprintf("%.0f to %.0f%%", 100*g.SlowLow, 100*g.SlowHigh),
+			Share:    fmt.Sprintf("%.0f%%", 100*share),
 			ShareBar: view.NewBar(0, share, 0, 1, "c5"), Range: view.NewBar(g.SlowLow, g.SlowHigh, 0, 1, "c7"),
 		}
 		if g.Runs > 1 && slices.Contains(d.Keys, row.WithinBy) {
@@ -117,11 +111,4 @@ func (d *fleetData) arrange(r Request, request api.FleetRequest) {
 	if request.Offset+pageSize < d.GroupCount {
 		d.Faster = r.with("offset", strconv.Itoa(request.Offset+pageSize))
 	}
-}
-
-// narrow keeps a query to one value of a trait, in place of any that it allowed.
-func narrow(query url.Values, t api.Trait) {
-	key, value := model.Undot(t.Key, t.Value)
-	_, name := model.Undot(t.Key, "")
-	query[key] = append(slices.DeleteFunc(query[key], func(had string) bool { return strings.HasPrefix(had, name) }), value)
 }
