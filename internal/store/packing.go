@@ -24,8 +24,8 @@ const (
 	hasAbsent = 1 << 16
 	// floatBits is the scale of numbers that are a float's bits. Any other is one more than the decimal places.
 	floatBits = 0
-	// maxDecimal is where decimals get as fine as floats, and so save nothing.
-	maxDecimal = 1 << 23
+	// maxDecimal is about where decimals get as fine as floats, and so save nothing.
+	maxDecimal = 1<<22 - 1
 	// absentNumber marks an absent value while packing. It is no decimal, and as a float it is NaN.
 	absentNumber = 1<<31 - 1
 )
@@ -90,7 +90,7 @@ func (p *packer) pack(words []uint32, values []float32) []uint32 {
 // toNumbers fills numbers at the smallest scale that loses nothing.
 func toNumbers(numbers []int32, values []float32) (scale uint32, s span) {
 	for scale = 1; scale < uint32(len(powersOfTen)); scale++ {
-		s, exact := toDecimals(numbers, values, powersOfTen[scale])
+		s, exact := toDecimals(numbers, values, float32(powersOfTen[scale]))
 		if s.least < -maxDecimal || s.greatest > maxDecimal {
 			break
 		}
@@ -110,23 +110,24 @@ func toNumbers(numbers []int32, values []float32) (scale uint32, s span) {
 	return floatBits, s
 }
 
-// toDecimals stops at the first value that would not come back as it is.
-func toDecimals(numbers []int32, values []float32, power float64) (s span, exact bool) {
+// toDecimals stops at the first value that would not come back as it is. Its division in 32 bits is
+// several times faster than unpack's product in 64, and up to maxDecimal they agree, as a test shows.
+func toDecimals(numbers []int32, values []float32, power float32) (s span, exact bool) {
 	// Adding this rounds to a whole number, and leaves that in the float's low bits.
-	const rounder = 3 << 51
-	least, greatest, unit := int64(math.MaxInt64), int64(math.MinInt64), 1/power
+	const rounder = 3 << 22
+	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
 	numbers = numbers[:len(values)]
 	for i, v := range values {
-		rounded := float64(v)*power + rounder
-		if math.Float32bits(float32((rounded-rounder)*unit)) != math.Float32bits(v) || telemetry.IsAbsent(v) {
+		rounded := v*power + rounder
+		if back := (rounded - rounder) / power; back != v || math.Float32bits(back) != math.Float32bits(v) {
 			if !telemetry.IsAbsent(v) {
 				return s, false
 			}
 			numbers[i], s.absent = absentNumber, true
 			continue
 		}
-		number := int64(math.Float64bits(rounded) - math.Float64bits(rounder))
-		numbers[i], least, greatest = int32(number), min(least, number), max(greatest, number)
+		number := int32(math.Float32bits(rounded) - math.Float32bits(rounder))
+		numbers[i], least, greatest = number, min(least, int64(number)), max(greatest, int64(number))
 	}
 	s.least, s.greatest = least, greatest
 	return s, true

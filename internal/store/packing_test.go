@@ -22,7 +22,7 @@ func shapes(r *rand.Rand) map[string]func() float32 {
 		"seldom":    oneOf(telemetry.Absent(), 7),
 		"zeros":     oneOf(0, float32(math.Copysign(0, -1))),
 		"extremes":  oneOf(math.MaxFloat32, -math.MaxFloat32, math.SmallestNonzeroFloat32, telemetry.Absent()),
-		"large":     oneOf(1e30, -1e16, 1<<31, 1<<23+1, 3),
+		"large":     oneOf(1e30, -1e16, 1<<31, 1<<23+1, 1<<22, -1<<22-1, 3),
 		"rare":      func() float32 { return float32(r.IntN(100) / 97 * r.IntN(9)) },
 		"any float": func() float32 { return float32(6 * math.Exp(0.05*r.NormFloat64())) },
 		"any bits":  func() float32 { return math.Float32frombits(r.Uint32()) },
@@ -72,6 +72,18 @@ func TestPackedValuesComeBackBitForBit(t *testing.T) {
 			got := packedStat{frames: frames, words: words}.unpackInto(nil)
 			if !canUnpack(words) || !slices.Equal(bitsOf(got), bitsOf(stat.Values)) || len(words) > frames+2 {
 				t.Fatalf("%s: %v came back as %v, from %x", stat.Name, stat.Values, got, words)
+			}
+		}
+	}
+}
+
+func TestEveryDecimalUnpacksAsItWasChecked(t *testing.T) {
+	values := make([]float32, 1)
+	for scale := 1; scale < len(powersOfTen); scale++ {
+		for number := uint32(0); number <= maxDecimal; number++ {
+			unpack(values, []uint32{number, uint32(scale) << scaleShift})
+			if checked := float32(number) / float32(powersOfTen[scale]); values[0] != checked {
+				t.Fatalf("%d at scale %d unpacks as %v, and was checked as %v", number, scale, values[0], checked)
 			}
 		}
 	}
