@@ -15,7 +15,7 @@ test:
 race:
 	go test -race $(CONCURRENT)
 
-# Takes about 20 minutes, and needs Debian's victoria-metrics. BENCH='-stats 350 -games 200' changes the load.
+# Takes about 20 minutes, and needs Debian's victoria-metrics. BENCH='-for 100s' takes about 7, and BENCH='-stats 350 -games 200' changes the load.
 bench-ingest: build
 	@go run ./internal/dev/benchingest $(BENCH)
 

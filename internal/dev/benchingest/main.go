@@ -57,12 +57,14 @@ func (b bench) run(ways []string) error {
 	defer func() { _ = os.RemoveAll(root) }()
 
 	var figures []string
+	rates := map[string]float64{}
 	for _, way := range ways {
 		b.dir = filepath.Join(root, way)
 		figure, err := b.measure(ctx, way)
 		if err != nil {
 			return fmt.Errorf("%s: %w", way, err)
 		}
+		rates[way], _ = figure.(float64)
 		text, err := json.Marshal(figure)
 		if err != nil {
 			return err
@@ -70,6 +72,11 @@ func (b bench) run(ways []string) error {
 		figures = append(figures, fmt.Sprintf("%q: %s", way, text))
 		if err := os.RemoveAll(b.dir); err != nil {
 			return err
+		}
+	}
+	for _, rival := range []string{"victoriametrics", "direct"} {
+		if rates["telemd"] > 0 && rates[rival] > 0 {
+			figures = append(figures, fmt.Sprintf(`"telemd_over_%s": %.2f`, rival, rates["telemd"]/rates[rival]))
 		}
 	}
 	_, err = fmt.Printf("{%s}\n", strings.Join(figures, ", "))

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telemd/telemd/internal/dev/benchrig"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -46,18 +47,18 @@ func (b bench) victoriaMetrics(ctx context.Context) (cost, error) {
 
 // importAll sends every game's batch in one request each second.
 func (b bench) importAll(ctx context.Context, way importer) (spent cost, err error) {
-	addr, err := freeAddr(ctx)
+	addr, err := benchrig.FreeAddr(ctx)
 	if err != nil {
 		return spent, err
 	}
 	url := "http://" + addr
-	pid, stop, err := startServer(ctx, url+"/health", "victoria-metrics", "-storageDataPath", b.dir, "-httpListenAddr", addr, "-loggerLevel", "ERROR")
+	pid, stop, err := benchrig.StartServer(ctx, url+"/health", "victoria-metrics", "-storageDataPath", b.dir, "-httpListenAddr", addr, "-loggerLevel", "ERROR")
 	if err != nil {
 		return spent, fmt.Errorf("%w; Debian's package is victoria-metrics", err)
 	}
 	defer stop()
 
-	start, before := time.Now(), cpuSeconds(pid)
+	start, before := time.Now(), benchrig.CPUSeconds(pid)
 	games, times := b.newGames(start), make([]int64, fps)
 	var body []byte
 	seconds, err := b.everySecond(ctx, start, func(second int) error {
@@ -72,18 +73,18 @@ func (b bench) importAll(ctx context.Context, way importer) (spent cost, err err
 				body = way.add(body, stat.Name, batch.Run.ID, times, stat.Values)
 			}
 		}
-		_, err := call(ctx, http.MethodPost, url+way.path, body)
+		_, err := benchrig.Call(ctx, http.MethodPost, url+way.path, body)
 		return err
 	})
 	if err != nil {
 		return spent, err
 	}
 	spent.frames = seconds * b.games * fps
-	err = waitFor(ctx, func() (bool, error) {
-		metrics, err := call(ctx, http.MethodGet, url+"/metrics", nil)
+	err = benchrig.WaitFor(ctx, func() (bool, error) {
+		metrics, err := benchrig.Call(ctx, http.MethodGet, url+"/metrics", nil)
 		return sum(metrics, `vm_rows{type="storage/`) >= spent.frames*(b.stats+1) && sum(metrics, "vm_active_merges{") == 0, err
 	})
-	spent.cpuSeconds = cpuSeconds(pid) - before
+	spent.cpuSeconds = benchrig.CPUSeconds(pid) - before
 	return spent, err
 }
 
