@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -28,7 +29,7 @@ func (s *service) tick(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		caughtUp := s.caughtUp(ctx)
+		caughtUp, storedUpTo := s.caughtUp(ctx)
 		err := s.Manager.Tick(ctx, time.Now(), func(partition int) time.Duration {
 			// Counting ticks, not the clock, leaves out the time that this machine slept.
 			if caughtUp[partition] {
@@ -40,8 +41,10 @@ func (s *service) tick(ctx context.Context) {
 			return
 		}
 		now := time.Now()
+		s.endBurst(now)
 		_ = s.Refusals.Save(ctx, now)
 		if now.Sub(last.Time) >= sampleEvery {
+			s.Quota.Kept(storedUpTo)
 			last = s.saveSample(ctx, last, s.sample(now))
 		}
 	}
@@ -55,13 +58,17 @@ type partitionProgress struct {
 }
 
 // caughtUp says which partitions hold nothing that has waited long. A full
-// queue turns batches away, so then none counts.
-func (s *service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool) {
+// queue turns batches away, so then none counts. All that was queued before storedUpTo has left the queue.
+func (s *service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool, storedUpTo time.Time) {
 	ctx, cancel := context.WithTimeout(ctx, caughtUpLag)
 	defer cancel()
 	queue, err := s.Bus.Queue(ctx)
-	if err != nil || queue.Full {
-		return partitions
+	if err != nil {
+		return partitions, time.Time{}
+	}
+	storedUpTo = cmp.Or(queue.Oldest, time.Now())
+	if queue.Full {
+		return partitions, storedUpTo
 	}
 	for i := range partitions {
 		progress := &s.progress[i]
@@ -71,7 +78,7 @@ func (s *service) caughtUp(ctx context.Context) (partitions [bus.Partitions]bool
 			partitions[i] = reader.Drained(ctx)
 		}
 	}
-	return partitions
+	return partitions, storedUpTo
 }
 
 // sample holds the totals so far.

@@ -65,7 +65,8 @@ func (s *service) keepClaiming(leaseCtx context.Context, partition int) error {
 
 // take reads a partition's share of a group, and reports whether it left any.
 func (s *service) take(c claim, partitions int) (arrivals []arrival, more bool) {
-	add := func(msg bus.Message) {
+	ends := 0
+	add := func(msg bus.Message) (wantsMore bool) {
 		batch, err := decode(msg, c.partition)
 		switch {
 		case err != nil:
@@ -73,11 +74,14 @@ func (s *service) take(c claim, partitions int) (arrivals []arrival, more bool) 
 		case c.partition == bus.Strays:
 			// It was queued while the stream had no transform. Left unacknowledged, it comes again.
 			if s.Bus.Blocked() != nil || s.Bus.Publish(c.leaseCtx, msg.Subject, msg.Body) != nil {
-				return
+				return true
 			}
 			batch = nil
+		case batch.Last:
+			ends++
 		}
 		arrivals = append(arrivals, arrival{msg: msg, batch: batch, partition: c.partition, leaseCtx: c.leaseCtx})
+		return ends < maxGroupEnds/partitions
 	}
 	add(c.first)
 	more, err := c.reader.Take(c.leaseCtx, maxGroupBatches/partitions, maxGroupBytes/partitions, add)

@@ -25,6 +25,8 @@ const (
 	// The partitions with batches share these. If one has more, the next group follows at once.
 	maxGroupBytes   = 48 << 20
 	maxGroupBatches = 4096
+	// maxGroupEnds counts the batches that end a run, which then waits in memory for its analysis.
+	maxGroupEnds = 512
 )
 
 type service struct {
@@ -33,6 +35,7 @@ type service struct {
 	progress [bus.Partitions + 1]partitionProgress
 	// worstLag is the longest wait since the last sample, in nanoseconds.
 	worstLag atomic.Int64
+	burst    burst
 }
 
 // arrival is a message from the queue. One that was refused has no batch.
@@ -79,6 +82,9 @@ func (s *service) gather(ctx context.Context) {
 		if left := wait - time.Since(lastGroup); left > 0 {
 			due.Reset(left)
 			continue
+		}
+		if s.awaitRoom(ctx) != nil {
+			return
 		}
 		lastGroup, wait = time.Now(), groupEvery
 		group, more := s.takeAll(claims)

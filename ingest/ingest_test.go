@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,6 +34,7 @@ type fixture struct {
 	sender  *bus.Bus
 	store   *store.Store
 	timeout time.Duration
+	bursts  atomic.Int64
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -53,7 +55,7 @@ func (f *fixture) start() (parts services.Ingest, stop func()) {
 	log, quota := slog.New(slog.DiscardHandler), &runs.Quota{Store: f.store, MaxLiveRuns: 1000, MaxStatNames: 1000}
 	parts = services.Ingest{
 		Bus: f.connect(), Store: f.store, Quota: quota, Stored: new(services.Totals), Log: log, Name: "test",
-		Refusals: &intake.Refusals{Store: f.store, Log: log},
+		Refusals: &intake.Refusals{Store: f.store, Log: log}, OnBurst: func(bool) { f.bursts.Add(1) },
 		Manager: runs.NewManager(runs.Options{
 			Store: f.store, Rules: new(rules.Config), Aliases: alias.New(alias.Config{}), Quota: quota, Log: log, Timeout: f.timeout, Now: time.Now,
 		}),
@@ -115,6 +117,19 @@ func TestABacklogIsStoredOnceAndCounted(t *testing.T) {
 	f.waitFor("SELECT sum(frames) FROM ingest", fmt.Sprint(6*runCount))
 	if batches, frames := parts.Stored.Batches.Load(), parts.Stored.Frames.Load(); batches != 3*runCount || frames != 6*runCount {
 		t.Errorf("counted %d batches and %d frames", batches, frames)
+	}
+}
+
+func TestMoreFinishedRunsThanCanBeLiveWaitInTheQueue(t *testing.T) {
+	f := newFixture(t)
+	const runCount = 1200
+	for i := range runCount {
+		f.send(fmt.Sprint("r", i), 0, true)
+	}
+	parts, _ := f.start()
+	f.waitFor("SELECT countIf(state = 'ended' AND frames = 2) FROM runs", fmt.Sprint(runCount))
+	if refused := parts.Refusals.Total(); refused > 0 || f.bursts.Load() == 0 {
+		t.Errorf("%d batches were refused, and ingest told of %d bursts", refused, f.bursts.Load())
 	}
 }
 

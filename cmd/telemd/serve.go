@@ -73,8 +73,8 @@ func (c *serveCmd) Run(e *env) error {
 		}
 	}
 	if os.Getenv("GOGC") == "" {
-		// Nearly all that ingest allocates is garbage within a second, so collecting half as often costs little memory.
-		debug.SetGCPercent(200)
+		paceCollector(false)
+		opts.OnBurst = paceCollector
 	}
 	d, err := daemon.Start(e.ctx, opts)
 	if err != nil {
@@ -86,4 +86,15 @@ func (c *serveCmd) Run(e *env) error {
 	}
 	opts.Log.Info("stopped")
 	return nil
+}
+
+// paceCollector sets how far the heap may grow between collections.
+func paceCollector(burst bool) {
+	if burst {
+		// NATS takes three collections to let go of each block that it writes, and a burst writes many.
+		debug.SetGCPercent(25)
+		return
+	}
+	// Nearly all that ingest allocates is garbage within a second, so collecting half as often costs little memory.
+	debug.SetGCPercent(200)
 }

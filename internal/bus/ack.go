@@ -9,8 +9,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// minPurge is how many acknowledgements cost as much as purging the queue's head.
-const minPurge = 64
+const (
+	// minPurge is how many acknowledgements cost as much as purging the queue's head.
+	minPurge = 64
+	// maxPurgeSubjects is how many subjects the queue may hold for each acknowledgement that a purge saves.
+	maxPurgeSubjects = 32
+)
 
 // Ack takes messages off the queue, once they are stored or refused for good.
 // It sorts them.
@@ -38,6 +42,10 @@ func (b *Bus) purgeHead(ctx context.Context, msgs []Message) (purged int) {
 	}
 	info := stream.CachedInfo()
 	if info.State.FirstSeq != msgs[0].sequence || !info.State.FirstTime.Equal(msgs[0].Queued) || info.State.NumDeleted > len(msgs) {
+		return 0
+	}
+	// A purge also writes out the queue's index of subjects, which a backlog of many runs makes large.
+	if info.State.NumSubjects > maxPurgeSubjects*uint64(len(msgs)) {
 		return 0
 	}
 	if info.State.NumDeleted > 0 {

@@ -53,7 +53,10 @@ func takeOver(t *testing.T, b *bus.Bus, partition int, want ...string) []bus.Mes
 
 func take(t *testing.T, reader *bus.Reader, count, bytes int) (msgs []bus.Message, more bool) {
 	t.Helper()
-	more, err := reader.Take(t.Context(), count, bytes, func(msg bus.Message) { msgs = append(msgs, msg) })
+	more, err := reader.Take(t.Context(), count, bytes, func(msg bus.Message) bool {
+		msgs = append(msgs, msg)
+		return true
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,8 +15,8 @@ import (
 const (
 	ackWait       = time.Minute
 	maxAckPending = 8192
-	// maxPull bounds the overshoot when large messages follow small ones.
-	maxPull = 100
+	// maxPull bounds the overshoot when large messages follow small ones, or the taker has had enough.
+	maxPull = 32
 	// pullLife is how long NATS holds a request that it has no messages for.
 	pullLife = 5 * time.Second
 )
@@ -111,9 +111,9 @@ func (r *Reader) Wait(ctx context.Context) (next Message, err error) {
 }
 
 // Take calls each with the messages that are there now, up to a count and about
-// a size, and reports whether it left any. Taken together they cost a fraction
-// of what they do as they come, when each wakes half a dozen goroutines.
-func (r *Reader) Take(ctx context.Context, count, bytes int, each func(Message)) (more bool, err error) {
+// a size or until soon after each returns false, and reports whether it left any. Taken together
+// they cost a fraction of what they do as they come, when each wakes half a dozen goroutines.
+func (r *Reader) Take(ctx context.Context, count, bytes int, each func(Message) bool) (more bool, err error) {
 	info, err := r.consumer.Info(ctx)
 	if err != nil {
 		return false, err
@@ -127,8 +127,10 @@ func (r *Reader) Take(ctx context.Context, count, bytes int, each func(Message))
 	left := int(info.NumPending)
 	for err == nil && left > 0 && count > 0 && bytes > 0 {
 		err = r.pull(ctx, min(left, count, maxPull, 1+bytes/(r.largest+1)), func(msg Message) {
-			each(msg)
 			left, count, bytes = left-1, count-1, bytes-len(msg.Body)
+			if !each(msg) {
+				count = 0
+			}
 		})
 	}
 	return left > 0, err

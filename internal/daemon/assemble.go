@@ -30,17 +30,18 @@ import (
 // that work in the background going until ctx is done.
 func (d *Daemon) assemble(ctx context.Context) {
 	cfg, log := d.opts.Config, d.opts.Log
-	quota := &runs.Quota{Store: d.store, MaxLiveRuns: cfg.Limits.LiveRuns, MaxStatNames: cfg.Limits.StatNames}
+	aliases := alias.New(cfg.Aliases)
+	quota := &runs.Quota{Store: d.store, Aliases: aliases, MaxLiveRuns: cfg.Limits.LiveRuns, MaxStatNames: cfg.Limits.StatNames}
 	refusals := &d.refusals
 	refusals.Store, refusals.Log = d.store, log
 	manager := runs.NewManager(runs.Options{
-		Store: d.store, Rules: &cfg.Rules, Aliases: alias.New(cfg.Aliases), Quota: quota, Log: log, Timeout: cfg.RunTimeout, Now: time.Now,
+		Store: d.store, Rules: &cfg.Rules, Aliases: aliases, Quota: quota, Log: log, Timeout: cfg.RunTimeout, Now: time.Now,
 	})
 	host, _ := os.Hostname()
 	hurry := make(chan struct{}, 1)
 	ingestion := services.Ingest{
 		Bus: d.bus, Store: d.store, Manager: manager, Quota: quota, Refusals: refusals, Stored: new(services.Totals), Hurry: hurry,
-		Log: log, Name: host + " " + d.listener.Addr().String(),
+		Log: log, Name: host + " " + d.listener.Addr().String(), OnBurst: d.opts.OnBurst,
 	}
 
 	d.Services = &services.Services{

@@ -51,6 +51,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Progress shows the first start's downloads.
 	Progress io.Writer
+	// OnBurst, if set, hears when finished runs begin to come faster than they are analysed, and when that is over.
+	OnBurst func(begins bool)
 }
 
 // Check reports flags that do not go together.

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -43,7 +41,8 @@ func (m *Manager) Accept(ctx context.Context, now time.Time, deliveries []Delive
 			return err
 		}
 		frames, readings := splitReadings(deliveries)
-		group := m.admitAll(frames, refuse)
+		group := m.admitAll(now, frames, refuse)
+		defer m.recount()
 		if err := m.write(ctx, now, group); err != nil {
 			return err
 		}
@@ -68,8 +67,8 @@ func (m *Manager) loadFor(ctx context.Context, deliveries []Delivery) error {
 	return m.loadStored(ctx, slices.Compact(ids))
 }
 
-func (m *Manager) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, error)) []admitted {
-	m.countLive()
+func (m *Manager) admitAll(now time.Time, deliveries []Delivery, refuse func(*telemetry.Batch, error)) []admitted {
+	m.recount()
 	group := make([]admitted, 0, len(deliveries))
 	for _, d := range deliveries {
 		if !m.holds(d.Partition) {
@@ -77,20 +76,21 @@ func (m *Manager) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, 
 		}
 		r := m.runs[d.Batch.Run.ID]
 		if r == nil {
-			if err := m.opts.Quota.admitRun(d.Batch.Run.ID); err != nil {
-				refuse(d.Batch, err)
-				continue
-			}
 			r = newRun(d.Batch.Run.ID, d.Batch.Run.Game, d.Partition, d.Queued)
+			r.taken = now
 		}
+		wasPlaying := r.playing()
 		a, err := m.admit(r, d)
 		if err != nil {
 			refuse(d.Batch, err)
 			continue
 		}
-		if m.runs[r.id()] == nil {
-			m.runs[r.id()] = r
-			m.opts.Quota.began(r.id())
+		m.runs[r.id()], r.brief = r, now.Sub(r.taken) < briefStay
+		// A group may hold more whole runs than can be live at once.
+		if playing := r.playing(); playing && !wasPlaying {
+			m.opts.Quota.live.Add(1)
+		} else if wasPlaying && !playing {
+			m.opts.Quota.live.Add(-1)
 		}
 		if a.place != repeated {
 			group = append(group, a)
@@ -102,14 +102,21 @@ func (m *Manager) admitAll(deliveries []Delivery, refuse func(*telemetry.Batch, 
 // admit merges a batch into its run, or changes nothing and says why not.
 func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 	b := d.Batch
-	if err := Check(r.record.Run, b.Run); err != nil {
-		return admitted{}, err
-	}
 	if r.deleting {
 		return admitted{}, errors.New("the run is being deleted")
 	}
 	header, changed := r.Header.merged(b.Run, b.FirstFrame)
-	if err := checkDescription(len(header.Run.Labels) + len(header.Run.Settings)); err != nil {
+	var err error
+	switch {
+	case m.runs[r.id()] == nil:
+		err = m.opts.Quota.admitRun(b.Run, nil)
+	case changed:
+		err = m.opts.Quota.admitRun(b.Run, &r.record.Run)
+	default:
+		// It adds nothing that a limit counts.
+		err = checkRun(r.record.Run, b.Run)
+	}
+	if err != nil {
 		return admitted{}, err
 	}
 	// The key is of the batch as sent, so that a new alias does not make a repeat look new.
@@ -148,18 +155,6 @@ func (m *Manager) admit(r *run, d Delivery) (admitted, error) {
 	r.overlapsUnsaved = r.overlapsUnsaved || r.coverage.overlapped && place != appended
 	arrival := store.Arrival{Batch: b, RunArrived: r.record.Run.Arrived, Digest: key.Digest, Unbundled: !r.Bundled}
 	return admitted{run: r, place: place, arrival: arrival}, nil
-}
-
-// Check says why a stored run cannot take a batch that names it.
-func Check(stored model.Run, said telemetry.Run) error {
-	switch {
-	// A run that was moved to another game may still be playing.
-	case stored.Game != said.Game && stored.Labels[model.LabelFirstGame] != said.Game:
-		return fmt.Errorf("run %s belongs to the game %s, not %s; run ids are unique across games, so choose another", stored.ID, stored.Game, said.Game)
-	case stored.Expired:
-		return fmt.Errorf("the frames of run %s have expired, and only its summary is kept; to store them again, first use `telemd run delete %[1]s`", stored.ID)
-	}
-	return nil
 }
 
 // estimateStart places a batch whose sender gave no start_ms, as if every

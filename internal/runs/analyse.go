@@ -83,9 +83,16 @@ func (m *Manager) nextJobs(now time.Time) (jobs []*job) {
 	return jobs
 }
 
-// firstFew takes short runs before long ones, and otherwise those that lie together in the store.
+// firstFew takes the runs that ingest may be waiting for, then short runs before long ones,
+// and otherwise those that lie together in the store.
 func firstFew(runs []*run, most int) []*run {
 	slices.SortFunc(runs, func(a, b *run) int {
+		switch {
+		case a.brief && !b.brief:
+			return -1
+		case b.brief && !a.brief:
+			return 1
+		}
 		return cmp.Or(cmp.Compare(a.coverage.frames>>16, b.coverage.frames>>16), strings.Compare(a.id(), b.id()))
 	})
 	var frames uint64
@@ -153,8 +160,18 @@ func (m *Manager) commit(ctx context.Context, now time.Time, jobs []*job) error 
 		r.FromMS, r.ToMS, r.Settled = j.fromMS, j.toMS, false
 		r.rules, r.exact, r.wantsReplay, r.replayAt, r.unsaved = nil, false, true, time.Time{}, saveFirst
 	}
-	m.countLive()
-	return m.save(ctx, now, saveFirst)
+	m.recount()
+	if err := m.save(ctx, now, saveFirst); err != nil {
+		return err
+	}
+	crowded := len(m.runs) > maxWaiting
+	for _, j := range finals {
+		// Tick would forget it in a few seconds, in which a backlog brings thousands.
+		if crowded && j.run.brief && m.owns(j.run) {
+			delete(m.runs, j.run.id())
+		}
+	}
+	return nil
 }
 
 // usable ends a job, and reports whether its result is to be stored.

@@ -65,7 +65,7 @@ func (m *Manager) apply(r *run, c command) error {
 		// It may have been pinned, or revived, since it was chosen.
 		if !out.Pinned && !r.live() {
 			out.Expired, r.unsaved = true, saveFirst
-			m.opts.Quota.forgetGame(out.Game)
+			m.opts.Quota.forget(out.Run)
 		}
 	case opDelete:
 		r.deleting = true
@@ -121,7 +121,7 @@ func (m *Manager) delete(ctx context.Context, r *run) error {
 		err = m.opts.Store.DeleteRun(ctx, r.id())
 	}
 	_ = m.withLock(context.WithoutCancel(ctx), func() error {
-		m.opts.Quota.forgetGame(r.record.Run.Game)
+		m.opts.Quota.forget(r.record.Run.Run)
 		r.deleting = false
 		if err == nil || !r.live() {
 			delete(m.runs, r.id())

@@ -34,6 +34,9 @@ type Manager struct {
 	writer *store.BatchWriter
 	// wake tells Analyse that a run may be due.
 	wake chan struct{}
+	// waiting counts the runs that AwaitRoom waits for, and recounted wakes it.
+	waiting   atomic.Int64
+	recounted chan struct{}
 	// trouble is why the store is not taking writes, if it is not.
 	trouble atomic.Pointer[error]
 
@@ -50,7 +53,7 @@ type Manager struct {
 func NewManager(opts Options) *Manager {
 	return &Manager{
 		opts: opts, writer: opts.Store.NewBatchWriter(), wake: make(chan struct{}, 1), lock: make(chan struct{}, 1),
-		runs: map[string]*run{}, leases: map[int]context.Context{},
+		recounted: make(chan struct{}, 1), runs: map[string]*run{}, leases: map[int]context.Context{},
 	}
 }
 
@@ -154,7 +157,7 @@ func (m *Manager) Tick(ctx context.Context, now time.Time, silence func(partitio
 			}
 			r.touched = r.touched && !forget
 		}
-		m.countLive()
+		m.recount()
 		if err := m.saveOverlaps(ctx); err != nil {
 			return err
 		}
@@ -163,17 +166,6 @@ func (m *Manager) Tick(ctx context.Context, now time.Time, silence func(partitio
 		}
 		return m.saveProgress(ctx, now)
 	})
-}
-
-// countLive leaves out the runs that only wait for their analysis, of which a backlog brings many.
-func (m *Manager) countLive() {
-	var live int64
-	for _, r := range m.runs {
-		if r.live() && !r.complete() && !r.Settled {
-			live++
-		}
-	}
-	m.opts.Quota.live.Store(live)
 }
 
 func (m *Manager) wakeAnalysis() {

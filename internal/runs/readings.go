@@ -90,7 +90,7 @@ func (m *Manager) admitReadings(r *run, b *telemetry.Batch) (adds bool, err erro
 	case r == nil || r.deleting || r.coverage.frames == 0:
 		return false, nil
 	}
-	if err := Check(r.record.Run, b.Run); err != nil {
+	if err := checkRun(r.record.Run, b.Run); err != nil {
 		return false, err
 	}
 	// A sensor that the game reports itself is left to the game.

@@ -56,6 +56,10 @@ type run struct {
 	// generation changes with anything that the final analysis depends on.
 	generation uint64
 
+	// taken is when a new run came into memory, and brief means that its newest batch followed within briefStay.
+	taken time.Time
+	brief bool
+
 	// silence is the time since its last batch, and pauses are the two silences before.
 	silence time.Duration
 	pauses  [2]time.Duration

@@ -23,6 +23,8 @@ type Ingest struct {
 	Log   *slog.Logger
 	// Name tells this daemon's samples from the others'.
 	Name string
+	// OnBurst may be nil.
+	OnBurst func(begins bool)
 }
 
 // Totals counts what a daemon has stored, repeats included.

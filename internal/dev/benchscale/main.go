@@ -35,6 +35,7 @@ var cases = []scaleCase{
 	{"retire", studioRuns, "runs", measureRetire},
 	{"restart", studioRuns, "runs", measureRestart},
 	{"nights", 428, "games", measureNights},
+	{"burst", 200_000, "runs", measureBurst},
 	{"live-list", 3600, "seconds of play", measureLiveList},
 	{"live-run", 36_000, "seconds of play", measureLiveRun},
 	{"live-pages", 200, "pages", measureLivePages},

@@ -51,6 +51,14 @@ func (m *Map) Apply(b *telemetry.Batch) {
 	b.Stats = rename(b.Stats, func(name string) (string, float64) { return m.resolve(b.Run.Game, name) })
 }
 
+// Name is what Apply renames a game's stat to.
+func (m *Map) Name(game, stat string) string {
+	if m != nil && len(m.stats) > 0 {
+		stat, _ = m.resolve(game, stat)
+	}
+	return stat
+}
+
 func rename(stats []telemetry.Stat, resolve func(name string) (renamed string, scale float64)) []telemetry.Stat {
 	kept := stats[:0]
 	index := make(map[string]int, len(stats))

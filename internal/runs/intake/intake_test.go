@@ -122,9 +122,9 @@ func TestLabelsAddUpOverARunsBatches(t *testing.T) {
 	}
 	f.wantRefusal(f.send(labelled(4, "e", 1)), http.StatusUnprocessableEntity, "16385 labels and settings")
 	testenv.Check(t, f.send(labelled(4, "a", 4096)))
-	// It is not stored, as if it had been deleted, and begins again.
-	testenv.Check(t, f.send(labelled(0, "e", 1)))
-	f.wantQueued(6)
+	// Nothing is stored yet, but what is queued will be.
+	f.wantRefusal(f.send(labelled(0, "e", 1)), http.StatusUnprocessableEntity, "16385 labels and settings")
+	f.wantQueued(5)
 }
 
 func TestBatchesAreQueuedWhileClickHouseIsDown(t *testing.T) {
