@@ -148,6 +148,22 @@ namespace Telemd.Tests
             Close(recorder);
         }
 
+        /// <summary>Every other frame is a hitch, and the last is the worst.</summary>
+        public static void ScopeSlowStretch(RecorderOptions options)
+        {
+            var recorder = new Recorder(options);
+            for (int frame = 0; frame < 200; frame++)
+            {
+                for (int i = 0; i < 1500; i++)
+                {
+                    Nest(recorder, "Think", 1);
+                }
+                recorder.EndFrame(frame == 199 ? 400 : frame % 2 == 0 ? 20 : 100);
+                Thread.Sleep(frame < 190 ? 4 : 100);
+            }
+            Close(recorder);
+        }
+
         public static void ScopeCrowd(RecorderOptions options)
         {
             var recorder = new Recorder(options);

@@ -69,7 +69,7 @@ func (s script) play(t *testing.T, dotnet, assembly string) played {
 		}
 	}))
 	game := exec.CommandContext(t.Context(), dotnet, assembly, s.name, server.URL)
-	game.Env = os.Environ()
+	game.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TELEMD_") })
 	for _, variable := range s.env {
 		game.Env = append(game.Env, strings.ReplaceAll(variable, "{server}", server.URL))
 	}
@@ -138,6 +138,7 @@ var scripts = map[string]script{
 	"Misuse": {check: want("0+0@0", 0, "Game is", "RunId is", "TargetFps", "BuildTime", "BufferBytes", "http://", "Token", "no name", "EndFrame", "better is")},
 
 	"ScopePicking":       {check: func(t *testing.T, p played) { scopetest.WantPicked(t, p.batches) }},
+	"ScopeSlowStretch":   {check: checkWithinBudget},
 	"ScopeCrowd":         {check: func(t *testing.T, p played) { scopetest.WantOnlyInnerInOuter(t, p.batches) }},
 	"ScopesBeyondLimits": {check: checkBeyondLimits},
 	"Unity":              {check: checkUnity},
@@ -183,6 +184,17 @@ func checkExtremes(t *testing.T, p played) {
 	}
 	if events := p.batches[0].Events; events[0].Kind != "marker" || events[0].Name != "? ? 🎮" || len(events[0].Attrs) != 0 || len(events[1].Attrs) != 2 {
 		t.Errorf("the events became %.300v", events)
+	}
+}
+
+func checkWithinBudget(t *testing.T, p played) {
+	const budget = (32 << 10) * (120 + 13)
+	bytes := 0
+	for _, b := range p.batches {
+		bytes += b.Size()
+	}
+	if frames := scopetest.Frames(p.batches); bytes > budget || p.counts["dropped_scopes"] == 0 || !slices.Contains(frames, 199) {
+		t.Errorf("sent %d bytes of a budget of %d, with the scopes of frames %v; the counts are %v", bytes, budget, frames, p.counts)
 	}
 }
 
