@@ -20,18 +20,18 @@ import (
 const fullPlatform = "linux/amd64"
 
 type release struct {
-	out, version string
+	out, version, dotnet string
 	// scratch holds what is built on the way.
 	scratch string
 }
 
 func main() {
-	var r release
+	r := release{dotnet: "dotnet"}
 	flag.StringVar(&r.out, "out", "dist", "the folder to write to")
 	flag.StringVar(&r.version, "version", "", "the version; by default, what git describes")
-	platforms := flag.String("platforms", fullPlatform+",linux/arm64,windows/amd64,darwin/arm64,darwin/amd64", "what to build for, with commas between")
+	platforms := flag.String("platforms", fullPlatform+",linux/arm64,windows/amd64,darwin/arm64,darwin/amd64", "what to build for, with commas between; an empty list leaves only the add-ons")
 	flag.Parse()
-	if err := r.build(context.Background(), strings.Split(*platforms, ",")); err != nil {
+	if err := r.build(context.Background(), strings.Fields(strings.ReplaceAll(*platforms, ",", " "))); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(2)
 	}
@@ -51,13 +51,20 @@ func (r release) build(ctx context.Context, platforms []string) (err error) {
 	}
 	defer os.RemoveAll(r.scratch)
 
-	var sums strings.Builder
+	archives, err := r.packAddOns(ctx)
+	if err != nil {
+		return err
+	}
 	for _, platform := range platforms {
 		fmt.Fprintln(os.Stderr, "Building for", platform)
 		archive, err := r.pack(ctx, platform)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
+		archives = append(archives, archive)
+	}
+	var sums strings.Builder
+	for _, archive := range archives {
 		sum, err := checksum(archive)
 		if err != nil {
 			return err
