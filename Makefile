@@ -3,8 +3,9 @@ NPM_FOLDERS := web plugin/ui sdk/js sdk/godot
 CONCURRENT := ./ingest ./sdk ./sdk/internal/... $(addprefix ./internal/,alert api/client bus daemon experiment/command history lib/npmpkg query \
 	runs runs/importer runs/intake store/engine)
 SCRIPTS = $(shell git grep -l -E '^.!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.go' ':!*.md')
+export PATH := $(CURDIR)/bin/dotnet/lib/dotnet:$(PATH)
 
-.PHONY: build test race bench-ingest bench-scale lint lint-go lint-shell lint-web lint-cpp node-modules generate vulncheck plugin dist clean
+.PHONY: build test race bench-ingest bench-scale lint lint-go lint-shell lint-web lint-cpp lint-csharp node-modules generate vulncheck plugin dist clean
 
 build:
 	go build -o bin/telemd ./cmd/telemd
@@ -23,7 +24,7 @@ bench-ingest: build
 bench-scale: build
 	@go run ./internal/dev/benchscale $(BENCH)
 
-lint: lint-go lint-shell lint-web lint-cpp
+lint: lint-go lint-shell lint-web lint-cpp lint-csharp
 
 lint-go: $(GOLANGCI_LINT)
 	go vet ./...
@@ -38,6 +39,9 @@ lint-web: node-modules
 
 lint-cpp:
 	sdk/cpp/lint
+
+lint-csharp:
+	sdk/csharp/Tests~/lint
 
 generate:
 	cd tools && go run ./protogen
@@ -59,6 +63,10 @@ clean:
 
 bin/golangci-lint: tools/go.mod
 	go -C tools build -ldflags='-s -w' -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# Later SDKs must download .NET Standard 2.1's reference assemblies, which this one holds.
+bin/dotnet:
+	micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge dotnet-sdk=8 || { rm -rf $@; exit 1; }
 
 node-modules: $(NPM_FOLDERS:%=%/node_modules/.package-lock.json)
 
