@@ -73,7 +73,7 @@ func startFixture(t *testing.T) fixture {
 	must(games.Request("telemd.v1.demo.broken", []byte("not a batch"), testenv.Patience))(t)
 
 	w.keepPlaying(t)
-	if err := w.schedule.Load(t.Context(), now, w.admin.Sink(t.Context())); err != nil {
+	if err := w.schedule.Load(t.Context(), now, tester{w.admin.Sink(t.Context())}); err != nil {
 		t.Fatal(err)
 	}
 	w.odd = w.sendOddRun(t, now.Add(-2*time.Minute))
@@ -106,6 +106,18 @@ func (w fixture) settings(token string) settings {
 	return settings{URL: w.url, JSONData: json.RawMessage(`{"publicUrl": "` + publicURL + `/"}`), SecureJSONData: map[string]string{"token": token}}
 }
 
+// tester leaves a note at the end of a run's first batch.
+type tester struct{ *client.Sink }
+
+func (s tester) Send(b *telemetry.Batch) error {
+	noted := *b
+	if b.FirstFrame == 0 && b.Run.Kind != telemetry.KindNightly {
+		note := telemetry.Event{Frame: b.EndFrame() - 1, Kind: telemetry.EventMarker, Name: "felt bad", Attrs: map[string]string{"note": "a <b>stutter</b>"}}
+		noted.Events = append(slices.Clone(b.Events), note)
+	}
+	return s.Sink.Send(&noted)
+}
+
 // keepPlaying plays a Deck that is over its budget, in real time, until the test ends.
 func (w fixture) keepPlaying(t *testing.T) {
 	game := sim.Options{
@@ -115,7 +127,7 @@ func (w fixture) keepPlaying(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	var playing sync.WaitGroup
 	playing.Go(func() {
-		if err := sim.Run(ctx, game, w.admin.Sink(ctx)); err != nil && ctx.Err() == nil {
+		if err := sim.Run(ctx, game, tester{w.admin.Sink(ctx)}); err != nil && ctx.Err() == nil {
 			t.Errorf("the live game: %v", err)
 		}
 	})

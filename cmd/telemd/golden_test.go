@@ -19,6 +19,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/lib/sysfs/sysfstest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden outputs and docs/cli.md")
@@ -93,6 +94,15 @@ func TestGoldenOutput(t *testing.T) {
 	telemd(t, strings.Fields("sim --game moat --id stalls --build cl-4 --seconds 40 --fault nav-rebuild --fault late-shaders")...).exits(0)
 	g.run("culprits --game moat", "culprits Nav::RebuildTile --game moat", "culprits --game moat --limit 1 --json")
 	g.run("fleet --game demo --kind playtest", "fleet --game demo --gpu iris-xe --by label.region --limit 1 --json", "fleet --game keep --by colour", "fleet --game keep --gpu nosuch --json")
+	const noted = `{"run": {"id": "noted", "game": "keep", "started": "2026-02-04T12:00:00Z"}, "zone": "crypt", "frame_ms": [16, 80, 16, 16], "last": true,
+		"events": [{"frame": 0, "kind": "marker", "name": "boss"}, {"frame": 3, "kind": "marker", "name": "felt bad", "attrs": {"note": "a stutter"}}]}`
+	posted, err := http.Post("http://"+listen+"/api/v1/batches", "application/json", strings.NewReader(noted))
+	testenv.Check(t, err)
+	testenv.Check(t, posted.Body.Close())
+	testenv.Eventually(t, "the noted run", func() bool { return strings.Contains(telemd(t, "runs", "--run", "noted").stdout, "ended") })
+	g.run("markers", "markers --all --run noted", "markers --json", "markers --game moat")
+	testenv.Check(t, os.CopyFS("deck", os.DirFS(sysfstest.Deck(t))))
+	g.run("sample --list --sysroot deck", "sample --sysroot watched")
 	stopServing()
 
 	g.check()

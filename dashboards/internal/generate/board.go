@@ -73,6 +73,7 @@ func runBoard(uid, title, description string) *dashboard.DashboardBuilder {
 		WithVariable(many("scenario", "Scenario", "game")).
 		WithVariable(one("run", "Run", "game", "build", "device", "scenario")).
 		Annotation(findingMarks(filter("run"))).
+		Annotation(noteMarks(filter("run"))).
 		WithPanel(runTable("Run", "The chosen run. If the charts are empty, click its start to move the time range there.",
 			query{Kind: "runs", Filter: filter("run"), AnyTime: true, Metrics: []string{"p50", "p95", "max", "p95_of_budget", "findings"}}).
 			OverrideByName("started", links(link("Fit the time range to this run",

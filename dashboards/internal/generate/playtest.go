@@ -19,6 +19,7 @@ func playtest() *dashboard.DashboardBuilder {
 		WithVariable(many("match", "Match", "game")).
 		// Each lasting finding tints the whole chart, so those of many games would hide it.
 		Annotation(findingMarks(reported).Enable(false)).
+		Annotation(noteMarks(playing)).
 		WithPanel(figure("Playing", "Games that are reporting now.", "short", live("findings")).
 			ReduceOptions(reducer("count")).ColorMode("none").NoValue("0").Span(6)).
 		WithPanel(figure("Worst p95 against budget", "The slowest game's p95 over its last five seconds of play.", "percent", live("p95_of_budget")).
@@ -33,6 +34,7 @@ func playtest() *dashboard.DashboardBuilder {
 		WithPanel(sized(judged(rows("Games", "The troubled come first. A run's id opens it in telemd, and its zone opens Run detail.", live(), "game", "config")), widths{"run": runWidth, "device": deviceWidth}).
 			NoValue("Nobody is playing").OverrideByName("zone", toRunDetail("${__url_time_range}"))).
 		WithPanel(problemTable("Each fault of this time range once, with its zones and symptoms.", reported)).
+		WithPanel(noteTable(playing)).
 		WithPanel(shares("Game thread against budget", "Busy time, with waits taken out. Near 100%, the CPU bounds the frame.", over("game_ms"))).
 		WithPanel(shares("GPU against budget", "Busy time. Near 100%, the GPU bounds the frame.", over("gpu_ms"))).
 		WithPanel(lanes("Where everyone is", "Each game's zone in play, and otherwise its phase.", query{Kind: "spans", Filter: playing}).Height(10))

@@ -32,6 +32,7 @@ func runDetail() *dashboard.DashboardBuilder {
 			// A short name keeps the lane about in line with the chart above.
 			DisplayName("zone").Height(4)).
 		WithPanel(runFindings("What the rules found in the run.", filter("run"))).
+		WithPanel(noteTable(filter("run"))).
 		WithPanel(budgeted("Threads", "Busy time, with waits taken out. The highest bounds the frame.", "ms", ofRun("", "game_ms", "render_ms", "rhi_ms", "gpu_ms"))).
 		WithPanel(stacked("Game thread by system", "Mean exclusive times, which add up to about the game thread's.", "ms", ofRun("mean", "cpu/*")).
 			NoValue(absent("cpu/ stats"))).

@@ -99,7 +99,7 @@ func (s *Source) answerers() map[string]func(context.Context, request) (data.Fra
 		"series": s.series, "tiers": s.series, "passes": s.series, "spans": s.spans,
 		"live": s.live, "runs": s.runs, "zones": s.zones, "configs": s.configs, "stats": s.stats,
 		"histogram": s.histogram, "heatmap": s.heatMap, "events": s.events, "findings": s.findings, "problems": s.problems,
-		"culprits": s.culprits, "flame": s.flame, "fleet": s.fleet, "apart": s.apart,
+		"culprits": s.culprits, "flame": s.flame, "notes": s.notes, "fleet": s.fleet, "apart": s.apart,
 		"trend": s.trend, "changes": s.changes, "builds": s.builds, "verdict": s.verdict,
 		"status": s.status, "refusals": s.refusals, "values": s.values, "sql": s.sql,
 	}
