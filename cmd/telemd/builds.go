@@ -14,6 +14,7 @@ type buildsCmd struct {
 	limitFlag
 	Game   []string `sep:"none" help:"Only this game's."`
 	Branch []string `sep:"none" help:"Only this branch's."`
+	Idle   bool     `help:"Also those of idle branches."`
 }
 
 func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
@@ -21,7 +22,7 @@ func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
 	if err != nil {
 		return err
 	}
-	builds, err := client.Get[[]model.Build](e.ctx, daemon, "/builds", model.BuildFilter{Game: c.Game, Branch: c.Branch, Limit: limit})
+	builds, err := client.Get[[]model.Build](e.ctx, daemon, "/builds", model.BuildFilter{Game: c.Game, Branch: c.Branch, Limit: limit, Idle: c.Idle})
 	if err != nil {
 		return err
 	}

@@ -15,11 +15,13 @@ type seriesCmd struct {
 type seriesListCmd struct {
 	serverFlags
 	jsonFlag
-	Game []string `sep:"none" help:"Only this game's."`
+	Game   []string `sep:"none" help:"Only this game's."`
+	Branch []string `sep:"none" help:"Only this branch's."`
+	Idle   bool     `help:"Also those of idle branches."`
 }
 
 func (c *seriesListCmd) Run(e *env, daemon *client.Client) error {
-	series, err := client.Get[[]api.SeriesStatus](e.ctx, daemon, "/series", api.SeriesFilter{Game: c.Game})
+	series, err := client.Get[[]api.SeriesStatus](e.ctx, daemon, "/series", api.SeriesFilter{Game: c.Game, Branch: c.Branch, Idle: c.Idle})
 	if err != nil {
 		return err
 	}

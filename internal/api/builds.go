@@ -49,6 +49,8 @@ type TrendRequest struct {
 	To   time.Time `json:"to,omitzero"`
 	// Limit is how many of the newest builds to give: 60 unless set, at most 500.
 	Limit int `json:"limit,omitempty"`
+	// Idle adds the idle branches, which are otherwise left out unless they or their series are named.
+	Idle bool `json:"idle,omitempty"`
 }
 
 // Trend is one metric of one series over its builds, oldest first.
@@ -91,5 +93,8 @@ type TrendChange struct {
 
 // SeriesFilter selects nightly series.
 type SeriesFilter struct {
-	Game []string `json:"game,omitempty"`
+	Game   []string `json:"game,omitempty"`
+	Branch []string `json:"branch,omitempty"`
+	// Idle adds the idle branches, which are otherwise left out unless they are named.
+	Idle bool `json:"idle,omitempty"`
 }

@@ -11,4 +11,6 @@ type ValuesRequest struct {
 	// have raised findings, or first_game for the games that runs were sent under. label and setting
 	// list NAME=VALUE, and label.NAME and setting.NAME the values of one.
 	Field string `json:"field"`
+	// Idle adds the idle branches to a list of branches. So does a filter that names a run, build, branch or match.
+	Idle bool `json:"idle,omitempty"`
 }

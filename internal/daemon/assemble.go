@@ -47,10 +47,10 @@ func (d *Daemon) assemble(ctx context.Context) {
 	d.Services = &services.Services{
 		Log: log, Config: cfg, Access: d.policy, SignOuts: d.signOuts, Ready: d.ready, Metrics: d.metrics(ingestion),
 		Query: &query.Service{
-			Store: d.store, Rules: &cfg.Rules, Now: time.Now, Started: time.Now().UTC(), Queue: d.queueStatus, IngestTrouble: manager.Trouble,
+			Store: d.store, Rules: &cfg.Rules, Idling: cfg.Branches, Now: time.Now, Started: time.Now().UTC(), Queue: d.queueStatus, IngestTrouble: manager.Trouble,
 			SQLLimits: store.QueryLimits{Time: cfg.Limits.QueryTime, MemoryBytes: int64(cfg.Limits.QueryMemoryMB) << 20, Rows: cfg.Limits.QueryRows},
 		},
-		History: history.New(history.Options{Store: d.store, Config: cfg.Gate, Rules: &cfg.Rules, Log: log}),
+		History: history.New(history.Options{Store: d.store, Config: cfg.Gate, Rules: &cfg.Rules, Idling: cfg.Branches, Log: log}),
 		Control: &runs.Control{Store: d.store, Conn: d.bus.Conn()},
 		Intake:  &intake.Intake{Bus: d.bus, Store: d.store, Quota: quota, Refusals: refusals, Hurry: hurry},
 	}

@@ -2,14 +2,13 @@ package history
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/digest"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -18,97 +17,88 @@ import (
 // judgedBuilds is how far back a branch's stored verdicts are kept up to date.
 const judgedBuilds = 4 * judge.Window
 
-// analyse brings a branch's findings, and then its verdicts, up to date.
-// upToDate says which series are so already.
-func (s *Service) analyse(ctx context.Context, now time.Time, key branchKey, upToDate map[string]string) error {
-	histories, err := s.histories(ctx, store.HistoryFilter{Builds: judgedBuilds + judge.Window, Runs: model.RunFilter{
-		Game: []string{key.game}, Branch: []string{key.branch}, Kind: []string{telemetry.KindNightly},
+// branch is one branch in a round of analysis.
+type branch struct {
+	*progress
+	histories []*judge.SeriesHistory
+	gate      judge.GateContext
+	// fresh is false if an earlier round has begun on the same inputs.
+	fresh bool
+}
+
+func keysOf(branches []*branch) []model.BranchKey {
+	return lists.Map(branches, func(b *branch) model.BranchKey { return b.BranchKey })
+}
+
+// analyse brings some branches' findings up to date, and then their newest verdicts that are not.
+// They share each query, since for a small branch the queries cost far more than the judging.
+func (w *watcher) analyse(ctx context.Context, now time.Time, catalog *store.Catalog, round []*progress) error {
+	branches := lists.Map(round, func(p *progress) *branch { return &branch{progress: p, fresh: p.begun != p.seen} })
+	if err := catalog.Load(ctx, keysOf(branches)); err != nil {
+		return err
+	}
+	for _, b := range branches {
+		if b.fresh {
+			// Half-done work must be taken up again, even if the inputs go back to what they were.
+			b.begun, b.mark.Inputs = "", ""
+		}
+		if err := w.open(ctx, catalog, b); err != nil {
+			return err
+		}
+	}
+	if err := w.readShifts(ctx, branches); err != nil {
+		return err
+	}
+	if err := w.findShifts(ctx, now, branches); err != nil {
+		return err
+	}
+	if err := w.judgeBuilds(ctx, branches); err != nil {
+		return err
+	}
+	marks := lists.Map(branches, func(b *branch) store.BranchMark {
+		mark := store.BranchMark{BranchKey: b.BranchKey, Method: w.method}
+		if len(b.left) == 0 {
+			mark.Inputs = b.seen
+		}
+		return mark
+	})
+	if err := w.opts.Store.PutBranchMarks(ctx, marks); err != nil {
+		return err
+	}
+	for i, b := range branches {
+		b.begun, b.mark = b.seen, marks[i]
+	}
+	return nil
+}
+
+// open gives a branch its series, and what bears on them alone.
+func (s *Service) open(ctx context.Context, catalog *store.Catalog, b *branch) (err error) {
+	b.histories, err = historiesIn(ctx, catalog, store.HistoryFilter{Builds: judgedBuilds + judge.Window, Runs: model.RunFilter{
+		Game: []string{b.Game}, Branch: []string{b.Branch}, Kind: []string{telemetry.KindNightly},
 	}})
-	if err != nil {
-		return err
+	b.gate = s.gateContext(catalog)
+	b.gate.Retired = slices.DeleteFunc(slices.Clone(b.gate.Retired), func(r model.Retirement) bool {
+		return !slices.ContainsFunc(b.histories, func(l *judge.SeriesHistory) bool { return l.Series.ID == r.Series })
+	})
+	return err
+}
+
+func (s *Service) readShifts(ctx context.Context, branches []*branch) error {
+	stored, err := s.opts.Store.BranchShifts(ctx, keysOf(branches)...)
+	for _, b := range branches {
+		b.gate.Stored = stored[b.BranchKey]
 	}
-	b, err := s.gateContext(ctx, key.game)
-	if err != nil {
-		return err
-	}
-	var shifts []judge.TrackedShift
-	current, started := map[string]string{}, map[string]time.Time{}
-	for _, l := range histories {
-		runs := judge.RunsOf(l.Recent())
-		for _, run := range runs {
-			started[run.Record.ID] = run.Record.Started
-		}
-		current[l.Series.ID] = digest.Of(evidenceOf(runs), fmt.Sprint(b.Retired))
-		if current[l.Series.ID] != upToDate[l.Series.ID] {
-			if err := s.withSummaries(ctx, runs, func() { shifts = append(shifts, b.Shifts(l, histories)...) }); err != nil {
-				return err
-			}
-		}
-	}
-	for _, record := range b.Stored {
-		if _, exists := current[record.Series.ID]; !exists && record.Series.Branch == key.branch {
-			record.State = analysis.StateWithdrawn
-			shifts = append(shifts, judge.TrackedShift{ShiftRecord: record})
-		}
-	}
-	judge.LinkTwins(shifts, b.Stored)
-	if err := s.saveShifts(ctx, now, shifts, b.Stored, started); err != nil {
-		return err
-	}
-	maps.Copy(upToDate, current)
-	if b.Stored, err = s.opts.Store.Shifts(ctx, key.game); err != nil {
-		return err
-	}
-	return s.judgeBuilds(ctx, key, b, histories)
+	return err
 }
 
 // evidenceOf changes when any of some runs does, other than by a live one's progress.
 func evidenceOf(runs []*judge.Run) string {
-	var parts []string
+	parts := make([]string, 0, 3*len(runs))
 	for _, run := range runs {
-		parts = append(parts, run.Record.ID, fmt.Sprint(run.Record.BuildTime.UnixMilli()))
+		parts = append(parts, run.Record.ID, strconv.FormatInt(run.Record.BuildTime.UnixMilli(), 10))
 		if run.Record.State != model.RunLive {
-			parts = append(parts, fmt.Sprint(run.Record.Updated.UnixMicro()))
+			parts = append(parts, strconv.FormatInt(run.Record.Updated.UnixMicro(), 10))
 		}
 	}
 	return digest.Of(parts...)
-}
-
-// saveShifts writes only what changed, so that nothing downstream hears of a shift twice.
-func (s *Service) saveShifts(ctx context.Context, now time.Time, shifts []judge.TrackedShift, stored []model.ShiftRecord, started map[string]time.Time) error {
-	if len(shifts) == 0 {
-		return nil
-	}
-	filter := model.FindingFilter{State: []string{analysis.StateOpen, analysis.StateClosed, analysis.StateWithdrawn}}
-	for _, t := range shifts {
-		filter.ID = append(filter.ID, t.Shift.Finding)
-	}
-	known, err := s.opts.Store.Findings(ctx, filter)
-	if err != nil {
-		return err
-	}
-	var records []model.ShiftRecord
-	var findings []model.Finding
-	for _, t := range shifts {
-		if !slices.ContainsFunc(stored, func(r model.ShiftRecord) bool {
-			return r.Shift.Finding == t.Shift.Finding && model.SameJSON(r, t.ShiftRecord)
-		}) {
-			records = append(records, t.ShiftRecord)
-		}
-		f := model.Finding{Finding: t.Finding(), Time: started[t.Shift.Run], Updated: now}
-		i := slices.IndexFunc(known, func(old model.Finding) bool { return old.ID == f.ID })
-		if i >= 0 && model.SameJSON(known[i].Finding, f.Finding) || i < 0 && t.State == analysis.StateWithdrawn {
-			continue
-		}
-		if f.Time.IsZero() {
-			f.Time = t.Shift.FirstBad.Time
-		}
-		f.EndTime = f.Time
-		findings = append(findings, f)
-	}
-	// The record goes first: a finding without one would be raised again under a new id.
-	if err := s.opts.Store.PutShifts(ctx, records); err != nil {
-		return err
-	}
-	return s.opts.Store.PutFindings(ctx, findings)
 }

@@ -9,11 +9,22 @@ import (
 	"github.com/telemd/telemd/internal/model"
 )
 
-// addHitches gives runs what it takes to tell a new culprit. Where none has scopes there is nothing to tell.
+// addHitches gives runs what it takes to tell a new culprit.
 func (s *Service) addHitches(ctx context.Context, runs []*judge.Run) error {
 	scoped, err := s.opts.Store.ScopedRuns(ctx, idsOf(runs))
-	if err != nil || len(scoped) == 0 {
+	if err != nil {
 		return err
+	}
+	for _, run := range runs {
+		run.Scoped = slices.Contains(scoped, run.Record.ID)
+	}
+	return s.addHitchesIfScoped(ctx, runs)
+}
+
+// addHitchesIfScoped reads nothing where no run has scopes, as there is then no culprit to tell.
+func (s *Service) addHitchesIfScoped(ctx context.Context, runs []*judge.Run) error {
+	if !slices.ContainsFunc(runs, func(run *judge.Run) bool { return run.Scoped }) {
+		return nil
 	}
 	findings, err := s.opts.Store.Findings(ctx, model.FindingFilter{Run: idsOf(runs), Rule: []string{model.RuleHitch}})
 	byRun := map[string][]analysis.Finding{}
@@ -21,7 +32,7 @@ func (s *Service) addHitches(ctx context.Context, runs []*judge.Run) error {
 		byRun[f.Run] = append(byRun[f.Run], f.Finding)
 	}
 	for _, run := range runs {
-		run.Scoped, run.Hitches = slices.Contains(scoped, run.Record.ID), byRun[run.Record.ID]
+		run.Hitches = byRun[run.Record.ID]
 	}
 	return err
 }

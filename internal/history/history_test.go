@@ -11,7 +11,6 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/model"
-	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -107,8 +106,7 @@ func TestDriftKeepsItsID(t *testing.T) {
 		if night%2 == 0 {
 			continue
 		}
-		s.save()
-		s.check(s.analyse(t.Context(), s.now, branchKey{"keep", "main"}, map[string]string{}))
+		s.catchUp()
 		shifts, err := s.opts.Store.Shifts(t.Context(), "keep")
 		s.check(err)
 		for _, shift := range shifts {
@@ -202,7 +200,16 @@ func TestARuleThatBeginsToFire(t *testing.T) {
 	s.check(s.opts.Store.PutFindings(t.Context(), findings[:1]))
 	s.gate(build(6), pass)
 	s.check(s.opts.Store.PutFindings(t.Context(), findings))
+	// Analysis stores a run's record after its findings.
+	s.edit(findings[1].Run, func(*model.Run) {})
 	s.gate(build(6), inconclusive, "hibernate-spike fires in every run from n6")
+	s.play(0, 2, 2, game{}, like{Branch: "other"})
+	s.catchUp()
+	s.buildsOn("main", "ipppppi")
+	s.expect(findings[0].Problem)
+	s.wantReady("main")
+	s.catchUp()
+	s.buildsOn("main", "ipppppp")
 }
 
 func TestOtherBaselines(t *testing.T) {
@@ -294,33 +301,5 @@ func TestTrends(t *testing.T) {
 	s.check(err)
 	if len(trends) != 1 || len(trends[0].Points) != 5 || trends[0].BudgetMS < 33 {
 		t.Errorf("trends = %+v", trends)
-	}
-}
-
-// BenchmarkReads shows what ten times the runs cost a list and a trend.
-func BenchmarkReads(b *testing.B) {
-	for _, nights := range []int{100, 1000} {
-		s := newStudio(b)
-		for _, device := range []string{"pc", "deck"} {
-			s.play(0, nights, 3, game{Erratic: 30}, like{Device: device})
-		}
-		s.save()
-		rows := make([]store.BuildRecord, nights)
-		for i := range rows {
-			rows[i].Build = model.Build{BuildRef: model.BuildRef{Build: build(i).Build, Time: epoch.AddDate(0, 0, i)}, Game: "keep", Runs: 6, Verdict: pass}
-		}
-		s.check(s.opts.Store.PutBuilds(b.Context(), rows))
-		b.Run(fmt.Sprintf("trends/runs=%d", 6*nights), func(b *testing.B) {
-			for b.Loop() {
-				_, err := s.Trends(b.Context(), api.TrendRequest{Game: []string{"keep"}})
-				s.check(err)
-			}
-		})
-		b.Run(fmt.Sprintf("builds/runs=%d", 6*nights), func(b *testing.B) {
-			for b.Loop() {
-				_, err := s.Builds(b.Context(), model.BuildFilter{Game: []string{"keep"}})
-				s.check(err)
-			}
-		})
 	}
 }

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/lists"
+	"github.com/telemd/telemd/internal/lib/lru"
 	"github.com/telemd/telemd/internal/lib/plaintext"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
@@ -25,17 +27,28 @@ type Options struct {
 	Store  *store.Store
 	Config judge.Config
 	// Rules holds the budgets. It may be nil.
-	Rules *rules.Config
-	Log   *slog.Logger
+	Rules  *rules.Config
+	Idling model.Idling
+	// Now is time.Now unless set.
+	Now func() time.Time
+	Log *slog.Logger
 }
 
 // Service answers from the store, so every daemon gives the same answers.
-type Service struct{ opts Options }
+// What it keeps in memory is keyed by what it was made from, and so never stale.
+type Service struct {
+	opts     Options
+	evidence *lru.Cache[runVersion, *judge.Run]
+	trends   *lru.Cache[string, api.Trend]
+}
 
 // New returns a Service. Only the leading daemon should also call Watch.
 func New(opts Options) *Service {
 	opts.Log = cmp.Or(opts.Log, slog.Default())
-	return &Service{opts}
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	return &Service{opts, lru.New[runVersion, *judge.Run](evidenceBytes), lru.New[string, api.Trend](trendBytes)}
 }
 
 // Gate judges a build as it stands. It does not wait: runs that are still
@@ -52,21 +65,32 @@ func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, e
 	case req.ExpectRuns < 0:
 		return api.Verdict{}, model.Invalid("the number of runs to expect cannot be negative")
 	}
-	own, err := s.findBuild(ctx, req, req.Build, lists.Optional(req.Branch))
+	catalog, err := s.opts.Store.Catalog(ctx)
+	if err != nil {
+		return api.Verdict{}, err
+	}
+	own, err := findBuild(ctx, catalog, req, req.Build, lists.Optional(req.Branch))
 	if err != nil {
 		return api.Verdict{}, err
 	}
 	if len(own) == 0 {
 		return s.absent(ctx, req)
 	}
-	t, err := s.prepare(ctx, req, own)
+	t, err := s.prepare(ctx, catalog, req, own)
 	if err != nil {
+		return api.Verdict{}, err
+	}
+	var needed []*judge.Run
+	for _, l := range own {
+		needed = append(needed, t.Reads(l)...)
+	}
+	if err := s.readAhead(ctx, needed); err != nil {
 		return api.Verdict{}, err
 	}
 	arrived := 0
 	for _, l := range own {
 		arrived += len(l.Last().Runs)
-		if err := s.withSummaries(ctx, t.Reads(l), func() { t.JudgeSeries(l) }); err != nil {
+		if err := s.withEvidence(ctx, t.Reads(l), func() { t.JudgeSeries(l) }); err != nil {
 			return api.Verdict{}, err
 		}
 	}
@@ -75,7 +99,7 @@ func (s *Service) Gate(ctx context.Context, req api.GateRequest) (api.Verdict, e
 	for _, ref := range judge.BuildsOf(t.Others) {
 		builds = append(builds, ref.Build)
 	}
-	warnings, err := s.opts.Store.ClockWarnings(ctx, req.Game, own[0].Series.Branch, builds...)
+	warnings, err := catalog.ClockWarnings(ctx, own[0].Series.BranchKey(), builds)
 	t.Verdict.Notes = append(t.Verdict.Notes, warnings...)
 	return t.Finish(), err
 }
@@ -88,8 +112,8 @@ func awaitRuns(v *api.Verdict, arrived, expected int) {
 }
 
 // findBuild returns a build's series, each with that build alone.
-func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build string, branch []string) ([]*judge.SeriesHistory, error) {
-	histories, err := s.histories(ctx, store.HistoryFilter{
+func findBuild(ctx context.Context, catalog *store.Catalog, req api.GateRequest, build string, branch []string) ([]*judge.SeriesHistory, error) {
+	histories, err := historiesIn(ctx, catalog, store.HistoryFilter{
 		Runs: model.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Build: []string{build}, Branch: branch}, Builds: 1,
 	})
 	for _, l := range histories {
@@ -101,11 +125,13 @@ func (s *Service) findBuild(ctx context.Context, req api.GateRequest, build stri
 }
 
 // prepare finds what a build is to be judged against.
-func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*judge.SeriesHistory) (*judge.BuildCheck, error) {
-	b, err := s.gateContext(ctx, req.Game)
+func (s *Service) prepare(ctx context.Context, catalog *store.Catalog, req api.GateRequest, own []*judge.SeriesHistory) (*judge.BuildCheck, error) {
+	b, key := s.gateContext(catalog), own[0].Series.BranchKey()
+	stored, err := s.opts.Store.BranchShifts(ctx, key)
 	if err != nil {
 		return nil, err
 	}
+	b.Stored = stored[key]
 	t := judge.NewBuildCheck(b, own, own[0].Last().Ref)
 	t.Charts, t.Pinned = true, req.Baseline
 	branch := cmp.Or(req.Against, own[0].Series.Branch)
@@ -114,8 +140,8 @@ func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*judge
 	}
 	var pinned []*judge.SeriesHistory
 	if req.Baseline != "" {
-		if pinned, err = s.findBuild(ctx, req, req.Baseline, []string{branch}); err == nil && len(pinned) == 0 && req.Against == "" {
-			pinned, err = s.findBuild(ctx, req, req.Baseline, nil)
+		if pinned, err = findBuild(ctx, catalog, req, req.Baseline, []string{branch}); err == nil && len(pinned) == 0 && req.Against == "" {
+			pinned, err = findBuild(ctx, catalog, req, req.Baseline, nil)
 		}
 		if err != nil {
 			return nil, err
@@ -125,7 +151,7 @@ func (s *Service) prepare(ctx context.Context, req api.GateRequest, own []*judge
 		}
 		t.Baseline, t.Verdict.Before, branch = gate.Previous, req.Baseline, pinned[0].Series.Branch
 	}
-	runs, err := s.opts.Store.History(ctx, store.HistoryFilter{
+	runs, err := catalog.History(ctx, store.HistoryFilter{
 		Runs: model.RunFilter{Game: []string{req.Game}, Kind: []string{req.Kind}, Branch: []string{branch}}, Until: t.Build.Time, Builds: judge.Window,
 	})
 	if err != nil {
@@ -163,22 +189,30 @@ func (s *Service) absent(ctx context.Context, req api.GateRequest) (api.Verdict,
 	return v, err
 }
 
-func (s *Service) gateContext(ctx context.Context, game string) (b judge.GateContext, err error) {
-	b.Config, b.Rules = s.opts.Config, s.opts.Rules
-	if b.Stored, err = s.opts.Store.Shifts(ctx, game); err != nil {
-		return b, err
-	}
-	if b.Retired, err = s.opts.Store.Retirements(ctx); err != nil {
-		return b, err
-	}
-	expected, err := s.opts.Store.Expected(ctx)
-	b.Expected = expected.IDs
-	return b, err
+// gateContext lacks the stored shifts.
+func (s *Service) gateContext(catalog *store.Catalog) judge.GateContext {
+	return judge.GateContext{Config: s.opts.Config, Rules: s.opts.Rules, Retired: catalog.Retired, Expected: catalog.Expected.IDs}
 }
 
 func (s *Service) histories(ctx context.Context, f store.HistoryFilter) ([]*judge.SeriesHistory, error) {
-	runs, err := s.opts.Store.History(ctx, f)
+	catalog, err := s.opts.Store.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return historiesIn(ctx, catalog, f)
+}
+
+func historiesIn(ctx context.Context, catalog *store.Catalog, f store.HistoryFilter) ([]*judge.SeriesHistory, error) {
+	runs, err := catalog.History(ctx, f)
 	return judge.Arrange(withoutSummaries(runs)), err
+}
+
+// unlisted returns the idle branches, unless a request asks for them or names what it wants.
+func (s *Service) unlisted(catalog *store.Catalog, withIdle bool, names ...[]string) map[model.BranchKey]bool {
+	if withIdle || len(slices.Concat(names...)) > 0 {
+		return nil
+	}
+	return s.opts.Idling.Idle(catalog.Branches, s.opts.Now())
 }
 
 func withoutSummaries(records []model.Run) []judge.Run {
@@ -187,66 +221,4 @@ func withoutSummaries(records []model.Run) []judge.Run {
 		runs[i].Record = record
 	}
 	return runs
-}
-
-// withSummaries lends runs their summaries and full records for one use.
-func (s *Service) withSummaries(ctx context.Context, runs []*judge.Run, use func()) error {
-	if len(runs) == 0 {
-		use()
-		return nil
-	}
-	records, err := s.opts.Store.Runs(ctx, model.RunFilter{ID: idsOf(runs)})
-	if err != nil {
-		return err
-	}
-	byID := make(map[string]model.Run, len(records))
-	for _, record := range records {
-		byID[record.ID] = record
-	}
-	light := make([]judge.Run, len(runs))
-	for i, run := range runs {
-		light[i] = *run
-	}
-	for _, run := range runs {
-		if full, ok := byID[run.Record.ID]; ok {
-			// The state stays as first read, so that one verdict sees one moment.
-			full.State = run.Record.State
-			run.Record = full
-		}
-	}
-	fired, err := s.opts.Store.RulesFired(ctx, idsOf(runs))
-	for _, run := range runs {
-		run.Fired = fired[run.Record.ID]
-	}
-	if err == nil {
-		err = s.addHitches(ctx, runs)
-	}
-	if err == nil {
-		err = s.summarize(ctx, runs)
-	}
-	if err == nil {
-		use()
-	}
-	for i, run := range runs {
-		*run = light[i]
-	}
-	return err
-}
-
-// summarize gives runs their summaries, with only some stats if any are named.
-func (s *Service) summarize(ctx context.Context, runs []*judge.Run, stats ...string) error {
-	summaries, err := s.opts.Store.Summaries(ctx, idsOf(runs), stats...)
-	for _, run := range runs {
-		run.Summary = summaries[run.Record.ID]
-	}
-	return err
-}
-
-func idsOf(runs []*judge.Run) []string {
-	ids := make([]string, len(runs))
-	for i, run := range runs {
-		ids[i] = run.Record.ID
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }

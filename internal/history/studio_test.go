@@ -12,6 +12,7 @@ import (
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/dev/testenv"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/internal/triage"
@@ -35,7 +36,7 @@ var (
 type studio struct {
 	*Service
 	t       testing.TB
-	watcher watcher
+	watcher *watcher
 	random  *rand.Rand
 	now     time.Time
 	records map[string]model.Run
@@ -53,10 +54,32 @@ func newStudio(t testing.TB) *studio {
 	if err != nil {
 		t.Fatal(err)
 	}
-	service := New(Options{Store: db})
-	return &studio{
-		Service: service, t: t, watcher: watcher{service, map[branchKey]*progress{}}, random: rand.New(rand.NewPCG(1, 2)),
-		now: epoch.AddDate(1, 0, 0), records: map[string]model.Run{}, summaries: map[string]analysis.Summary{},
+	s := &studio{t: t, random: rand.New(rand.NewPCG(1, 2)), now: epoch.AddDate(1, 0, 0), records: map[string]model.Run{}, summaries: map[string]analysis.Summary{}}
+	s.restart(Options{Store: db, Idling: model.Idling{Days: 14}, Now: func() time.Time { return s.now }})
+	return s
+}
+
+// restart forgets all that the service and its watcher hold in memory.
+func (s *studio) restart(opts Options) {
+	s.Service = New(opts)
+	s.watcher = &watcher{Service: s.Service}
+}
+
+// round lets a second pass, and polls once.
+func (s *studio) round() (more bool) {
+	s.t.Helper()
+	s.save()
+	s.now = s.now.Add(time.Second)
+	more, err := s.watcher.poll(s.t.Context(), s.now)
+	s.check(err)
+	return more
+}
+
+// catchUp polls until nothing is left to do.
+func (s *studio) catchUp() {
+	s.t.Helper()
+	for s.round(); s.round(); {
+		continue
 	}
 }
 
@@ -125,11 +148,7 @@ func build(night int) api.GateRequest { return api.GateRequest{Build: fmt.Sprint
 // findings lets the analysis catch up, and wants each finding's state and build, oldest first.
 func (s *studio) findings(want string) []model.Finding {
 	s.t.Helper()
-	s.save()
-	for range 2 {
-		s.now = s.now.Add(time.Second)
-		s.check(s.watcher.poll(s.t.Context(), s.now))
-	}
+	s.catchUp()
 	found, err := s.opts.Store.Findings(s.t.Context(), model.FindingFilter{})
 	s.check(err)
 	var got []string
@@ -145,7 +164,12 @@ func (s *studio) findings(want string) []model.Finding {
 // builds wants the first letter of each stored verdict, oldest first.
 func (s *studio) builds(want string) {
 	s.t.Helper()
-	builds, err := s.Builds(s.t.Context(), model.BuildFilter{Limit: len(want) + 1})
+	s.buildsOn("", want)
+}
+
+func (s *studio) buildsOn(branch, want string) {
+	s.t.Helper()
+	builds, err := s.Builds(s.t.Context(), model.BuildFilter{Branch: lists.Optional(branch), Limit: len(want) + 1})
 	s.check(err)
 	got := ""
 	for _, b := range builds {

@@ -40,4 +40,6 @@ type BuildFilter struct {
 	To     time.Time `json:"to,omitzero"`
 	Limit  int       `json:"limit,omitempty"`
 	Offset int       `json:"offset,omitempty"`
+	// Idle adds the idle branches, which are otherwise left out unless they or their builds are named.
+	Idle bool `json:"idle,omitempty"`
 }

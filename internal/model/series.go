@@ -59,6 +59,9 @@ func (k SeriesKey) Series() Series {
 	return Series{ID: "s-" + digest.Of(values...), SeriesKey: k, Name: cmp.Or(strings.Join(parts, " / "), "all runs")}
 }
 
+// BranchKey names the series' branch.
+func (k SeriesKey) BranchKey() BranchKey { return BranchKey{k.Game, k.Branch} }
+
 // OnBranch is the same series on another branch.
 func (k SeriesKey) OnBranch(branch string) Series {
 	k.Branch = branch

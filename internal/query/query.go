@@ -16,8 +16,9 @@ import (
 
 // Service reads from the store. It is safe for concurrent use.
 type Service struct {
-	Store *store.Store
-	Rules *rules.Config
+	Store  *store.Store
+	Rules  *rules.Config
+	Idling model.Idling
 	// SQLLimits bound each of a user's queries.
 	SQLLimits store.QueryLimits
 	// Now is the wall clock.

@@ -46,5 +46,5 @@ func (s *Store) ScopedRuns(ctx context.Context, runs []string) ([]string, error)
 	if len(runs) == 0 {
 		return nil, nil
 	}
-	return collect(ctx, s, scanOne[string], "SELECT DISTINCT run_id FROM scope_rows WHERE run_id IN "+quoteList(runs))
+	return collect(ctx, s, scanOne[string], "SELECT DISTINCT run_id FROM scope_rows WHERE run_id IN "+quoteList(runs)+oneThread)
 }

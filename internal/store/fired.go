@@ -21,6 +21,6 @@ func (s *Store) RulesFired(ctx context.Context, runs []string) (map[string][]mod
 		err = rows.Scan(&run, &f.Rule, &f.Subject, &f.Problem)
 		fired[run] = append(fired[run], f)
 		return f, err
-	}, "SELECT DISTINCT run_id, rule, subject, problem_id FROM finding_rows FINAL WHERE "+w.String()+" ORDER BY rule, subject, problem_id")
+	}, "SELECT DISTINCT run_id, rule, subject, problem_id FROM finding_rows FINAL WHERE "+w.String()+" ORDER BY rule, subject, problem_id"+oneThread)
 	return fired, err
 }

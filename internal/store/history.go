@@ -4,63 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/telemd/telemd/internal/model"
 )
-
-// seriesColumns are the fields of a model.SeriesKey.
-const seriesColumns = "game, branch, build_config, kind, role, source, device, scenario, config"
-
-// HistoryFilter selects the newest builds of each of some series.
-type HistoryFilter struct {
-	Runs model.RunFilter
-	// Until leaves out later builds, if set.
-	Until time.Time
-	// Builds is how many builds of each series to give.
-	Builds int
-}
-
-// History lists runs that have a build, with only what places them: their
-// series, state, start and update, and the commit and time of their build.
-func (s *Store) History(ctx context.Context, f HistoryFilter) ([]model.Run, error) {
-	order, err := s.OrderBuilds(ctx, f.Runs.Game)
-	if err != nil {
-		return nil, err
-	}
-	// A build whose first run has only just arrived has no place yet.
-	placed := where{"toUnixTimestamp64Milli(time) != -1"}
-	placed.compare("time", "<=", f.Until)
-	return collect(ctx, s, scanFields(func(r *model.Run) []any {
-		return []any{&r.Game, &r.Branch, &r.BuildConfig, &r.Kind, &r.Role, &r.Source, &r.Device, &r.Scenario, &r.Config,
-			&r.Build, &r.Commit, &r.BuildTime, &r.ID, &r.State, &r.Excluded, &r.Started, &r.Updated}
-	}), fmt.Sprintf(`SELECT %[1]s, build, last_commit, time, run.1, run.2, run.3, run.4, run.5 FROM (
-		SELECT * FROM (
-			SELECT %[1]s, build, max(commit) AS last_commit, groupArray((run_id, toString(state), excluded, started, updated)) AS members,
-				any(%[5]s) AS time
-			FROM run_records FINAL WHERE %[2]s AND build != '' GROUP BY %[1]s, build
-		) WHERE %[3]s ORDER BY time DESC, %[6]s LIMIT %[4]d BY %[1]s
-	) ARRAY JOIN members AS run`, seriesColumns, runsWhere(f.Runs), placed, f.Builds, buildTimeSQL(order), laterName))
-}
-
-// Branch is a game's branch, with a hash that changes when any of its nightly runs does.
-type Branch struct {
-	Game, Branch string
-	Hash         uint64
-}
-
-// NightlyBranches lists the branches that have nightly runs or stored verdicts.
-// The progress of a live run does not change the hash.
-func (s *Store) NightlyBranches(ctx context.Context) ([]Branch, error) {
-	return collect(ctx, s, scanFields(func(b *Branch) []any { return []any{&b.Game, &b.Branch, &b.Hash} }),
-		`SELECT game, branch, sum(hash) FROM (
-			SELECT game, branch, if(state = 'live', cityHash64(run_id), cityHash64(run_id, toUnixTimestamp64Micro(updated))) AS hash
-			FROM run_records FINAL WHERE kind = 'nightly' AND build != ''
-			UNION ALL SELECT game, branch, toUInt64(0) FROM build_rows FINAL WHERE runs > 0
-		) GROUP BY game, branch ORDER BY game, branch`)
-}
 
 // PutShifts stores records, each replacing that of its finding.
 func (s *Store) PutShifts(ctx context.Context, records []model.ShiftRecord) error {
@@ -77,6 +25,27 @@ func (s *Store) PutShifts(ctx context.Context, records []model.ShiftRecord) erro
 
 // Shifts returns a game's records.
 func (s *Store) Shifts(ctx context.Context, game string) ([]model.ShiftRecord, error) {
+	return s.shifts(ctx, where{"game = " + quote(game)})
+}
+
+const shiftBranchSQL = "JSONExtractString(body, 'series', 'branch')"
+
+// BranchShifts returns the records of some branches.
+func (s *Store) BranchShifts(ctx context.Context, keys ...model.BranchKey) (map[model.BranchKey][]model.ShiftRecord, error) {
+	byBranch := map[model.BranchKey][]model.ShiftRecord{}
+	if len(keys) == 0 {
+		return byBranch, nil
+	}
+	var w where
+	w.ofBranches(shiftBranchSQL, keys)
+	records, err := s.shifts(ctx, w)
+	for _, r := range records {
+		byBranch[r.Series.BranchKey()] = append(byBranch[r.Series.BranchKey()], r)
+	}
+	return byBranch, err
+}
+
+func (s *Store) shifts(ctx context.Context, w where) ([]model.ShiftRecord, error) {
 	return collect(ctx, s, func(rows driver.Rows) (record model.ShiftRecord, err error) {
 		body, err := scanOne[string](rows)
 		if err != nil {
@@ -84,7 +53,7 @@ func (s *Store) Shifts(ctx context.Context, game string) ([]model.ShiftRecord, e
 		}
 		err = json.Unmarshal([]byte(body), &record)
 		return record, err
-	}, "SELECT body FROM shift_rows FINAL WHERE game = "+quote(game)+" ORDER BY finding_id")
+	}, "SELECT body FROM shift_rows FINAL WHERE "+w.String()+" ORDER BY finding_id"+oneThread)
 }
 
 // BuildRecord is a stored verdict.
@@ -105,20 +74,40 @@ func (s *Store) PutBuilds(ctx context.Context, records []BuildRecord) error {
 	return s.insert(ctx, "build_rows", buildColumns, rows)
 }
 
-// Builds lists stored verdicts, newest first.
-func (s *Store) Builds(ctx context.Context, f model.BuildFilter) ([]BuildRecord, error) {
-	w := where{"runs > 0"}
+// Builds lists stored verdicts, newest first, apart from those of some branches.
+func (s *Store) Builds(ctx context.Context, f model.BuildFilter, except ...model.BranchKey) ([]BuildRecord, error) {
+	var w where
+	if len(except) > 0 {
+		w = append(w, "(game, branch) NOT IN "+quoteBranches(except))
+	}
 	w.in("game", f.Game)
 	w.in("branch", f.Branch)
 	w.in("build", f.Build)
 	w.compare("time", ">=", f.From)
 	w.compare("time", "<=", f.To)
+	return s.builds(ctx, w, page(f.Limit, f.Offset))
+}
+
+// BranchBuilds returns the newest stored verdicts of each of some branches, newest first.
+func (s *Store) BranchBuilds(ctx context.Context, keys []model.BranchKey, each int) (map[model.BranchKey][]BuildRecord, error) {
+	var w where
+	w.ofBranches("branch", keys)
+	records, err := s.builds(ctx, w, fmt.Sprintf("LIMIT %d BY game, branch", each))
+	byBranch := map[model.BranchKey][]BuildRecord{}
+	for _, r := range records {
+		key := model.BranchKey{Game: r.Game, Branch: r.Branch}
+		byBranch[key] = append(byBranch[key], r)
+	}
+	return byBranch, err
+}
+
+func (s *Store) builds(ctx context.Context, w where, limit string) ([]BuildRecord, error) {
 	return collect(ctx, s, func(rows driver.Rows) (b BuildRecord, err error) {
 		var runs, regressions uint32
 		err = rows.Scan(&b.Game, &b.Branch, &b.Build.Build, &b.Commit, &b.Time, &runs, &b.Verdict, &b.Headline, &b.Deck, &regressions, &b.Evidence)
 		b.Runs, b.Regressions = int(runs), int(regressions)
 		return b, err
-	}, "SELECT "+buildColumns+" FROM build_rows FINAL WHERE "+w.String()+" ORDER BY time DESC, "+laterName+" "+page(f.Limit, f.Offset))
+	}, "SELECT "+buildColumns+" FROM build_rows FINAL WHERE runs > 0 AND "+w.String()+" ORDER BY time DESC, "+laterName+" "+limit+oneThread)
 }
 
 // standingRegressions returns the findings of the regressions that stand in some builds, wherever they began.

@@ -5,9 +5,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/telemd/telemd/internal/lib/lru"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
+
+func (f fixture) history(filter HistoryFilter) []model.Run {
+	return must(must(f.Catalog(f.t.Context())).History(f.t.Context(), filter))
+}
 
 func TestHistoryGivesTheNewestBuildsOfEachSeries(t *testing.T) {
 	f := newFixture(t)
@@ -17,7 +22,7 @@ func TestHistoryGivesTheNewestBuildsOfEachSeries(t *testing.T) {
 		nightly("unnamed", "", 9), deck1, deck3, playtest)
 	history := func(filter HistoryFilter) []model.Run {
 		filter.Runs.Kind = []string{telemetry.KindNightly}
-		return must(f.History(t.Context(), filter))
+		return f.history(filter)
 	}
 	want := func(filter HistoryFilter, ids ...string) {
 		t.Helper()
@@ -29,13 +34,42 @@ func TestHistoryGivesTheNewestBuildsOfEachSeries(t *testing.T) {
 	same(t, "n3 on the deck alone", history(HistoryFilter{Builds: 1, Runs: model.RunFilter{Device: []string{"deck"}}})[0].BuildTime, day(3))
 }
 
+func TestACatalogFollowsWhatOtherDaemonsWrite(t *testing.T) {
+	writer, ctx := newFixture(t), t.Context()
+	reader := fixture{&Store{conn: writer.conn, columns: writer.columns, branches: lru.New[model.BranchKey, *branchBuilds](branchBytes)}, t}
+	onMain := func(ids ...string) {
+		t.Helper()
+		same(t, "runs", slices.Sorted(slices.Values(idsOf(reader.history(HistoryFilter{Builds: 1, Runs: model.RunFilter{Branch: []string{"main"}}})))), ids)
+	}
+	a, b, playtest := nightly("a", "n1", 2), nightly("b", "n2", 3), nightly("p", "n2", 1)
+	onMain()
+	writer.put(a, b)
+	onMain("b")
+	playtest.Run.Kind = telemetry.KindPlaytest
+	writer.put(playtest)
+	onMain("a")
+	a.Run.Branch, a.Version = "other", 2
+	writer.put(a)
+	onMain("b")
+	check(t, writer.DeleteRun(ctx, "b"))
+	onMain()
+
+	retirement := []model.Retirement{{Game: "keep", Series: "s", Through: day(1)}}
+	for _, undo := range []bool{false, true, false} {
+		check(t, writer.PutRetirements(ctx, retirement, undo))
+		same(t, "retired", len(must(reader.Catalog(ctx)).Retired) == 0, undo)
+	}
+	check(t, writer.AppendTriage(ctx, []model.TriageEntry{{Problem: "p", Time: day(1), Status: "expected"}}))
+	same(t, "expected", must(reader.Catalog(ctx)).Expected.IDs, map[string]bool{"p": true})
+}
+
 func TestABranchsHashFollowsItsFinalRuns(t *testing.T) {
 	f := newFixture(t)
 	record := nightly("r", "n1", 1)
 	hashAs := func(state string) uint64 {
 		record.Run.State, record.Run.Updated, record.Version = state, record.Run.Updated.Add(time.Second), record.Version+1
 		f.put(record)
-		return must(f.NightlyBranches(t.Context()))[0].Hash
+		return must(f.Catalog(t.Context())).Branches[0].NightlyHash
 	}
 	live, later, ended, edited := hashAs(model.RunLive), hashAs(model.RunLive), hashAs(model.RunEnded), hashAs(model.RunEnded)
 	if live != later || ended == live || edited == ended {

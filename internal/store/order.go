@@ -3,38 +3,41 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/telemd/telemd/internal/model"
 )
 
 // OrderBuilds places every build of some games, or of all, by its runs of any kind.
 func (s *Store) OrderBuilds(ctx context.Context, games []string) (model.BuildOrder, error) {
-	w := where{"build != ''"}
-	w.in("game", games)
-	runs, err := collect(ctx, s, func(rows driver.Rows) (r model.RunDates, err error) {
-		var built *time.Time
-		err = rows.Scan(&r.Game, &r.Branch, &r.Build, &r.ID, &r.Source, &r.Device, &r.Machine, &built, &r.Started, &r.Arrived)
-		if built != nil {
-			r.BuildTime = *built
-		}
-		return r, err
-	}, "SELECT game, branch, build, run_id, source, device, machine, build_time, started, arrived FROM run_records FINAL WHERE "+w.String())
-	return model.OrderBuilds(runs), err
+	c, err := s.Catalog(ctx)
+	if err != nil {
+		return model.BuildOrder{}, err
+	}
+	return c.order(ctx, c.matching(games, nil))
 }
 
-// ClockWarnings tells of the dates that were set aside in placing some builds
-// of a branch, or all of them if none is named.
-func (s *Store) ClockWarnings(ctx context.Context, game, branch string, builds ...string) ([]string, error) {
-	order, err := s.OrderBuilds(ctx, []string{game})
-	wrong := slices.DeleteFunc(order.WrongDates, func(w model.WrongDate) bool {
-		return w.Run.Branch != branch || len(builds) > 0 && !slices.Contains(builds, w.Run.Build)
-	})
+// order joins those of some branches, since each is placed by its own runs alone.
+func (c *Catalog) order(ctx context.Context, keys []model.BranchKey) (model.BuildOrder, error) {
+	order := model.BuildOrder{Times: map[model.BuildKey]time.Time{}}
+	if err := c.Load(ctx, keys); err != nil {
+		return order, err
+	}
+	for _, key := range keys {
+		maps.Copy(order.Times, c.loaded[key].order.Times)
+		order.WrongDates = append(order.WrongDates, c.loaded[key].order.WrongDates...)
+	}
+	return order, nil
+}
+
+// ClockWarnings tells of the dates that were set aside in placing some builds of a branch.
+func (c *Catalog) ClockWarnings(ctx context.Context, key model.BranchKey, builds []string) ([]string, error) {
+	order, err := c.order(ctx, []model.BranchKey{key})
+	wrong := slices.DeleteFunc(order.WrongDates, func(w model.WrongDate) bool { return !slices.Contains(builds, w.Run.Build) })
 	// A device with a wrong clock has it in every run, so its latest speaks for it.
 	var warnings []string
 	told := map[[3]string]bool{}

@@ -27,7 +27,7 @@ func TestBuildsHaveOneOrder(t *testing.T) {
 	newestFirst := []string{"cl-11", "cl-10", "cl-9", "cl-8"}
 	same(t, "listed builds", must(f.Distinct(ctx, "build", model.RunFilter{})), newestFirst)
 	var kept []string
-	for _, run := range must(f.History(ctx, HistoryFilter{Builds: 2})) {
+	for _, run := range f.history(HistoryFilter{Builds: 2}) {
 		kept = append(kept, run.Build)
 	}
 	slices.Sort(kept)

@@ -182,12 +182,17 @@ func (s *Store) RunRecords(ctx context.Context, ids []string) ([]RunRecord, erro
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return s.records(ctx, "run_id IN "+quoteList(ids))
+	// Most that are asked for are new, which one column tells at a quarter of the cost.
+	known, err := collect(ctx, s, scanOne[string], "SELECT run_id FROM run_records WHERE run_id IN "+quoteList(ids)+oneThread)
+	if err != nil || len(known) == 0 {
+		return nil, err
+	}
+	return s.records(ctx, "run_id IN "+quoteList(known))
 }
 
 // RunRecord returns one run's record, or a model.KindNotFound error.
 func (s *Store) RunRecord(ctx context.Context, id string) (RunRecord, error) {
-	records, err := s.RunRecords(ctx, []string{id})
+	records, err := s.records(ctx, "run_id = "+quote(id))
 	if err != nil {
 		return RunRecord{}, err
 	}

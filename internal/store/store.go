@@ -9,11 +9,15 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/proto"
+
+	"github.com/telemd/telemd/internal/lib/lru"
+	"github.com/telemd/telemd/internal/model"
 )
 
 // Options says which ClickHouse to use.
@@ -38,6 +42,9 @@ type Store struct {
 	version proto.Version
 	cluster string
 	recent  recentFrames
+	// listing and branches hold what catalogs last read.
+	listing  atomic.Pointer[listing]
+	branches *lru.Cache[model.BranchKey, *branchBuilds]
 	// sharedLogin means that reader has the daemon's rights, so users' SQL must be screened.
 	sharedLogin bool
 }
@@ -63,6 +70,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 
 	s := &Store{login: login, cluster: opts.Cluster, sharedLogin: readerLogin.Auth.Username == login.Auth.Username}
+	s.branches = lru.New[model.BranchKey, *branchBuilds](branchBytes)
 	if s.version, err = s.checkVersion(ctx, login.Addr); err != nil {
 		return nil, err
 	}

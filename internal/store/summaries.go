@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/ch-go/proto"
+	fastjson "github.com/go-json-experiment/json"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
@@ -57,11 +58,12 @@ func (s *Store) Summaries(ctx context.Context, runs []string, stats ...string) (
 		return summaries, nil
 	}
 	var run, head proto.ColStr
-	err := s.columns.read(ctx, "SELECT run_id, head FROM summary_rows FINAL WHERE run_id IN "+quoteList(runs),
+	err := s.columns.read(ctx, "SELECT run_id, head FROM summary_rows FINAL WHERE run_id IN "+quoteList(runs)+oneThread,
 		proto.Results{{Data: &run}, {Data: &head}},
 		func(row int) error {
 			var summary analysis.Summary
-			err := json.Unmarshal(head.RowBytes(row), &summary)
+			// This decoder takes a third of the time, and a trend reads thousands.
+			err := fastjson.Unmarshal(head.RowBytes(row), &summary)
 			summaries[run.Row(row)] = summary
 			return err
 		})
@@ -69,6 +71,25 @@ func (s *Store) Summaries(ctx context.Context, runs []string, stats ...string) (
 		return summaries, err
 	}
 	return summaries, s.addStatSummaries(ctx, summaries, runs, stats)
+}
+
+// SummaryOutlines is Summaries with no more of the stats than their names, in the whole run.
+func (s *Store) SummaryOutlines(ctx context.Context, runs []string) (map[string]analysis.Summary, error) {
+	summaries, err := s.Summaries(ctx, runs, telemetry.FrameStat)
+	if err != nil || len(runs) == 0 {
+		return summaries, err
+	}
+	var run, name proto.ColStr
+	text := sharedText{}
+	return summaries, s.columns.read(ctx, "SELECT run_id, stat_name FROM summary_rows FINAL ARRAY JOIN stat_zone, stat_name WHERE stat_zone = '' AND stat_name != "+
+		quote(telemetry.FrameStat)+" AND run_id IN "+quoteList(runs)+oneThread,
+		proto.Results{{Data: &run}, {Data: &name}},
+		func(row int) error {
+			if zones := summaries[string(run.RowBytes(row))].Zones; len(zones) > 0 {
+				zones[0].Stats = append(zones[0].Stats, analysis.StatSummary{StatInfo: telemetry.StatInfo{Name: text.of(name.RowBytes(row))}})
+			}
+			return nil
+		})
 }
 
 func (s *Store) addStatSummaries(ctx context.Context, summaries map[string]analysis.Summary, runs, stats []string) error {
@@ -86,8 +107,9 @@ func (s *Store) addStatSummaries(ctx context.Context, summaries map[string]analy
 		count                                 proto.ColUInt64
 		mean, least, p50, p95, p99, most      proto.ColFloat64
 	)
+	text := sharedText{}
 	return s.columns.read(ctx,
-		"SELECT run_id, "+summaryStatColumns+" FROM summary_rows FINAL ARRAY JOIN "+summaryStatColumns+" WHERE "+w.String()+" SETTINGS max_threads = 1",
+		"SELECT run_id, "+summaryStatColumns+" FROM summary_rows FINAL ARRAY JOIN "+summaryStatColumns+" WHERE "+w.String()+oneThread,
 		proto.Results{
 			{Data: &run}, {Data: &zone}, {Data: &name}, {Data: &unit}, {Data: &better}, {Data: &parent},
 			{Data: &count}, {Data: &mean}, {Data: &least}, {Data: &p50}, {Data: &p95}, {Data: &p99}, {Data: &most},
@@ -97,7 +119,10 @@ func (s *Store) addStatSummaries(ctx context.Context, summaries map[string]analy
 			for i := range zones {
 				if zones[i].Zone == string(zone.RowBytes(row)) {
 					zones[i].Stats = append(zones[i].Stats, analysis.StatSummary{
-						StatInfo: telemetry.StatInfo{Name: name.Row(row), Unit: unit.Row(row), Better: better.Row(row), Parent: parent.Row(row)},
+						StatInfo: telemetry.StatInfo{
+							Name: text.of(name.RowBytes(row)), Unit: text.of(unit.RowBytes(row)),
+							Better: text.of(better.RowBytes(row)), Parent: text.of(parent.RowBytes(row)),
+						},
 						Distribution: analysis.Distribution{
 							Count: int(count[row]), Mean: mean[row], Min: least[row], P50: p50[row], P95: p95[row], P99: p99[row], Max: most[row],
 						},

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/telemd/telemd/analysis"
@@ -32,9 +33,14 @@ func TestTextStaysText(t *testing.T) {
 		same(t, "labels", record.Run.Labels, map[string]string{text: text})
 		same(t, "runs", idsOf(must(f.Runs(ctx, model.RunFilter{Build: only, Device: only, Limit: 9}))), []string{id})
 		same(t, "builds", must(f.Distinct(ctx, "build", model.RunFilter{Branch: only})), only)
-		history := must(f.History(ctx, HistoryFilter{Builds: 9, Runs: model.RunFilter{Branch: only}}))
+		history := f.history(HistoryFilter{Builds: 9, Runs: model.RunFilter{Branch: only}})
 		same(t, "history", idsOf(history), []string{id})
 		same(t, "the build's place", history[0].BuildTime, day(i))
+		// A shift is JSON, and no batch with broken UTF-8 is let in.
+		record.Run.Branch = strings.ToValidUTF8(text, "")
+		branch := model.BranchKey{Game: record.Run.Game, Branch: record.Run.Branch}
+		check(t, f.PutShifts(ctx, []model.ShiftRecord{{Series: model.SeriesKeyOf(record.Run.Run).Series(), Shift: model.Shift{Finding: id}}}))
+		same(t, "shifts", len(must(f.BranchShifts(ctx, branch))[branch]), 1)
 		r := must(f.Recording(ctx, record, only))
 		same(t, "zone and stat", []string{r.Spans[0].Zone, r.Stats[0].Name}, []string{text, text})
 		same(t, "events", must(f.Events(ctx, id, model.EventFilter{Name: only}))[0].Attrs, map[string]string{text: text})

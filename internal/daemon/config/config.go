@@ -12,6 +12,8 @@ import (
 	"github.com/telemd/telemd/internal/alert"
 	"github.com/telemd/telemd/internal/daemon/access"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/pattern"
+	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/runs/alias"
 )
 
@@ -27,10 +29,11 @@ type Config struct {
 	// AllowOrigins are the sites whose pages may post batches, besides those of --allow-origin.
 	AllowOrigins []string `yaml:"allow_origins"`
 
-	Rules   rules.Config `yaml:"rules"`
-	Gate    judge.Config `yaml:"gate"`
-	Aliases alias.Config `yaml:"aliases"`
-	Alerts  alert.Config `yaml:"alerts"`
+	Rules    rules.Config `yaml:"rules"`
+	Gate     judge.Config `yaml:"gate"`
+	Branches model.Idling `yaml:"branches"`
+	Aliases  alias.Config `yaml:"aliases"`
+	Alerts   alert.Config `yaml:"alerts"`
 }
 
 // Limits bound what senders and queries may take. All lie well above real use.
@@ -50,6 +53,7 @@ func Default() *Config {
 	return &Config{
 		RetentionDays: 90,
 		RunTimeout:    time.Minute,
+		Branches:      model.Idling{Days: 14},
 		Limits: Limits{
 			LiveRuns: 20_000, StatNames: 50_000, QueueMB: 8 << 10, UploadMB: 4 << 10,
 			QueryTime: 30 * time.Second, QueryMemoryMB: 1 << 10, QueryRows: 2_000_000,
@@ -69,6 +73,14 @@ func (c *Config) validate() error {
 	}
 	if c.RetentionDays < 0 {
 		return mistake("give a number of days, or 0 to keep frames for good", "retention_days")
+	}
+	if days := c.Branches.Days; days < 0 || days > 36500 {
+		return mistake("give a number of days up to 36500, or 0 to list every branch for good", "branches", "idle_days")
+	}
+	for i, source := range c.Branches.Keep {
+		if _, err := pattern.Text(source); err != nil {
+			return mistake(err.Error(), "branches", "keep", strconv.Itoa(i))
+		}
 	}
 	if c.RunTimeout < time.Second {
 		return mistake("give at least 1s, since games send a batch a second", "run_timeout")

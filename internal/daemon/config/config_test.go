@@ -33,6 +33,8 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 	refused("retention_days: 3\nretention: 4\n", `line 2: unknown key "retention"; the keys here are public_url, retention_days`)
 	refused("limits:\n  live_runs: 5\n  rows: 4\n", `line 3: unknown key "rows"; the keys here are live_runs`)
 	refused("rules:\n  nonsense: 1\n", `line 2: unknown key "nonsense"`)
+	refused("branches:\n  idle_days: -1\n", "line 2")
+	refused("branches:\n  keep:\n    - release/*\n    - a{b\n", "line 4")
 	refused("\nrun_timeout: 60\n", "line 2: the value `60` is not a length of time")
 	refused("retention_days: 0.5\n", "line 1: the value `0.5` is not a whole number")
 	refused("retention_days: many\n", "line 1: the value `many` is not a whole number")

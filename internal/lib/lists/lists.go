@@ -11,6 +11,11 @@ func Optional(value string) []string {
 	return []string{value}
 }
 
+// Allows reports whether a filter's field matches a value.
+func Allows(values []string, value string) bool {
+	return len(values) == 0 || slices.Contains(values, value)
+}
+
 // First is the first value, or empty.
 func First(values []string) string {
 	if len(values) == 0 {

@@ -27,6 +27,7 @@ func TestAnswers(t *testing.T) {
 	t.Run("levels", func(t *testing.T) { checkLevels(t, d) })
 	t.Run("a whole playtest", func(t *testing.T) { checkAWholePlaytest(t, d) })
 	t.Run("regressions", func(t *testing.T) { checkRegressions(t, d) })
+	t.Run("an idle branch", func(t *testing.T) { checkAnIdleBranch(t, d) })
 	for name, check := range map[string]func(*testing.T, *tab, *daemontest.Daemon){
 		"a long history": checkALongHistory, "a zone that was fixed": checkAZoneThatWasFixed,
 		"a timeline": checkTimeline, "a match": checkMatch, "the inbox": checkInbox, "SQL": checkConsole,

@@ -64,9 +64,13 @@ type buildsData struct {
 	Filters    []view.Filter
 	Trends     []*trendChart
 	MoreTrends int
-	Builds     []model.Build
-	Pager      view.Pager
-	Matrix     *matrix
+	// Idle means that idle branches are shown, IdleBranches counts those that are not, and ToggleIdle leads from one to the other.
+	Idle         bool
+	IdleBranches int
+	ToggleIdle   string
+	Builds       []model.Build
+	Pager        view.Pager
+	Matrix       *matrix
 }
 
 // Shape changes with any build's runs or verdict, and so whenever the trends do.
@@ -88,7 +92,7 @@ func (s Site) builds(ctx context.Context, r Request, asked buildsRequest) (view.
 	data.Game = cmp.Or(lists.First(request.Game), games[0])
 	request.Game = lists.Optional(data.Game)
 
-	builds, err := s.History.Builds(ctx, model.BuildFilter{Game: request.Game, Branch: request.Branch, Limit: pageSize + 1, Offset: asked.Offset})
+	builds, err := s.History.Builds(ctx, model.BuildFilter{Game: request.Game, Branch: request.Branch, Limit: pageSize + 1, Offset: asked.Offset, Idle: request.Idle})
 	if err != nil {
 		return page, err
 	}
@@ -101,8 +105,14 @@ func (s Site) builds(ctx context.Context, r Request, asked buildsRequest) (view.
 	var trends []api.Trend
 	var series []api.SeriesStatus
 	all := newReads(ctx)
-	read(all, &trends, s.History.Trends, request)
-	read(all, &series, s.History.Series, api.SeriesFilter{Game: request.Game})
+	all.group.Go(func() (err error) {
+		trends, data.MoreTrends, err = s.History.NewestTrends(all.ctx, request, mostTrends)
+		return err
+	})
+	all.group.Go(func() (err error) {
+		series, data.IdleBranches, err = s.History.Choices(all.ctx, request)
+		return err
+	})
 	if len(builds) > 0 {
 		all.group.Go(func() (err error) {
 			data.Matrix, err = s.matrix(all.ctx, r, model.RunFilter{
@@ -115,13 +125,8 @@ func (s Site) builds(ctx context.Context, r Request, asked buildsRequest) (view.
 	if err := all.wait(); err != nil {
 		return page, err
 	}
-	for _, trend := range trends {
-		if len(data.Trends) == mostTrends {
-			data.MoreTrends++
-		} else if len(trend.Points) > 0 {
-			data.Trends = append(data.Trends, newTrendChart(trend))
-		}
-	}
+	data.Trends = lists.Map(trends, newTrendChart)
+	data.Idle, data.ToggleIdle = request.Idle, r.with("idle", fmt.Sprint(!request.Idle), "offset", "0")
 	data.Filters = append([]view.Filter{{Label: "Game", Name: "game", Values: games, Chosen: data.Game}}, trendFilters(r, series)...)
 	page.JSONURL = apiURL("/trends", request)
 	return page, nil
