@@ -61,14 +61,15 @@ const (
 func checkOwnGame(s stored, played *story) {
 	s.waitFor("the end", endedQuery)
 	s.want(runQuery, row("keep", "cl-1", "high", "playtest", "deck", "sdk", len(played.frames)))
-	s.want("SELECT missing_frames, length(warnings) FROM runs WHERE RUN", row(0, 0))
+	// On a busy machine, a sleep can outlast the frame time that the script gives.
+	s.want("SELECT missing_frames, arrayFilter(w -> w NOT LIKE '%outlast%', warnings) FROM runs WHERE RUN", row(0, "[]"))
 	s.want(framesQuery, played.frames...)
 	s.want(`SELECT count() FROM (SELECT time_ms, sum(frame_ms) OVER (ORDER BY frame) - frame_ms AS before FROM frames WHERE RUN)
 		WHERE abs(time_ms - before) > 1`, "0")
 	s.want("SELECT frame, lower(name) AS key, value FROM stats WHERE RUN AND (key LIKE 'test/%' OR key = 'dropped') ORDER BY frame, key", played.stats...)
 	s.want("SELECT frame, kind, name, entity, attrs FROM events WHERE RUN AND kind NOT IN ('zone', 'phase') ORDER BY frame", played.events...)
 
-	s.want(fmt.Sprintf("SELECT thread, name, subject, depth, toUInt8(ms >= 169) FROM scopes WHERE RUN AND frame = %d ORDER BY depth", hitchFrame),
+	s.want(fmt.Sprintf("SELECT thread, name, subject, depth, toUInt8(ms >= 349) FROM scopes WHERE RUN AND frame = %d ORDER BY depth", hitchFrame),
 		row("game", "AI::Tick", "", 0, 1), row("game", "Path::Rebuild", awkward, 1, 1))
 	s.want(fmt.Sprintf("SELECT toUInt8(uniqExact(frame) BETWEEN 2 AND 20) FROM scopes WHERE RUN AND frame < %d", hitchFrame), "1")
 	s.want("SELECT first_frame, causes[1].name FROM findings WHERE RUN AND rule = 'hitch' AND state != 'withdrawn'", row(hitchFrame, "scope/Path::Rebuild"))

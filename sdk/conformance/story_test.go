@@ -120,11 +120,13 @@ func (s *story) endPart() {
 func ownGame(sdk string, to address) *story {
 	s := newStory("own-"+sdk, map[string]string{"TELEMD_BUILD": "stray"})
 	s.step("open", to.server, to.nats, to.token, s.id, "keep", "cl-1", "high", "deck", 0)
+	// This stops an SDK from measuring it, by which a busy machine would take the hitch's blame.
+	s.step("set", "sched/run_queue", "nan")
 	s.setZone("stairs")
 	for frame := range hitchFrame + 10 {
 		rebuildMS, ms := 1, 20.0
 		if frame == hitchFrame {
-			rebuildMS, ms = 170, 200
+			rebuildMS, ms = 350, 450
 		}
 		s.step("begin", "AI::Tick", "")
 		s.step("sleep", 1)
