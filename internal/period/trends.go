@@ -14,15 +14,18 @@ import (
 )
 
 func (s *Service) addTrends(ctx context.Context, d *api.Digest, runs []model.Run) error {
-	devices, isOfPeriod := map[string]bool{}, ofPeriod(d, runs)
+	// Naming the period's branches keeps those that have gone idle since.
+	branches, isOfPeriod := map[string][]string{}, ofPeriod(d, runs)
 	for _, run := range runs {
-		if run.Kind == telemetry.KindNightly {
-			devices[run.Device] = true
+		if run.Kind == telemetry.KindNightly && !slices.Contains(branches[run.Device], run.Branch) {
+			branches[run.Device] = append(branches[run.Device], run.Branch)
 		}
 	}
 	// One answer holds only so many series, and no device may be crowded out.
-	for _, device := range slices.Sorted(maps.Keys(devices)) {
-		trends, err := s.History.Trends(ctx, api.TrendRequest{Game: []string{d.Game}, Device: []string{device}, Metric: telemetry.FrameStat + ".p95", To: d.Until})
+	for _, device := range slices.Sorted(maps.Keys(branches)) {
+		trends, err := s.History.Trends(ctx, api.TrendRequest{
+			Game: []string{d.Game}, Branch: branches[device], Device: []string{device}, Metric: telemetry.FrameStat + ".p95", To: d.Until,
+		})
 		if err != nil {
 			return err
 		}
