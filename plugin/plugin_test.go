@@ -106,12 +106,12 @@ func (w fixture) settings(token string) settings {
 	return settings{URL: w.url, JSONData: json.RawMessage(`{"publicUrl": "` + publicURL + `/"}`), SecureJSONData: map[string]string{"token": token}}
 }
 
-// tester leaves a note at the end of a run's first batch.
+// tester leaves a note about once a minute, from a run's first batch on.
 type tester struct{ *client.Sink }
 
 func (s tester) Send(b *telemetry.Batch) error {
 	noted := *b
-	if b.FirstFrame == 0 && b.Run.Kind != telemetry.KindNightly {
+	if math.Mod(b.StartMS, 60_000) < 2000 && len(b.FrameMS) > 0 && b.Run.Kind != telemetry.KindNightly {
 		note := telemetry.Event{Frame: b.EndFrame() - 1, Kind: telemetry.EventMarker, Name: "felt bad", Attrs: map[string]string{"note": "a <b>stutter</b>"}}
 		noted.Events = append(slices.Clone(b.Events), note)
 	}

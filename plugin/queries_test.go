@@ -143,7 +143,7 @@ func testTables(t *testing.T, w fixture) {
 
 	equal(t, "an event's mark", cells[string](t, of("events", `, "format": "annotations"`)[0], "title"), []string{"marker: &lt;b&gt;boss&lt;/b&gt;"})
 	notes := w.frames(t, last(time.Hour), `{"queryType": "notes", "format": "annotations", "filter": {"run": ["playing"]}}`)[0]
-	equal(t, "a note's mark", cells[string](t, notes, "title"), []string{"felt bad: a &lt;b&gt;stutter&lt;/b&gt;"})
+	equal(t, "a note's mark", cells[string](t, notes, "title")[0], "felt bad: a &lt;b&gt;stutter&lt;/b&gt;")
 	contains(t, cells[string](t, notes, "text")[0], "The worst frame took")
 	hitch := of("findings", `, "format": "annotations"`)[0]
 	contains(t, cells[string](t, hitch, "title")[0], "&lt;img src=x")
