@@ -4,7 +4,6 @@ import "github.com/telemd/telemd/analysis"
 
 // Fleet is many final runs, in a form that stays small for tens of thousands.
 type Fleet struct {
-	// Runs are in the order that they started.
 	Runs []FleetRun
 	// Traits lists, for each key and each value as it was sent, the indexes of
 	// the runs that have it, in order. An empty value is left out.
@@ -14,8 +13,10 @@ type Fleet struct {
 // FleetRun is a run's figures over all its play.
 type FleetRun struct {
 	ID, Game, Device, Scenario string
-	FrameMS                    analysis.Distribution
-	BudgetMS                   float64
+	// StartedMS is in Unix time.
+	StartedMS int64
+	FrameMS   analysis.Distribution
+	BudgetMS  float64
 	// Slow means that its p95 is over budget by more than the margin.
 	Slow bool
 	// Hitches happened in PacedSeconds, which is 0 for a run of samples.

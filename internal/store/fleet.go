@@ -2,13 +2,12 @@ package store
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/ClickHouse/ch-go/proto"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -58,17 +57,22 @@ func (s *Store) Fleet(ctx context.Context, f model.RunFilter) (model.Fleet, erro
 
 func (s *Store) fleetRuns(ctx context.Context, runs string) (model.Fleet, error) {
 	var (
-		fleet             model.Fleet
-		id, game, frameMS proto.ColStr
-		budget            proto.ColFloat64
-		plain             [9]proto.ColStr
-		keys              = [len(plain)]string{"device", "scenario", "machine", "build", "config", "gpu", "cpu", "driver", "os"}
-		labels, settings  = newPairs(model.LabelPrefix), newPairs(model.SettingPrefix)
-		traits            = traitIndex{byText: map[string]*traitRuns{}}
+		fleet            model.Fleet
+		id, game         proto.ColStr
+		startedMS        proto.ColInt64
+		figures          proto.ColFloat64
+		budget           proto.ColFloat64
+		plain            [9]proto.ColStr
+		keys             = [len(plain)]string{"device", "scenario", "machine", "build", "config", "gpu", "cpu", "driver", "os"}
+		labels, settings = newPairs(model.LabelPrefix), newPairs(model.SettingPrefix)
+		traits           = traitIndex{byText: map[string]*traitRuns{}}
 	)
-	columns := "run_id, CAST(game, 'String'), frame_ms, budget_ms, mapKeys(labels), mapValues(labels), mapKeys(settings), mapValues(settings)"
+	const withFigures = "WITH JSONExtract(frame_ms, 'Tuple(count Float64, mean Float64, min Float64, p50 Float64, p95 Float64, p99 Float64, max Float64)') AS f "
+	figureRows := proto.ColArr[float64]{Data: &figures}
+	columns := "run_id, CAST(game, 'String'), toUnixTimestamp64Milli(started), [f.1, f.2, f.3, f.4, f.5, f.6, f.7], budget_ms, " +
+		"mapKeys(labels), mapValues(labels), mapKeys(settings), mapValues(settings)"
 	results := proto.Results{
-		{Data: &id}, {Data: &game}, {Data: &frameMS}, {Data: &budget},
+		{Data: &id}, {Data: &game}, {Data: &startedMS}, {Data: &figureRows}, {Data: &budget},
 		{Data: &labels.nameRows}, {Data: &labels.valueRows}, {Data: &settings.nameRows}, {Data: &settings.valueRows},
 	}
 	for i, key := range keys {
@@ -78,11 +82,12 @@ func (s *Store) fleetRuns(ctx context.Context, runs string) (model.Fleet, error)
 		}
 		columns, results = columns+", "+column, append(results, proto.ResultColumn{Data: &plain[i]})
 	}
-	err := s.columns.read(ctx, "SELECT "+columns+runs+" ORDER BY started, run_id", results, func(row int) error {
+	// Sorting such wide rows would take longer than reading them.
+	err := s.columns.read(ctx, withFigures+"SELECT "+columns+runs, results, func(row int) error {
 		run := model.FleetRun{ID: id.Row(row), Game: game.Row(row), Device: plain[0].Row(row), Scenario: plain[1].Row(row), BudgetMS: budget[row]}
-		if err := json.Unmarshal(frameMS.RowBytes(row), &run.FrameMS); err != nil {
-			return fmt.Errorf("run %s: %w", run.ID, err)
-		}
+		from, to := rowSpan(figureRows.Offsets, row)
+		f := figures[from:to]
+		run.StartedMS, run.FrameMS = startedMS[row], analysis.Distribution{Count: int(f[0]), Mean: f[1], Min: f[2], P50: f[3], P95: f[4], P99: f[5], Max: f[6]}
 		if run.FrameMS.Count == 0 || run.BudgetMS <= 0 {
 			return nil
 		}

@@ -67,13 +67,7 @@ type search struct {
 // Apart returns the trait that best sets the slow runs apart, or nil if none does beyond chance.
 func (f *Fleet) Apart() *api.Apart {
 	s := search{Fleet: f, runsOn: make([]int, f.machines), slowOn: make([]int, f.machines)}
-	last := slices.Repeat([]int{-1}, f.machines)
-	s.previous, s.next = make([]int, len(f.Runs)), slices.Repeat([]int{-1}, len(f.Runs))
 	for i, run := range f.Runs {
-		s.previous[i], last[f.machine[i]] = last[f.machine[i]], i
-		if s.previous[i] >= 0 {
-			s.next[s.previous[i]] = i
-		}
 		s.runsOn[f.machine[i]]++
 		s.slowOn[f.machine[i]] += count(run.Slow)
 		s.slow += count(run.Slow)
@@ -97,6 +91,7 @@ func (f *Fleet) Apart() *api.Apart {
 			slow = append(slow, i)
 		}
 	}
+	s.chainRuns()
 	s.slowStreaks = s.streaks(slow)
 	s.gather(gpus, gpuOf)
 	for i := range s.strong {
@@ -183,15 +178,19 @@ func (s *search) test(c *suspect) {
 		return
 	}
 	with := map[int]tally{}
-	for _, run := range c.members {
-		t := with[s.machine[run]]
-		with[s.machine[run]] = tally{t.runs + 1, t.slow + count(s.Runs[run].Slow)}
-	}
 	var (
 		machines, slowMachines float64
 		draws                  []draw
 		slowWithin             int
 	)
+	for _, run := range c.members {
+		if s.runsOn[s.machine[run]] == 1 {
+			machines, slowMachines = machines+1, slowMachines+float64(count(s.Runs[run].Slow))
+			continue
+		}
+		t := with[s.machine[run]]
+		with[s.machine[run]] = tally{t.runs + 1, t.slow + count(s.Runs[run].Slow)}
+	}
 	for _, machine := range slices.Sorted(maps.Keys(with)) {
 		t, runs := with[machine], s.runsOn[machine]
 		machines, slowMachines = machines+float64(t.runs)/float64(runs), slowMachines+float64(t.slow)/float64(runs)
@@ -209,6 +208,25 @@ func (s *search) test(c *suspect) {
 		c.logP = min(c.logP-math.Log(1-share), logTailOfSum(draws, slowWithin)*(1-both)/(1+both)-math.Log(share))
 	}
 	c.shown = c.logP - allowed
+}
+
+// chainRuns sets previous and next.
+func (s *search) chainRuns() {
+	s.previous, s.next = slices.Repeat([]int{-1}, len(s.Runs)), slices.Repeat([]int{-1}, len(s.Runs))
+	var repeats []int
+	for run, machine := range s.machine {
+		if s.runsOn[machine] > 1 {
+			repeats = append(repeats, run)
+		}
+	}
+	slices.SortFunc(repeats, func(a, b int) int {
+		return cmp.Or(s.machine[a]-s.machine[b], cmp.Compare(s.Runs[a].StartedMS, s.Runs[b].StartedMS), a-b)
+	})
+	for i := 1; i < len(repeats); i++ {
+		if a, b := repeats[i-1], repeats[i]; s.machine[a] == s.machine[b] {
+			s.next[a], s.previous[b] = b, a
+		}
+	}
 }
 
 // streaks is 0 if some runs are scattered at random among their machines' others, and nears 1 if they follow one another.

@@ -57,7 +57,7 @@ func (f *Fleet) Samples(groups []Group) []Sample {
 // spread picks runs at even steps from the fastest to the slowest.
 func (f *Fleet) spread(runs []int, most int) []string {
 	runs = slices.SortedFunc(slices.Values(runs), func(a, b int) int {
-		return cmp.Or(cmp.Compare(f.Runs[a].FrameMS.P95, f.Runs[b].FrameMS.P95), a-b)
+		return cmp.Or(cmp.Compare(f.Runs[a].FrameMS.P95, f.Runs[b].FrameMS.P95), strings.Compare(f.Runs[a].ID, f.Runs[b].ID))
 	})
 	ids := make([]string, min(most, len(runs)))
 	for i := range ids {
