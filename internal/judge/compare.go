@@ -92,7 +92,7 @@ func ComparePairs(a, b Side, pairs []*Pairing, config Config) api.Verdict {
 		}
 	}
 	if anyMixed {
-		excuseMinorSeries(&v, pairs, len(b.Runs))
+		excuseMinorSeries(&v, pairs, len(b.Runs), known)
 	}
 	if len(v.Series) == 0 {
 		v.Gaps = slices.Insert(v.Gaps, 0, api.Gap{

@@ -19,7 +19,7 @@ import (
 	"github.com/telemd/telemd/telemetry"
 )
 
-// minorShare is the part of a playtest's runs under which a series that cannot be judged does not withhold a pass.
+// minorShare is the part of a playtest's runs under which the series that cannot be judged do not withhold a pass.
 const minorShare = 0.25
 
 // rig is what a run was played on, in one spelling.
@@ -230,19 +230,31 @@ func (h *seriesResult) noteMix(v *api.Verdict, result playtest.Result, known rig
 	}
 }
 
-// excuseMinorSeries turns into notes the gaps of series that few testers played, or none this time.
-func excuseMinorSeries(v *api.Verdict, pairs []*Pairing, runs int) {
-	v.Gaps = slices.DeleteFunc(v.Gaps, func(gap api.Gap) bool {
-		p := pairs[slices.IndexFunc(pairs, func(p *Pairing) bool { return p.series.ID == gap.Series })]
-		isNews := gap.Kind == api.GapWaiting || gap.Kind == api.GapNewRule || p.isMixed(rigs{}) && gap.Kind == api.GapRerun
-		if isNews || float64(len(p.After.Runs)) >= minorShare*float64(runs) {
-			return false
+// excuseMinorSeries turns into notes the gaps of series that few testers played between them, or none this time.
+func excuseMinorSeries(v *api.Verdict, pairs []*Pairing, runs int, known rigs) {
+	var kept, excused []api.Gap
+	unjudged := 0
+	for _, p := range pairs {
+		mixed, before := p.isMixed(known), len(excused)
+		for _, gap := range v.Gaps {
+			switch isNews := gap.Kind == api.GapWaiting || gap.Kind == api.GapNewRule || mixed && gap.Kind == api.GapRerun; {
+			case gap.Series != p.series.ID:
+			case isNews:
+				kept = append(kept, gap)
+			default:
+				excused = append(excused, gap)
+			}
 		}
+		if len(excused) > before {
+			unjudged += len(p.After.Runs)
+		}
+	}
+	if float64(unjudged) >= minorShare*float64(runs) {
+		return
+	}
+	v.Gaps, v.MoreRuns = append([]api.Gap{}, kept...), 0
+	for _, gap := range excused {
 		v.Notes = append(v.Notes, cmp.Or(gap.Summary, gap.Message))
-		return true
-	})
-	if len(v.Gaps) == 0 {
-		v.MoreRuns = 0
 	}
 }
 
