@@ -3,10 +3,12 @@ package history
 import (
 	"context"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/judge"
+	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 )
 
@@ -135,13 +137,43 @@ func sizeOf(run *judge.Run) int {
 	return bytes
 }
 
-// summarize gives runs their summaries, with only some stats if any are named.
+// summarize gives runs their summaries, with only some stats if any are named. They must not be changed.
 func (s *Service) summarize(ctx context.Context, runs []*judge.Run, stats ...string) error {
-	summaries, err := s.opts.Store.Summaries(ctx, idsOf(runs), stats...)
-	for _, run := range runs {
+	missing := s.recall(runs, stats)
+	summaries, err := s.opts.Store.Summaries(ctx, idsOf(missing), stats...)
+	for _, run := range missing {
 		run.Summary = summaries[run.Record.ID]
 	}
 	return err
+}
+
+// recall is summarize for the runs that are in memory, and returns the rest.
+func (s *Service) recall(runs []*judge.Run, stats []string) (missing []*judge.Run) {
+	for _, run := range runs {
+		if kept, found := s.evidence.Get(versionOf(&run.Record)); found {
+			run.Summary = withOnly(kept.Summary, stats)
+		} else {
+			missing = append(missing, run)
+		}
+	}
+	return missing
+}
+
+func withOnly(summary analysis.Summary, stats []string) analysis.Summary {
+	if len(stats) == 0 {
+		return summary
+	}
+	summary.Zones = lists.Map(summary.Zones, func(zone analysis.ZoneSummary) analysis.ZoneSummary {
+		all := zone.Stats
+		zone.Stats = nil
+		for _, stat := range all {
+			if slices.ContainsFunc(stats, func(name string) bool { return strings.EqualFold(name, stat.Name) }) {
+				zone.Stats = append(zone.Stats, stat)
+			}
+		}
+		return zone
+	})
+	return summary
 }
 
 func idsOf(runs []*judge.Run) []string {

@@ -92,6 +92,7 @@ func (s *Service) outline(ctx context.Context, histories []*judge.SeriesHistory)
 		if len(runs) == 0 {
 			return nil
 		}
+		runs = s.recall(runs, nil)
 		outlines, err := s.opts.Store.SummaryOutlines(ctx, idsOf(runs))
 		if err != nil {
 			return err

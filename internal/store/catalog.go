@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
 )
@@ -38,8 +40,8 @@ type stamp struct {
 // DecisionStamp changes with each triage and retirement.
 type DecisionStamp struct{ triage, retirements uint64 }
 
-// oneThread halves what a small query costs the engine.
-const oneThread = " SETTINGS max_threads = 1"
+// oneThread spares a small query the threads and planning that are half of its cost.
+const oneThread = " SETTINGS max_threads = 1, optimize_use_projections = 0"
 
 // Catalog returns the branches as they now stand.
 func (s *Store) Catalog(ctx context.Context) (*Catalog, error) {
@@ -64,9 +66,15 @@ func (s *Store) Catalog(ctx context.Context) (*Catalog, error) {
 func (c *Catalog) Decided() DecisionStamp { return c.stamp.decisions }
 
 func (s *Store) readStamp(ctx context.Context) (now stamp, err error) {
-	err = s.conn.QueryRow(ctx, `SELECT count() + sum(cityHash64(updated, version)), ifNull((SELECT count() FROM triage_rows), 0),
-		ifNull((SELECT sum(cityHash64(series_id, zone, through, retired)) FROM retirement_rows FINAL), 0) FROM run_records`+oneThread,
-	).Scan(&now.runs, &now.decisions.triage, &now.decisions.retirements)
+	parts := []*uint64{&now.runs, &now.decisions.triage, &now.decisions.retirements}
+	_, err = collect(ctx, s, func(rows driver.Rows) (part uint8, err error) {
+		var hash uint64
+		err = rows.Scan(&part, &hash)
+		*parts[part] = hash
+		return part, err
+	}, `SELECT 0, sum(cityHash64(updated, version)) FROM run_records
+		UNION ALL SELECT 1, count() FROM triage_rows
+		UNION ALL SELECT 2, sum(cityHash64(series_id, zone, through, retired)) FROM retirement_rows FINAL`+oneThread)
 	return now, err
 }
 
@@ -124,6 +132,11 @@ func (c *Catalog) matching(games, names []string) (keys []model.BranchKey) {
 
 // ofBranches matches at least one branch, given the expression for a row's.
 func (w *where) ofBranches(branch string, keys []model.BranchKey) {
+	if len(keys) == 1 {
+		// The engine takes longer to build a set than to answer for one branch.
+		*w = append(*w, "game = "+quote(keys[0].Game), branch+" = "+quote(keys[0].Branch))
+		return
+	}
 	// A condition on the game alone can use an index.
 	w.in("game", slices.Compact(lists.Map(keys, func(key model.BranchKey) string { return key.Game })))
 	*w = append(*w, "(game, "+branch+") IN "+quoteBranches(keys))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -46,14 +48,16 @@ func (s *Store) BranchShifts(ctx context.Context, keys ...model.BranchKey) (map[
 }
 
 func (s *Store) shifts(ctx context.Context, w where) ([]model.ShiftRecord, error) {
-	return collect(ctx, s, func(rows driver.Rows) (record model.ShiftRecord, err error) {
+	records, err := collect(ctx, s, func(rows driver.Rows) (record model.ShiftRecord, err error) {
 		body, err := scanOne[string](rows)
 		if err != nil {
 			return record, err
 		}
 		err = json.Unmarshal([]byte(body), &record)
 		return record, err
-	}, "SELECT body FROM shift_rows FINAL WHERE "+w.String()+" ORDER BY finding_id"+oneThread)
+	}, "SELECT body FROM shift_rows FINAL WHERE "+w.String()+oneThread)
+	slices.SortFunc(records, func(a, b model.ShiftRecord) int { return strings.Compare(a.Shift.Finding, b.Shift.Finding) })
+	return records, err
 }
 
 // BuildRecord is a stored verdict.

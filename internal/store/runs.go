@@ -183,7 +183,7 @@ func (s *Store) RunRecords(ctx context.Context, ids []string) ([]RunRecord, erro
 		return nil, nil
 	}
 	// Most that are asked for are new, which one column tells at a quarter of the cost.
-	known, err := collect(ctx, s, scanOne[string], "SELECT run_id FROM run_records WHERE run_id IN "+quoteList(ids)+oneThread)
+	known, err := collect(ctx, s, scanOne[string], "SELECT run_id FROM run_records WHERE run_id IN "+quoteList(ids)+oneThread+", optimize_move_to_prewhere = 0")
 	if err != nil || len(known) == 0 {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (s *Store) Summaries(ctx context.Context, runs []string, stats ...string) (
 		proto.Results{{Data: &run}, {Data: &head}},
 		func(row int) error {
 			var summary analysis.Summary
-			// This decoder takes a third of the time, and a trend reads thousands.
+			// This decoder is much the faster, and a trend reads thousands.
 			err := fastjson.Unmarshal(head.RowBytes(row), &summary)
 			summaries[run.Row(row)] = summary
 			return err
