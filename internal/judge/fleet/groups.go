@@ -75,10 +75,10 @@ func (f *Fleet) valuesOf(key string) []Group {
 	spellings := slices.SortedFunc(maps.Keys(sent), func(a, b string) int { return cmp.Or(len(sent[b])-len(sent[a]), strings.Compare(a, b)) })
 	index := map[string]int{}
 	for _, spelling := range spellings {
-		model := rules.Key(spelling)
-		at, known := index[model]
+		same := rules.Key(spelling)
+		at, known := index[same]
 		if !known {
-			at, index[model], groups = len(groups), len(groups), append(groups, Group{})
+			at, index[same], groups = len(groups), len(groups), append(groups, Group{})
 		}
 		groups[at].Spellings, groups[at].Members = append(groups[at].Spellings, spelling), append(groups[at].Members, sent[spelling]...)
 	}

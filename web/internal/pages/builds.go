@@ -117,7 +117,7 @@ func (s Site) builds(ctx context.Context, r Request, asked buildsRequest) (view.
 		all.group.Go(func() (err error) {
 			data.Matrix, err = s.matrix(all.ctx, r, model.RunFilter{
 				Game: request.Game, Build: []string{builds[0].Build}, Branch: []string{builds[0].Branch},
-				Kind: []string{telemetry.KindNightly}, Device: request.Device, Scenario: request.Scenario,
+				Kind: []string{telemetry.KindNightly}, Device: request.Device, Scenario: request.Scenario, Traits: request.Traits,
 			})
 			return err
 		})
@@ -127,7 +127,7 @@ func (s Site) builds(ctx context.Context, r Request, asked buildsRequest) (view.
 	}
 	data.Trends = lists.Map(trends, newTrendChart)
 	data.Idle, data.ToggleIdle = request.Idle, r.with("idle", fmt.Sprint(!request.Idle), "offset", "0")
-	data.Filters = append([]view.Filter{{Label: "Game", Name: "game", Values: games, Chosen: data.Game}}, trendFilters(r, series)...)
+	data.Filters = append([]view.Filter{{Label: "Game", Name: "game", Values: games, Chosen: data.Game}}, r.addTraits(trendFilters(r, series))...)
 	page.JSONURL = apiURL("/trends", request)
 	return page, nil
 }
