@@ -59,7 +59,8 @@ func (s *Service) withEvidence(ctx context.Context, runs []*judge.Run, use func(
 // readAhead reads as much of what withEvidence will be asked for as can be kept, in a
 // few large queries where it would make several for each series.
 func (s *Service) readAhead(ctx context.Context, runs []*judge.Run) error {
-	const first = 200
+	// few is about one series' window, which withEvidence would read at once anyway.
+	const few, samples = 200, 20
 	room := evidenceBytes * 3 / 4
 	var missing []*judge.Run
 	for _, run := range runs {
@@ -69,16 +70,27 @@ func (s *Service) readAhead(ctx context.Context, runs []*judge.Run) error {
 			missing = append(missing, run)
 		}
 	}
-	for count := first; len(missing) > 0 && count > 0 && room > 0; {
-		count = min(count, len(missing))
-		_, bytes, err := s.readEvidence(ctx, missing[:count])
+	if room <= 0 {
+		return nil
+	}
+	if len(missing) > few {
+		// Games differ a hundredfold in the size of a summary, so a sample comes from all over.
+		var sample, rest []*judge.Run
+		for i, run := range missing {
+			if i%(len(missing)/samples) == 0 {
+				sample = append(sample, run)
+			} else {
+				rest = append(rest, run)
+			}
+		}
+		_, bytes, err := s.readEvidence(ctx, sample)
 		if err != nil {
 			return err
 		}
-		missing, room = missing[count:], room-bytes
-		count = room / (bytes / count)
+		missing = rest[:min(max(room-bytes, 0)/(bytes/len(sample)), len(rest))]
 	}
-	return nil
+	_, _, err := s.readEvidence(ctx, missing)
+	return err
 }
 
 // readEvidence returns full copies of runs, in their order, and keeps those that are final.

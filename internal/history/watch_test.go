@@ -7,8 +7,10 @@ import (
 
 	"github.com/telemd/telemd/analysis/rules"
 	"github.com/telemd/telemd/internal/api"
+	"github.com/telemd/telemd/internal/judge"
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/internal/store"
 )
 
 var (
@@ -164,5 +166,18 @@ func TestWhatIsKeptInMemoryChangesNoAnswer(t *testing.T) {
 		if !model.SameJSON(answers(s.Service), answers(New(s.opts))) {
 			t.Errorf("after change %d, a new service answers otherwise", i)
 		}
+	}
+}
+
+func TestReadingAheadKeepsEveryRunThatFits(t *testing.T) {
+	s := newStudio(t)
+	s.play(0, 10, 23, room, like{})
+	s.save()
+	histories, err := s.histories(t.Context(), store.HistoryFilter{Builds: 10})
+	s.check(err)
+	runs := judge.RunsOf(histories[0].Nights)
+	s.check(s.readAhead(t.Context(), runs))
+	if missing := s.recall(runs, nil); len(runs) != 230 || len(missing) > 0 {
+		t.Errorf("%d of %d runs were not kept", len(missing), len(runs))
 	}
 }

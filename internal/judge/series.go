@@ -47,7 +47,7 @@ func Arrange(runs []Run) []*SeriesHistory {
 		key := buildKey{r.Game, r.Branch, r.Build}
 		ofBuild[key] = append(ofBuild[key], &runs[i])
 	}
-	histories := map[string]*SeriesHistory{}
+	histories := map[model.SeriesKey]*SeriesHistory{}
 	for _, runs := range ofBuild {
 		slices.SortFunc(runs, func(a, b *Run) int {
 			return cmp.Or(a.Record.Started.Compare(b.Record.Started), strings.Compare(a.Record.ID, b.Record.ID))
@@ -57,9 +57,11 @@ func Arrange(runs []Run) []*SeriesHistory {
 			if run.Record.Excluded {
 				continue
 			}
-			series := model.SeriesKeyOf(run.Record.Run).Series()
-			l := cmp.Or(histories[series.ID], &SeriesHistory{Series: series})
-			histories[series.ID] = l
+			key := model.SeriesKeyOf(run.Record.Run)
+			if histories[key] == nil {
+				histories[key] = &SeriesHistory{Series: key.Series()}
+			}
+			l := histories[key]
 			if len(l.Nights) == 0 || l.Last().Ref != ref {
 				l.Nights = append(l.Nights, Night{Ref: ref})
 			}

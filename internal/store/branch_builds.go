@@ -39,6 +39,16 @@ const branchBytes = 32 << 20
 // Load reads those of some branches that have changed since they were last read, in one query.
 // Other methods do so as they need, so this only saves queries.
 func (c *Catalog) Load(ctx context.Context, keys []model.BranchKey) error {
+	if len(c.missing(keys)) == 0 {
+		return nil
+	}
+	// The parts of a page ask at the same time, and need only one read between them.
+	select {
+	case c.store.loading <- struct{}{}:
+		defer func() { <-c.store.loading }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	missing := c.missing(keys)
 	if len(missing) == 0 {
 		return nil

@@ -23,7 +23,12 @@ type fixture struct {
 
 func newFixture(t testing.TB) fixture {
 	t.Helper()
-	s, err := Open(t.Context(), Options{DSN: testenv.ClickHouse(t)})
+	return fixtureAt(t, testenv.ClickHouse(t))
+}
+
+func fixtureAt(t testing.TB, dsn string) fixture {
+	t.Helper()
+	s, err := Open(t.Context(), Options{DSN: dsn})
 	check(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	check(t, s.Migrate(t.Context()))

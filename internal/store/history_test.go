@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/telemd/telemd/internal/lib/lru"
+	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/telemetry"
 )
@@ -35,8 +35,8 @@ func TestHistoryGivesTheNewestBuildsOfEachSeries(t *testing.T) {
 }
 
 func TestACatalogFollowsWhatOtherDaemonsWrite(t *testing.T) {
-	writer, ctx := newFixture(t), t.Context()
-	reader := fixture{&Store{conn: writer.conn, columns: writer.columns, branches: lru.New[model.BranchKey, *branchBuilds](branchBytes)}, t}
+	dsn, ctx := testenv.ClickHouse(t), t.Context()
+	writer, reader := fixtureAt(t, dsn), fixtureAt(t, dsn)
 	onMain := func(ids ...string) {
 		t.Helper()
 		same(t, "runs", slices.Sorted(slices.Values(idsOf(reader.history(HistoryFilter{Builds: 1, Runs: model.RunFilter{Branch: []string{"main"}}})))), ids)

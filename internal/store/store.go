@@ -45,6 +45,8 @@ type Store struct {
 	// listing and branches hold what catalogs last read.
 	listing  atomic.Pointer[listing]
 	branches *lru.Cache[model.BranchKey, *branchBuilds]
+	// loading is held while branches are read.
+	loading chan struct{}
 	// sharedLogin means that reader has the daemon's rights, so users' SQL must be screened.
 	sharedLogin bool
 }
@@ -70,7 +72,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 
 	s := &Store{login: login, cluster: opts.Cluster, sharedLogin: readerLogin.Auth.Username == login.Auth.Username}
-	s.branches = lru.New[model.BranchKey, *branchBuilds](branchBytes)
+	s.branches, s.loading = lru.New[model.BranchKey, *branchBuilds](branchBytes), make(chan struct{}, 1)
 	if s.version, err = s.checkVersion(ctx, login.Addr); err != nil {
 		return nil, err
 	}
