@@ -65,6 +65,7 @@ func TestInGodot3(t *testing.T) {
 		// The engine's own delta would be 133 ms at most.
 		want(t, "plain", "SELECT zone, phase FROM frames WHERE RUN AND frame_ms >= 400 AND frame > 1 ORDER BY frame", "[[main loading] [crypt play] [crypt hidden]]")
 		want(t, "plain", "SELECT count() FROM findings WHERE RUN AND rule = 'hitch' AND zone = 'crypt' AND causes[1].name = 'cpu/physics' AND causes[1].ms > 390", "[[1]]")
+		want(t, "plain", "SELECT count() FROM scopes WHERE RUN AND name = 'Draw' AND ms > 190", "[[1]]")
 		want(t, "plain", "SELECT DISTINCT name FROM stats WHERE RUN ORDER BY name", "[[cpu/physics] [cpu/process] [game_ms] [mem/static] [nodes]]")
 	})
 
@@ -89,6 +90,12 @@ func TestInGodot3(t *testing.T) {
 		want(t, "much", "SELECT count() FROM refusals", "[[0]]")
 		want(t, "much", "SELECT name FROM events WHERE RUN AND kind = 'marker'", "[[half ???]]")
 		want(t, "much", "SELECT count() FROM scopes WHERE RUN AND name = 'last of thousands'", "[[1]]")
+		var dropped int
+		_, count, _ := strings.Cut(output, "dropped scopes ")
+		_, err := fmt.Sscan(count, &dropped)
+		testenv.Check(t, err)
+		const crowd, tooDeep = 3000, 300 - 128
+		want(t, "much", "SELECT count() FROM scopes WHERE RUN AND name LIKE 'scope %'", fmt.Sprintf("[[%d]]", crowd+tooDeep-dropped))
 		// The game's own cpu/ stat is taken out of the engine's.
 		want(t, "much", "SELECT value FROM stats WHERE RUN AND name = 'cpu/process' AND frame = 45", "[[0]]")
 	})

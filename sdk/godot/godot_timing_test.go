@@ -36,6 +36,10 @@ func BenchmarkFrameOf64Stats(b *testing.B) {
 		withMain, withAll := reporting()
 		mainUS, allUS = mainUS+withMain-bareMain, allUS+withAll-bareAll
 	}
+	// The figures mean nothing unless the games reported.
+	testenv.Eventually(b, "every frame's last stat", func() bool {
+		return len(d.SQL(fmt.Sprint("SELECT 1 FROM stats WHERE name = 'game/stat_63' HAVING count() >= ", 600*b.N))) > 0
+	})
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(mainUS/float64(b.N), "main-µs/frame")
 	b.ReportMetric(100*mainUS/float64(b.N)/frameUS, "main-%")

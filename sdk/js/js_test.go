@@ -142,8 +142,24 @@ func TestInChromium(t *testing.T) {
 		s.want(t, "much", "SELECT count() FROM refusals", "[[0]]")
 		s.want(t, "much", "SELECT name, entity FROM events WHERE RUN AND kind = 'marker'", "[[half \ufffd 0]]")
 		s.want(t, "much", "SELECT count() FROM scopes WHERE RUN AND name = 'last of thousands'", "[[1]]")
+		const crowd, tooDeep = 3000, 300 - 128
+		s.want(t, "much", "SELECT count() FROM scopes WHERE RUN AND name LIKE 'scope %'",
+			fmt.Sprintf("[[%d]]", crowd+tooDeep-eval[int](t, tab, "droppedScopes")))
 		if said := eval[string](t, tab, "problems.join()"); !strings.Contains(said, "one too many") {
 			t.Errorf("it said %q", said)
+		}
+	})
+
+	t.Run("a link with an experiment's variables", func(t *testing.T) {
+		tab := s.open(t, s.url, "linked")
+		await(t, tab, "the end")
+		s.awaitRun(t, "linked", "state = 'ended' AND game = 'keep' AND kind = 'playtest'")
+		const ignored = "are ignored; a build for experiments passes experiments: true"
+		if said := eval[string](t, tab, "problems.join()"); strings.Count(said, ignored) != 2 {
+			t.Errorf("it said %q", said)
+		}
+		if asked := eval[int](t, tab, "performance.getEntriesByType('resource').filter((r) => r.name.includes('/elsewhere/api')).length"); asked > 0 {
+			t.Errorf("the link's server got %d requests", asked)
 		}
 	})
 

@@ -2,6 +2,7 @@ package js_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,10 @@ func BenchmarkFrameOf64Stats(b *testing.B) {
 	}
 	without := bareUS()
 	added := reportingUS() - without
+	// The figures mean nothing unless the page reported.
+	testenv.Eventually(b, "the last stat", func() bool {
+		return len(s.daemon.SQL(fmt.Sprint("SELECT 1 FROM stats WHERE name = 'game/stat_63' HAVING count() >= ", 300*b.N))) > 0
+	})
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(without, "bare-µs/frame")
 	b.ReportMetric(added, "added-µs/frame")

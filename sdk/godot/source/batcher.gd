@@ -6,8 +6,8 @@ const FRAME_EVENT_BYTES = 384 * 1024
 # Each is [bytes, frames]. The sender takes them from here.
 var batches = []
 var dropped = 0
+var picker = _ScopePicker.new()
 
-var _picker = _ScopePicker.new()
 # The newest frame waits for the next, which may show that it was part of a load.
 var _held = null
 var _zone = ""
@@ -47,8 +47,9 @@ func _release():
 	_zone = frame.zone
 	_phase = frame.phase
 	_frames.append(frame)
-	_payload.append(events)
-	_picker.pick(frame, _payload)
+	if events.size() > 0:
+		_payload.append(events)
+	picker.pick(frame, _payload)
 	frame.events = []
 	frame.scopes = []
 	if frame.start_ms + frame.ms - _frames[0].start_ms >= CUT_MS:

@@ -45,25 +45,30 @@ func _init(config):
 func dropped():
 	return not_handed_over + _batcher.dropped + _given_up
 
+func dropped_scopes():
+	return _batcher.picker.dropped
+
 # Never waits: if the thread has the lock, the frame goes with the next.
 func hand_over(frame, weight):
 	if weight > 0 and _ended_weight + _inbox_weight + weight > MAX_WEIGHT:
 		not_handed_over += 1
 		return
-	_ended.append(frame)
 	_ended_weight += weight
 	#3 if _lock.try_lock() == OK:
 	#4 if _lock.try_lock():
-		_inbox.append(_ended)
+		while _ended:
+			_inbox.append(_ended.pop_front())
+		_inbox.append(frame)
 		_inbox_weight += _ended_weight
 		_lock.unlock()
-		_ended = []
 		_ended_weight = 0
+	else:
+		_ended.append(frame)
 
 func close(last_frame):
 	var exit_at = $CLOCK.get_ticks_msec() + EXIT_MS
 	_lock.lock()
-	_inbox.append(_ended + [last_frame])
+	_inbox = _inbox + _ended + [last_frame]
 	_exit_at = exit_at
 	_lock.unlock()
 	# HTTPClient can block on a daemon that has stopped reading, and the game must still end.
@@ -106,9 +111,8 @@ func _wait(ms):
 		_heard_at = $CLOCK.get_ticks_msec()
 	elif $CLOCK.get_ticks_msec() - _heard_at > HANG_MS:
 		_batcher.flush()
-	for frames in handed:
-		for frame in frames:
-			_batcher.add(_Frame.new(frame))
+	for frame in handed:
+		_batcher.add(_Frame.new(frame))
 	for batch in _batcher.batches:
 		# The oldest go, since the newest show what is happening now.
 		while _queue.size() > 0 and (_queued_bytes + batch[0].size() > _config.buffer_bytes or _queue.size() >= MAX_BATCHES):

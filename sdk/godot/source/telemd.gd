@@ -37,6 +37,7 @@ var _initial_values = [NAN]
 
 var _open_scopes = []
 var _depth = 0
+var _dropped_scopes = 0
 
 
 ## Gives a stat its value for this frame. It is absent from frames that do not set it.
@@ -79,6 +80,8 @@ func begin(scope_name: String, subject: String = ""):
 	_depth += 1
 	if _depth <= _MAX_DEPTH:
 		_open_scopes.append([scope_name, subject, $CLOCK.get_ticks_usec(), 0])
+	else:
+		_dropped_scopes += 1
 
 
 ## Ends the innermost scope. The end of the frame ends those that are still open.
@@ -93,6 +96,8 @@ func end():
 		var held = _scopes.size()
 		if held < _MAX_SCOPES or (scope[3] >= 250 and held < 2 * _MAX_SCOPES):
 			_scopes.append(scope)
+		else:
+			_dropped_scopes += 1
 
 
 ## Sets fields of the run, as in describe({"scenario": "tour", "settings": {"shadows": "low"}}).
@@ -108,6 +113,11 @@ func run_id() -> String:
 ## Counts the frames that will never arrive.
 func dropped_frames() -> int:
 	return 0 if _sender == null else _sender.dropped()
+
+
+## Counts the scopes that found no room: in their frame, or, of the frames that matter, in the budget.
+func dropped_scopes() -> int:
+	return 0 if _sender == null else _dropped_scopes + _sender.dropped_scopes()
 
 
 func _enter_tree():

@@ -5,12 +5,20 @@ extends Node
 const MEGABYTE = 1024.0 * 1024.0
 const SAMPLE_USEC = 500000
 const SEPARATE_RENDER_THREAD = 2
+#3 # Godot 3 would look these up by name in each frame.
+#3 const CALLS_2D = Performance.RENDER_2D_DRAW_CALLS_IN_FRAME
+#3 const CALLS_3D = Performance.RENDER_DRAW_CALLS_IN_FRAME
 
 var _telemd = null
 var _tree = null
 var _began_usec = 0
 var _physics_ms = 0.0
 var _worked_usec = 0
+var _drew = false
+var _draw_usec = 0
+var _process_slot = 0
+var _physics_slot = 0
+var _game_slot = 0
 # A frame begins with the first step, of physics or not, that follows a process step.
 var _processed = true
 var _scene_id = 0
@@ -24,20 +32,23 @@ var _sample_due_usec = 0
 func _enter_tree():
 	_telemd = get_parent()
 	_tree = get_tree()
+	_process_slot = _telemd._register("cpu/process")
+	_physics_slot = _telemd._register("cpu/physics")
+	_game_slot = _telemd._register("game_ms")
 	process_priority = 1 << 30
 	#3 pause_mode = PAUSE_MODE_PROCESS
 	#3 _tree.connect("physics_frame", self, "_on_step")
 	#3 _tree.connect("idle_frame", self, "_on_process_step")
 	#3 if ProjectSettings.get_setting("rendering/threads/thread_model") != SEPARATE_RENDER_THREAD:
 	#3 	VisualServer.connect("frame_pre_draw", self, "_on_draw")
-	#3 	VisualServer.connect("frame_post_draw", _telemd, "end")
+	#3 	VisualServer.connect("frame_post_draw", self, "_on_drawn")
 	#4 process_mode = PROCESS_MODE_ALWAYS
 	#4 _tree.physics_frame.connect(_on_step)
 	#4 _tree.process_frame.connect(_on_process_step)
 	#4 # Asking a render thread for its times would make the frame wait for it.
 	#4 if ProjectSettings.get_setting("rendering/driver/threads/thread_model") != SEPARATE_RENDER_THREAD:
 	#4 	RenderingServer.frame_pre_draw.connect(_on_draw)
-	#4 	RenderingServer.frame_post_draw.connect(_telemd.end)
+	#4 	RenderingServer.frame_post_draw.connect(_on_drawn)
 	#4 	_viewport = get_viewport().get_viewport_rid()
 	#4 	RenderingServer.viewport_set_measure_render_time(_viewport, true)
 
@@ -62,34 +73,48 @@ func _on_step():
 		_began_usec = now
 
 func _on_process_step():
-	_on_step()
+	if _processed:
+		_on_step()
+		_physics_ms = 0.0
+	else:
+		_physics_ms = max(0.0, ($CLOCK.get_ticks_usec() - _began_usec) / 1000.0 - _telemd._cpu_ms())
 	_processed = true
-	_physics_ms = max(0.0, ($CLOCK.get_ticks_usec() - _began_usec) / 1000.0 - _telemd._cpu_ms())
 
-# It has the last priority, so this call is deferred behind the game's own.
+# It has the last priority. The game's deferred calls follow, and drawing tells when they are done.
 func _process(_delta):
-	call_deferred("_on_worked")
+	if _drew:
+		_drew = false
+		_worked_usec = $CLOCK.get_ticks_usec()
+	else:
+		call_deferred("_on_worked")
 
 func _on_worked():
 	_worked_usec = $CLOCK.get_ticks_usec()
 
 func _on_draw():
-	_on_worked()
-	_telemd.begin("Draw")
+	_drew = true
+	_worked_usec = $CLOCK.get_ticks_usec()
+
+func _on_drawn():
+	if _drew:
+		_draw_usec = $CLOCK.get_ticks_usec() - _worked_usec
 
 func _measure():
 	var game_ms = max(0.0, (_worked_usec - _began_usec) / 1000.0)
 	# cpu/ stats are exclusive, so these two leave out the game's own.
-	_telemd.stat("cpu/process", max(0.0, game_ms - _physics_ms - _telemd._cpu_ms()))
-	_telemd.stat("cpu/physics", _physics_ms)
+	var values = _telemd._values
+	values[_process_slot] = max(0.0, game_ms - _physics_ms - _telemd._cpu_ms())
+	values[_physics_slot] = _physics_ms
 	#4 if _viewport != null:
 	#4 	var render_ms = RenderingServer.viewport_get_measured_render_time_cpu(_viewport) + RenderingServer.get_frame_setup_time_cpu()
 	#4 	game_ms += render_ms
 	#4 	_if_known("cpu/render", render_ms)
 	#4 	_if_known("gpu_ms", RenderingServer.viewport_get_measured_render_time_gpu(_viewport))
-	_telemd.stat("game_ms", game_ms)
-	#3 var calls_2d = Performance.get_monitor(Performance.RENDER_2D_DRAW_CALLS_IN_FRAME)
-	#3 _if_known("draw_calls", Performance.get_monitor(Performance.RENDER_DRAW_CALLS_IN_FRAME) + calls_2d)
+	values[_game_slot] = game_ms
+	if _draw_usec > 0:
+		_telemd._scopes.append(["Draw", "", _worked_usec, _draw_usec])
+		_draw_usec = 0
+	#3 _if_known("draw_calls", Performance.get_monitor(CALLS_2D) + Performance.get_monitor(CALLS_3D))
 	#4 _if_known("draw_calls", Performance.get_monitor(Performance.RENDER_TOTAL_DRAW_CALLS_IN_FRAME))
 	if _began_usec >= _sample_due_usec:
 		_sample_due_usec = _began_usec + SAMPLE_USEC

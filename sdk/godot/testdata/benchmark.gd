@@ -19,12 +19,19 @@ func _process(_delta):
 	frame += 1
 	for stat_name in names:
 		Telemd.stat(stat_name, frame)
+	call_deferred("draw")
 	if frame == WARM_UP:
 		before = cpu_usec()
 	elif frame == WARM_UP + FRAMES:
 		var after = cpu_usec()
 		print("cost %f %f" % [(after[0] - before[0]) / FRAMES, (after[1] - before[1]) / FRAMES])
 		get_tree().quit()
+
+
+# A headless engine does not say this, and the add-on would have less to do than in a game.
+func draw():
+	VisualServer.emit_signal("frame_pre_draw")
+	VisualServer.emit_signal("frame_post_draw")
 
 
 func cpu_usec():

@@ -35,4 +35,8 @@ func _process(_delta):
 			for i in 600:
 				Telemd.stat(str(i) + "x".repeat(600), i)
 		60:
+			# The sender's thread counts some of them.
+			while Telemd._sender.dropped_scopes() == 0:
+				OS.delay_msec(10)
+			print("dropped scopes ", Telemd.dropped_scopes())
 			get_tree().quit()

@@ -12,17 +12,18 @@ const frameEventBytes = 384 << 10;
 export class Batcher {
   #config;
   #sender;
-  #picker = new ScopePicker();
   #zone = "";
   #phase = "play";
   /** The open batch. @type {Frame[]} */
   #frames = [];
   #payload = new Message();
+  #batch = new Message(2 * cutBytes);
 
   /** By slot. */
   statNames = [new Uint8Array()];
   /** @type {Frame[]} */
   spare = [];
+  picker = new ScopePicker();
   dropped = 0;
 
   /** @param {import("./config.js").Config} config @param {import("./sender.js").Sender} sender */
@@ -45,8 +46,9 @@ export class Batcher {
     this.#phase = frame.phase;
     this.#frames.push(frame);
     if (events) this.#payload.append(events.bytes());
-    this.#picker.pick(frame, this.#payload);
-    frame.events.length = frame.scopes.length = 0;
+    this.picker.pick(frame, this.#payload);
+    // Setting a length is slow, even to what it is.
+    if (events || frame.scopes.length > 0) frame.events.length = frame.scopes.length = 0;
     if (frame.startMS + frame.ms - this.#frames[0].startMS >= cutMS) this.cut();
   }
 
@@ -54,18 +56,14 @@ export class Batcher {
     const frames = this.#frames;
     if (frames.length === 0) return;
     const column = Float32Array.from(frames, (frame) => frame.ms);
+    const rows = frames.map((frame) => frame.values);
     const columnBytes = new Uint8Array(column.buffer);
     const batch = this.#header(frames[0]).text(5, frames[0].zone).text(6, frames[0].phase).block(8, columnBytes);
     const stat = new Message();
     for (let slot = 1; slot < this.statNames.length; slot++) {
-      let present = false;
-      for (let i = 0; i < frames.length; i++) {
-        const { values } = frames[i];
-        column[i] = slot < values.length ? values[slot] : Number.NaN;
-        present ||= !Number.isNaN(column[i]);
-      }
+      if (!readColumn(rows, slot, column)) continue;
       stat.size = 0;
-      if (present) batch.block(9, stat.block(1, this.statNames[slot]).block(2, columnBytes).bytes());
+      batch.block(9, stat.block(1, this.statNames[slot]).block(2, columnBytes).bytes());
     }
     this.#sender.send(batch.append(this.#payload.bytes()).bytes().slice(), frames.length);
     this.#payload.size = 0;
@@ -79,7 +77,8 @@ export class Batcher {
 
   /** @param {Frame} first */
   #header(first) {
-    return new Message(2 * cutBytes).block(2, this.#config.run).whole(3, first.number).float64(4, first.startMS);
+    this.#batch.size = 0;
+    return this.#batch.block(2, this.#config.run).whole(3, first.number).float64(4, first.startMS);
   }
 
   /** @param {Frame} frame */
@@ -96,4 +95,17 @@ export class Batcher {
     }
     return all;
   }
+}
+
+/**
+ * Copies a stat's values, and says whether any is present. By itself, it is called often enough to be compiled.
+ * @param {Float32Array[]} rows @param {number} slot @param {Float32Array} column
+ */
+function readColumn(rows, slot, column) {
+  let present = false;
+  for (let i = 0; i < rows.length; i++) {
+    column[i] = slot < rows[i].length ? rows[i][slot] : Number.NaN;
+    present ||= !Number.isNaN(column[i]);
+  }
+  return present;
 }

@@ -29,7 +29,10 @@ export class Config {
 
   /** @param {import("./types.js").Options} given */
   constructor(given) {
-    const options = withExperiment(given);
+    const query = new URLSearchParams(globalThis.location?.search);
+    const inExperiment = Boolean(query.get("TELEMD_RUN_ID"));
+    // Anyone can write a link, so a game must ask for its query to be obeyed.
+    const options = inExperiment && given.experiments === true ? withExperiment(given, query) : given;
     const random = crypto.getRandomValues(new BigUint64Array(1))[0];
     this.id = options.id || `r-${random.toString(36)}`;
     this.#options = { ...options, id: this.id, device: options.device || "browser" };
@@ -39,6 +42,9 @@ export class Config {
     // A game that connects as its page loads has that load as its first frame.
     this.startClock = globalThis.document?.readyState === "complete" ? performance.now() : 0;
     this.#startedMS = Date.now() - (performance.now() - this.startClock);
+    if (inExperiment && options === given) {
+      this.warn("the TELEMD_ parameters of this address are ignored; a build for experiments passes experiments: true");
+    }
     if (!options.server) return;
     const problem = this.#check(options.server);
     if (problem) this.warn(`${problem}. Nothing is reported.`);
@@ -81,15 +87,12 @@ export class Config {
   }
 }
 
-/** @param {import("./types.js").Options} own */
-function withExperiment(own) {
-  const query = new URLSearchParams(globalThis.location?.search);
-  const id = query.get("TELEMD_RUN_ID");
-  if (!id) return own;
+/** @param {import("./types.js").Options} own @param {URLSearchParams} query */
+function withExperiment(own, query) {
   const server = query.get("TELEMD_SERVER") || own.server;
   return {
     ...own,
-    id,
+    id: query.get("TELEMD_RUN_ID") ?? "",
     server,
     // The game's own token is for its own daemon.
     token: query.get("TELEMD_TOKEN") || (server === own.server ? own.token : ""),

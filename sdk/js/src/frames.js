@@ -52,6 +52,8 @@ export class Frames {
   scene = "";
   /** The frames before this one are loading. */
   loadingUntil = 0;
+  /** Those that were too deep, or too many for their frame. */
+  droppedScopes = 0;
 
   /** @param {import("./config.js").Config} config @param {import("./batcher.js").Batcher} batcher */
   constructor(config, batcher) {
@@ -105,6 +107,7 @@ export class Frames {
   /** @param {string} name @param {string} subject */
   begin(name, subject) {
     if (++this.#depth <= maxDepth) this.#open.push({ name, subject, start: performance.now(), ms: 0 });
+    else this.droppedScopes++;
   }
 
   end() {
@@ -114,6 +117,7 @@ export class Frames {
     // A crowded frame keeps room for the long ones, which explain its hitch.
     const { scopes } = this.current;
     if (scopes.length < (scope.ms < 0.25 ? maxScopes : 2 * maxScopes)) scopes.push(scope);
+    else this.droppedScopes++;
     return scope;
   }
 

@@ -13,18 +13,21 @@ export function watchPage(frames, sender, signal) {
   const heapSlot = frames.slot("mem/js_heap");
   let heapMB = Number.NaN;
   let offScreen = false;
+  // Each question to the browser costs a frame some µs, so these answers are kept until they change.
+  const clock = performance;
+  let hidden = document.hidden;
+  let loaded = false;
 
   /** A timer that is set in an animation frame fires once that frame's work is done. @param {number} number */
   function onWorked(number) {
     const frame = frames.current;
-    if (frame.number === number) frame.values[gameSlot] = performance.now() - frame.startClock;
+    if (frame.number === number) frame.values[gameSlot] = clock.now() - frame.startClock;
   }
 
   // The callback's own timestamp is not the clock: after a long task it lies in the past.
   function onAnimationFrame() {
-    if (signal.aborted) return;
-    requestAnimationFrame(onAnimationFrame);
-    const now = performance.now();
+    request = requestAnimationFrame(onAnimationFrame);
+    const now = clock.now();
     const frame = frames.current;
     const ms = now - frame.startClock;
     if (frame.number > 0 && Number.isNaN(frame.values[gameSlot])) frame.values[gameSlot] = ms;
@@ -35,13 +38,14 @@ export function watchPage(frames, sender, signal) {
   }
 
   function markPhase() {
-    if (document.hidden || offScreen) frames.mark("hidden");
-    else if (document.readyState !== "complete" || frames.current.number < frames.loadingUntil) frames.mark("loading");
+    loaded ||= document.readyState === "complete";
+    if (hidden || offScreen) frames.mark("hidden");
+    else if (!loaded || frames.current.number < frames.loadingUntil) frames.mark("loading");
   }
 
   frames.mark("loading");
   markPhase();
-  requestAnimationFrame(onAnimationFrame);
+  let request = requestAnimationFrame(onAnimationFrame);
 
   const longFrames = new PerformanceObserver((list) => addLongFrames(list.getEntries()));
   /** @param {PerformanceEntry[]} entries */
@@ -57,7 +61,11 @@ export function watchPage(frames, sender, signal) {
     addLongFrames(longFrames.takeRecords());
     if (frames.finish()) sender.leave();
   }
-  document.addEventListener("visibilitychange", () => document.hidden && leave(), { signal });
+  function onVisibility() {
+    hidden = document.hidden;
+    if (hidden) leave();
+  }
+  document.addEventListener("visibilitychange", onVisibility, { signal });
   addEventListener("pagehide", leave, { signal });
 
   // Browsers also stop the animation frames of an embedded game that is scrolled out of sight.
@@ -76,6 +84,7 @@ export function watchPage(frames, sender, signal) {
   }, 1000);
 
   signal.addEventListener("abort", () => {
+    cancelAnimationFrame(request);
     addLongFrames(longFrames.takeRecords());
     longFrames.disconnect();
     sight.disconnect();

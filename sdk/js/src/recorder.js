@@ -24,6 +24,9 @@ export function open(options) {
     get droppedFrames() {
       return batcher.dropped + sender.dropped;
     },
+    get droppedScopes() {
+      return config.url ? frames.droppedScopes + batcher.picker.dropped : 0;
+    },
     get zone() {
       return frames.zone;
     },

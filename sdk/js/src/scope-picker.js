@@ -7,6 +7,8 @@ const bytesPerMS = (32 << 10) / 1000;
 const burstBytes = 120e3 * bytesPerMS;
 const frameBytes = 128 << 10;
 const recentFrames = 31;
+/** The reserve of a frame that does not matter. */
+const unwanted = 1;
 
 export class ScopePicker {
   #credit = burstBytes;
@@ -17,6 +19,8 @@ export class ScopePicker {
   #count = 0;
   #recent = new Float32Array(recentFrames);
   #sorted = new Float32Array(recentFrames);
+  /** The scopes of frames that matter, which found no room. */
+  dropped = 0;
 
   /** Takes every frame in order, and adds its scopes to the message if they matter. @param {Frame} frame @param {Message} message */
   pick(frame, message) {
@@ -28,11 +32,13 @@ export class ScopePicker {
       this.#count = 0;
       this.#recent.fill(Number.POSITIVE_INFINITY);
     }
-    if (frame.scopes.length > 0 && this.#credit > burstBytes * this.#reserve(frame)) {
-      const encoded = encode(frame, 0);
+    const reserve = frame.scopes.length > 0 ? this.#reserve(frame) : unwanted;
+    if (this.#credit > burstBytes * reserve) {
+      const { encoded, kept } = encode(frame, 0);
       this.#credit -= encoded.length;
+      this.dropped += frame.scopes.length - kept;
       message.append(encoded);
-    }
+    } else if (reserve !== unwanted) this.dropped += frame.scopes.length;
     this.#recent[this.#count++ % recentFrames] = frame.ms;
   }
 
@@ -51,23 +57,28 @@ export class ScopePicker {
       return worst ? 0 : 0.25;
     }
     if (hitch || slow) return 0.5;
-    if (!playing || count < 4 || startMS < this.#nextSampleMS || ms > 1.15 * usual) return 1;
+    if (!playing || count < 4 || startMS < this.#nextSampleMS || ms > 1.15 * usual) return unwanted;
     // Samples come quickly at first, so that an early hitch has some.
     this.#nextSampleMS = startMS + Math.min(Math.max((startMS - this.#phaseStartMS) / 2, 250), 5000);
     return 0.125;
   }
 }
 
-/** Leaves the shortest scopes out until the rest fit. @param {Frame} frame @param {number} leastMS @returns {Uint8Array} */
+/**
+ * Leaves the shortest scopes out until the rest fit.
+ * @param {Frame} frame @param {number} leastMS @returns {{encoded: Uint8Array, kept: number}}
+ */
 function encode(frame, leastMS) {
   const all = new Message();
+  let kept = 0;
   // Backwards, since of two with the same times the first holds the second.
   for (const { name, subject, start, ms } of frame.scopes.slice().reverse()) {
     if (ms < leastMS) continue;
+    kept++;
     const row = new Message().whole(1, frame.number).text(3, name || "(unnamed)");
     row.text(4, subject).float32(5, start - frame.startClock);
     all.block(12, row.float32(6, ms).bytes());
     if (all.size > frameBytes) return encode(frame, 4 * leastMS + 0.01);
   }
-  return all.bytes();
+  return { encoded: all.bytes(), kept };
 }

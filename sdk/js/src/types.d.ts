@@ -4,7 +4,6 @@
  */
 export function connect(options?: Options): Recorder;
 
-/** When the page's query has TELEMD_RUN_ID, as in an experiment, its TELEMD_ parameters beat these. */
 export interface Options {
   /** The daemon's address. It must be started with `--allow-origin` and this page's origin. */
   server?: string;
@@ -14,6 +13,11 @@ export interface Options {
   bufferBytes?: number;
   /** Hears why reporting fails. The default warns in the console. */
   onError?: (message: string) => void;
+  /**
+   * Lets the TELEMD_ parameters of the page's query beat these options, if TELEMD_RUN_ID is among them.
+   * Leave it off in a public build, where anyone's link could send a player's frames to another server.
+   */
+  experiments?: boolean;
 
   /** 1 to 64 letters, digits, `_` or `-`. */
   game?: string;
@@ -43,6 +47,8 @@ export interface Recorder {
   readonly runID: string;
   /** Counts the frames that will never arrive. */
   readonly droppedFrames: number;
+  /** Counts the scopes that found no room: in their frame, or, of the frames that matter, in the budget. */
+  readonly droppedScopes: number;
   /** Where the player is. While it is empty, the name of the three.js scene is the zone. */
   zone: string;
   /** Only `play` is judged. */

@@ -20,4 +20,5 @@ await playFrames(5);
 for (let i = 0; i < 600; i++) telemd.stat(i + "x".repeat(600)).set(i);
 await playFrames(5);
 await telemd.close();
+window.droppedScopes = telemd.droppedScopes;
 window.reached = "the end";

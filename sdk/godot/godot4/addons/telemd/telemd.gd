@@ -38,6 +38,7 @@ var _initial_values = [NAN]
 
 var _open_scopes = []
 var _depth = 0
+var _dropped_scopes = 0
 
 
 ## Gives a stat its value for this frame. It is absent from frames that do not set it.
@@ -80,6 +81,8 @@ func begin(scope_name: String, subject: String = ""):
 	_depth += 1
 	if _depth <= _MAX_DEPTH:
 		_open_scopes.append([scope_name, subject, Time.get_ticks_usec(), 0])
+	else:
+		_dropped_scopes += 1
 
 
 ## Ends the innermost scope. The end of the frame ends those that are still open.
@@ -94,6 +97,8 @@ func end():
 		var held = _scopes.size()
 		if held < _MAX_SCOPES or (scope[3] >= 250 and held < 2 * _MAX_SCOPES):
 			_scopes.append(scope)
+		else:
+			_dropped_scopes += 1
 
 
 ## Sets fields of the run, as in describe({"scenario": "tour", "settings": {"shadows": "low"}}).
@@ -109,6 +114,11 @@ func run_id() -> String:
 ## Counts the frames that will never arrive.
 func dropped_frames() -> int:
 	return 0 if _sender == null else _sender.dropped()
+
+
+## Counts the scopes that found no room: in their frame, or, of the frames that matter, in the budget.
+func dropped_scopes() -> int:
+	return 0 if _sender == null else _dropped_scopes + _sender.dropped_scopes()
 
 
 func _enter_tree():
@@ -476,6 +486,11 @@ class _Watcher:
 	var _began_usec = 0
 	var _physics_ms = 0.0
 	var _worked_usec = 0
+	var _drew = false
+	var _draw_usec = 0
+	var _process_slot = 0
+	var _physics_slot = 0
+	var _game_slot = 0
 	# A frame begins with the first step, of physics or not, that follows a process step.
 	var _processed = true
 	var _scene_id = 0
@@ -489,6 +504,9 @@ class _Watcher:
 	func _enter_tree():
 		_telemd = get_parent()
 		_tree = get_tree()
+		_process_slot = _telemd._register("cpu/process")
+		_physics_slot = _telemd._register("cpu/physics")
+		_game_slot = _telemd._register("game_ms")
 		process_priority = 1 << 30
 		process_mode = PROCESS_MODE_ALWAYS
 		_tree.physics_frame.connect(_on_step)
@@ -496,7 +514,7 @@ class _Watcher:
 		# Asking a render thread for its times would make the frame wait for it.
 		if ProjectSettings.get_setting("rendering/driver/threads/thread_model") != SEPARATE_RENDER_THREAD:
 			RenderingServer.frame_pre_draw.connect(_on_draw)
-			RenderingServer.frame_post_draw.connect(_telemd.end)
+			RenderingServer.frame_post_draw.connect(_on_drawn)
 			_viewport = get_viewport().get_viewport_rid()
 			RenderingServer.viewport_set_measure_render_time(_viewport, true)
 
@@ -520,32 +538,47 @@ class _Watcher:
 			_began_usec = now
 
 	func _on_process_step():
-		_on_step()
+		if _processed:
+			_on_step()
+			_physics_ms = 0.0
+		else:
+			_physics_ms = max(0.0, (Time.get_ticks_usec() - _began_usec) / 1000.0 - _telemd._cpu_ms())
 		_processed = true
-		_physics_ms = max(0.0, (Time.get_ticks_usec() - _began_usec) / 1000.0 - _telemd._cpu_ms())
 
-	# It has the last priority, so this call is deferred behind the game's own.
+	# It has the last priority. The game's deferred calls follow, and drawing tells when they are done.
 	func _process(_delta):
-		call_deferred("_on_worked")
+		if _drew:
+			_drew = false
+			_worked_usec = Time.get_ticks_usec()
+		else:
+			call_deferred("_on_worked")
 
 	func _on_worked():
 		_worked_usec = Time.get_ticks_usec()
 
 	func _on_draw():
-		_on_worked()
-		_telemd.begin("Draw")
+		_drew = true
+		_worked_usec = Time.get_ticks_usec()
+
+	func _on_drawn():
+		if _drew:
+			_draw_usec = Time.get_ticks_usec() - _worked_usec
 
 	func _measure():
 		var game_ms = max(0.0, (_worked_usec - _began_usec) / 1000.0)
 		# cpu/ stats are exclusive, so these two leave out the game's own.
-		_telemd.stat("cpu/process", max(0.0, game_ms - _physics_ms - _telemd._cpu_ms()))
-		_telemd.stat("cpu/physics", _physics_ms)
+		var values = _telemd._values
+		values[_process_slot] = max(0.0, game_ms - _physics_ms - _telemd._cpu_ms())
+		values[_physics_slot] = _physics_ms
 		if _viewport != null:
 			var render_ms = RenderingServer.viewport_get_measured_render_time_cpu(_viewport) + RenderingServer.get_frame_setup_time_cpu()
 			game_ms += render_ms
 			_if_known("cpu/render", render_ms)
 			_if_known("gpu_ms", RenderingServer.viewport_get_measured_render_time_gpu(_viewport))
-		_telemd.stat("game_ms", game_ms)
+		values[_game_slot] = game_ms
+		if _draw_usec > 0:
+			_telemd._scopes.append(["Draw", "", _worked_usec, _draw_usec])
+			_draw_usec = 0
 		_if_known("draw_calls", Performance.get_monitor(Performance.RENDER_TOTAL_DRAW_CALLS_IN_FRAME))
 		if _began_usec >= _sample_due_usec:
 			_sample_due_usec = _began_usec + SAMPLE_USEC
@@ -602,6 +635,11 @@ class _ScopePicker:
 	const BURST_BYTES = 120 * 32 * 1024
 	const FRAME_BYTES = 128 * 1024
 	const RECENT_FRAMES = 31
+	# The reserve of a frame that does not matter.
+	const UNWANTED = 1.0
+
+	# The scopes of frames that matter, which found no room.
+	var dropped = 0
 
 	var _credit = BURST_BYTES
 	var _worst_ms = 0.0
@@ -609,6 +647,7 @@ class _ScopePicker:
 	var _phase_start_ms = 0.0
 	var _next_sample_ms = 0.0
 	var _recent = []
+	var _usual_ms = 0.0
 
 	# Takes every frame in order, and adds its scopes to the message if they matter.
 	func pick(frame, message):
@@ -620,10 +659,14 @@ class _ScopePicker:
 			_phase_start_ms = frame.start_ms
 			_next_sample_ms = frame.start_ms
 			_recent.clear()
-		if frame.scopes.size() > 0 and _credit > BURST_BYTES * _reserve(frame):
+			_usual_ms = 0.0
+		var reserve = _reserve(frame) if frame.scopes.size() > 0 else UNWANTED
+		if _credit > BURST_BYTES * reserve:
 			var encoded = _encode(frame)
 			_credit -= encoded.size()
 			message.append(encoded)
+		elif reserve != UNWANTED:
+			dropped += frame.scopes.size()
 		_recent.append(frame.ms)
 		if _recent.size() > RECENT_FRAMES:
 			_recent.pop_front()
@@ -631,10 +674,14 @@ class _ScopePicker:
 	# The share of the budget that this frame must leave for those that matter more.
 	func _reserve(frame):
 		var ms = frame.ms
+		# Every frame has the scope Draw, and a plain one is not worth a sort.
+		if frame.number % 8 != 0 and ms < 50 and ms < 1.25 * _usual_ms and frame.start_ms < _next_sample_ms:
+			return UNWANTED
 		var playing = _phase == "play"
 		var sorted = _recent.duplicate()
 		sorted.sort()
 		var usual = sorted[(sorted.size() - 1) >> 1] if sorted.size() > 0 else 0.0
+		_usual_ms = usual
 		var slow = usual > 0 and ms > 1.5 * usual and ms > usual + 2
 		var previous = _recent.back() if usual > 0 else 0.0
 		var hitch = ms >= 500 or (ms >= 50 and ms > 1.5 * min(usual, previous)) or (slow and ms > 3 * usual)
@@ -648,15 +695,17 @@ class _ScopePicker:
 			# Samples come quickly at first, so that an early hitch has some.
 			_next_sample_ms = frame.start_ms + clamp((frame.start_ms - _phase_start_ms) / 2, 250, 5000)
 			return 0.125
-		return 1.0
+		return UNWANTED
 
 	# Leaves the shortest scopes out until the rest fit.
 	func _encode(frame, least_usec = 0):
 		var message = _Message.new()
+		var left_out = frame.scopes.size()
 		# Backwards, since of two with the same times the first holds the second.
 		for i in range(frame.scopes.size() - 1, -1, -1):
 			var scope = frame.scopes[i]
 			if scope[3] >= least_usec:
+				left_out -= 1
 				var row = _Message.new()
 				row.whole(1, frame.number)
 				row.text(3, scope[0] if scope[0] != "" else "(unnamed)")
@@ -666,6 +715,7 @@ class _ScopePicker:
 				message.block(12, row.bytes())
 			if message.size() > FRAME_BYTES:
 				return _encode(frame, 4 * least_usec + 10)
+		dropped += left_out
 		return message.bytes()
 
 
@@ -678,8 +728,8 @@ class _Batcher:
 	# Each is [bytes, frames]. The sender takes them from here.
 	var batches = []
 	var dropped = 0
+	var picker = _ScopePicker.new()
 
-	var _picker = _ScopePicker.new()
 	# The newest frame waits for the next, which may show that it was part of a load.
 	var _held = null
 	var _zone = ""
@@ -719,8 +769,9 @@ class _Batcher:
 		_zone = frame.zone
 		_phase = frame.phase
 		_frames.append(frame)
-		_payload.append(events)
-		_picker.pick(frame, _payload)
+		if events.size() > 0:
+			_payload.append(events)
+		picker.pick(frame, _payload)
 		frame.events = []
 		frame.scopes = []
 		if frame.start_ms + frame.ms - _frames[0].start_ms >= CUT_MS:
@@ -838,24 +889,29 @@ class _Sender:
 	func dropped():
 		return not_handed_over + _batcher.dropped + _given_up
 
+	func dropped_scopes():
+		return _batcher.picker.dropped
+
 	# Never waits: if the thread has the lock, the frame goes with the next.
 	func hand_over(frame, weight):
 		if weight > 0 and _ended_weight + _inbox_weight + weight > MAX_WEIGHT:
 			not_handed_over += 1
 			return
-		_ended.append(frame)
 		_ended_weight += weight
 		if _lock.try_lock():
-			_inbox.append(_ended)
+			while _ended:
+				_inbox.append(_ended.pop_front())
+			_inbox.append(frame)
 			_inbox_weight += _ended_weight
 			_lock.unlock()
-			_ended = []
 			_ended_weight = 0
+		else:
+			_ended.append(frame)
 
 	func close(last_frame):
 		var exit_at = Time.get_ticks_msec() + EXIT_MS
 		_lock.lock()
-		_inbox.append(_ended + [last_frame])
+		_inbox = _inbox + _ended + [last_frame]
 		_exit_at = exit_at
 		_lock.unlock()
 		# HTTPClient can block on a daemon that has stopped reading, and the game must still end.
@@ -898,9 +954,8 @@ class _Sender:
 			_heard_at = Time.get_ticks_msec()
 		elif Time.get_ticks_msec() - _heard_at > HANG_MS:
 			_batcher.flush()
-		for frames in handed:
-			for frame in frames:
-				_batcher.add(_Frame.new(frame))
+		for frame in handed:
+			_batcher.add(_Frame.new(frame))
 		for batch in _batcher.batches:
 			# The oldest go, since the newest show what is happening now.
 			while _queue.size() > 0 and (_queued_bytes + batch[0].size() > _config.buffer_bytes or _queue.size() >= MAX_BATCHES):
