@@ -69,6 +69,13 @@ func TestASmallGroupShowsItsDoubt(t *testing.T) {
 	f(new(builder).add(28, 28, "machine=attic").add(5, 5, "machine=*"), "gpu", "one machine played 28 runs", 0.26)
 }
 
+func TestSpellingsAreNothingToCutBy(t *testing.T) {
+	b := new(builder).add(2, 0, "gpu=RTX 3060", "device=pc", "label.team=ai").add(2, 0, "gpu=GeForce RTX 3060", "device=pc", "os=Linux")
+	if keys := strings.Join(New(b.Fleet).Overview("gpu").Keys, " "); keys != "os label.team" {
+		t.Errorf("the keys are %s", keys)
+	}
+}
+
 func TestTails(t *testing.T) {
 	f := func(logP, want float64) {
 		t.Helper()

@@ -122,11 +122,9 @@ func (f *Fleet) Overview(by string) api.Fleet {
 		answer.SlowRuns += count(run.Slow)
 	}
 	for key, values := range f.Traits {
-		for _, members := range values {
-			if len(members) < len(f.Runs) {
-				answer.Keys = append(answer.Keys, key)
-			}
-			break
+		isSeveral := len(values) > 1 && model.SpellingsOf(key) == nil
+		if isSeveral || len(f.valuesOf(key)[0].Members) < len(f.Runs) {
+			answer.Keys = append(answer.Keys, key)
 		}
 	}
 	slices.SortFunc(answer.Keys, compareKeys)

@@ -61,7 +61,11 @@ export function kindOf(query: Query): Kind {
 }
 
 export function filterFields(kind: Kind): string[] {
-  return [...(kind.selectsRuns ? runFields : []), ...(kind.filters ?? []), ...(kind.takesTraits ? catalogue.traitFields : [])];
+  return [
+    ...(kind.selectsRuns ? runFields : []),
+    ...(kind.filters ?? []),
+    ...(kind.takesTraits ? catalogue.traitFields : []),
+  ];
 }
 
 export function keepFilters(query: Query, keep: (field: string) => boolean): Record<string, string[]> {

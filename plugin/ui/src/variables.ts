@@ -14,7 +14,12 @@ const macro = /^__(time|in$|interval_ms$)/;
  */
 export function withVariables(query: Query, scopedVars?: ScopedVars): Query {
   const variables = { ...query.variables };
-  const texts = [...Object.values(query.filter ?? {}).flat(), ...(query.stats ?? []), query.field ?? '', query.sql ?? ''];
+  const texts = [
+    ...Object.values(query.filter ?? {}).flat(),
+    ...(query.stats ?? []),
+    query.field ?? '',
+    query.sql ?? '',
+  ];
   for (const [, bare, braced] of texts.join(' ').matchAll(reference)) {
     const name = bare ?? braced;
     const values = name && !macro.test(name) && valuesOf(name, scopedVars);
