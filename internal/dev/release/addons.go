@@ -86,9 +86,10 @@ func (r release) packNuGet(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	pack := exec.CommandContext(ctx, r.dotnet, "pack", "sdk/csharp/Telemd.csproj", "--disable-build-servers", "--output", r.out,
+	// A source of packages that has none keeps the build off the network.
+	pack := exec.CommandContext(ctx, r.dotnet, "pack", "sdk/csharp/Telemd.csproj", "--disable-build-servers", "--source", r.scratch, "--output", r.out,
 		"--artifacts-path", filepath.Join(r.scratch, "csharp"), "-p:Version="+manifest.Version, "-p:RunAnalyzers=false")
-	pack.Env = append(os.Environ(), "DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1")
+	pack.Env = append(os.Environ(), "DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true")
 	if said, err := pack.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("dotnet pack: %w; `make bin/dotnet` installs the .NET SDK\n%s", err, said)
 	}

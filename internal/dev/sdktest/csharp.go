@@ -23,8 +23,8 @@ func CSharp(t *testing.T) (dotnet, assembly string) {
 	dotnet = Dotnet(t)
 	source, dir, release := workspace(t, "csharp", "test")
 	defer release()
-	// The analyzers are left to the linter.
-	Run(t, "env", "DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1", dotnet, "build", filepath.Join(source, "Tests~"),
-		"--configuration", "Release", "--disable-build-servers", "--artifacts-path", dir, "-p:RunAnalyzers=false")
+	// The analyzers are left to the linter. A source of packages that has none keeps the build off the network.
+	Run(t, "env", "DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true", dotnet, "build", filepath.Join(source, "Tests~"),
+		"--configuration", "Release", "--disable-build-servers", "--source", source, "--artifacts-path", dir, "-p:RunAnalyzers=false")
 	return dotnet, filepath.Join(dir, "bin", "Telemd.Tests", "release", "Telemd.Tests.dll")
 }
