@@ -71,7 +71,7 @@ func TestImportCommand(t *testing.T) {
 		prints(runs[0].ID, "cl-2").warns("already imported", "relabelled")
 	telemd(t, "import", dir, server, "--game", "my game").exits(2).warns("run.game")
 	telemd(t, "import", dir, server, "--id", "one").exits(2).warns("--id names one run")
-	telemd(t, "watch", filepath.Join(dir, "none"), server).exits(2).warns("not a folder")
+	telemd(t, "watch", filepath.Join(dir, "a.csv"), server).exits(2).warns("not a folder")
 
 	wild := filepath.Join(captureFolder(t, "[old]/a.csv", steadyCapture("11"), "[old]/b.csv", steadyCapture("12"), "[old]/c.md", "hello"), "[old]")
 	if telemd(t, "import", filepath.Join(wild, "*.csv"), server, "--game", "wild", "--json").exits(0).decode(&runs); len(runs) != 2 {

@@ -46,11 +46,14 @@ type Watcher struct {
 // Watch runs until ctx is done. Logs that are still growing are left live, to be resumed.
 func (w *Watcher) Watch(ctx context.Context, folder string) error {
 	root := folder
-	if info, err := os.Stat(folder); err == nil && info.IsDir() {
+	info, err := os.Stat(folder)
+	// A game may make its folder only with its first capture.
+	awaited := errors.Is(err, fs.ErrNotExist) && folder != "" && !watched.MatchString(folder)
+	if awaited || err == nil && info.IsDir() {
 		// The separator makes a link to a folder count as the folder.
 		root += string(filepath.Separator)
 	} else if err != nil || !archiveName.MatchString(folder) {
-		return fmt.Errorf("%s is not a folder; create it, or name the one that the game logs to", folder)
+		return fmt.Errorf("%s is not a folder; name the one that the game logs to", folder)
 	}
 	if pattern := w.Importer.Options.PathPattern; strings.Contains(pattern, "{zone}") || strings.Contains(pattern, "{room}") {
 		return errors.New("a tour's rooms make one run, which needs them all; use `telemd import` on the folder once the tour is over")
@@ -58,6 +61,9 @@ func (w *Watcher) Watch(ctx context.Context, folder string) error {
 	// With no files, this only checks the pattern.
 	if _, err := capture.Find(ctx, nil, w.Importer.Options); err != nil {
 		return err
+	}
+	if awaited {
+		w.note("%s does not exist yet; waiting for it", folder)
 	}
 	w.handled = map[string]os.FileInfo{}
 	var files sync.WaitGroup

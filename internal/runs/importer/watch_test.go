@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -87,6 +88,24 @@ func TestWatch(t *testing.T) {
 		wantEqual(t, "importing it", []any{again[0].Run, again[0].Known}, []any{run.ID, true})
 	})
 
+	t.Run("a folder that is made later", func(t *testing.T) {
+		dir, noted := filepath.Join(t.TempDir(), "Profiling", "CSV"), make(chan string, 100)
+		into, err := importer.Remote(t.Context(), d.Client, capture.Options{})
+		testenv.Check(t, err)
+		w := &importer.Watcher{Importer: into, Poll: 25 * time.Millisecond, Idle: time.Hour, Note: func(format string, _ ...any) { noted <- format }}
+		stopped := make(chan error, 1)
+		go func() { stopped <- w.Watch(t.Context(), dir) }()
+		select {
+		case note := <-noted:
+			wantEqual(t, "the note", note, "%s does not exist yet; waiting for it")
+		case err := <-stopped:
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { testenv.Check(t, <-stopped) })
+		appendTo(t, dir, "later_2026-03-02_04-05-06.csv", mangoHeader+mangoRows(0, 210))
+		waitForRun(t, d, "later", model.RunLive, 210)
+	})
+
 	t.Run("a MangoHud log ends with its summary", func(t *testing.T) {
 		dir := t.TempDir()
 		watch(t, d, dir, time.Hour, capture.Options{})
@@ -141,7 +160,8 @@ func TestWatchRefusals(t *testing.T) {
 		w := &importer.Watcher{Importer: &importer.Importer{Options: capture.Options{PathPattern: pattern}}}
 		wantMention(t, w.Watch(t.Context(), dir), want)
 	}
-	f("no such folder", "", "not a folder")
+	f("no such file.csv", "", "not a folder")
+	f(appendTo(t, t.TempDir(), "notes", ""), "", "not a folder")
 	f(t.TempDir(), "{config}/{zone}.csv", "use `telemd import`")
 	f(t.TempDir(), "{level}.csv", "not a field")
 }
