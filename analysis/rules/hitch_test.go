@@ -86,4 +86,6 @@ func TestRunLost(t *testing.T) {
 		says(t, found[0], "Run fell silent in crypt after 3 s", "was 150, in phase loading")
 	}
 	equal(t, "findings of a run with no frames", len(New(newScript().run, nil).Finish(true)), 1)
+	hidden := newScript().play(3, idle).during("hidden").frame(idle).feed(func(*Evaluator) {})
+	equal(t, "findings of a game that was put in the background", len(hidden.Finish(true)), 0)
 }

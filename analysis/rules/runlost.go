@@ -20,7 +20,8 @@ type runLost struct{}
 func (runLost) reset() {}
 
 func (runLost) onEnd(e *Evaluator, lost bool) {
-	if !lost {
+	// A game in the background is stopped, and may be ended there, with no fault of its own.
+	if !lost || e.phase == "hidden" {
 		return
 	}
 	ep, _ := e.raise(&detection{rule: ruleRunLost, excess: once(e.now, 0)})
