@@ -27,6 +27,7 @@ namespace Telemd
         private readonly Thread thread;
         private readonly TimeSpan exitWait;
         private volatile bool ending;
+        private int urged;
 
         // It waits until the next frame shows whether it comes before a slow one.
         private WholeFrame? undecided;
@@ -42,6 +43,9 @@ namespace Telemd
             thread.Start();
         }
 
+        /// <summary>Has the frames that have ended sent without waiting for more.</summary>
+        public void Urge() => Volatile.Write(ref urged, 1);
+
         public void Dispose()
         {
             ending = true;
@@ -56,11 +60,12 @@ namespace Telemd
             while (!ending)
             {
                 Thread.Sleep(PollMs);
+                bool urgent = Interlocked.Exchange(ref urged, 0) == 1;
                 if (TakeFrames(handoff.FramesEnded))
                 {
                     sinceFrame.Restart();
                 }
-                else if (sinceFrame.ElapsedMilliseconds > StalledMs)
+                if (urgent || sinceFrame.ElapsedMilliseconds > StalledMs)
                 {
                     ReleaseAll(Worth.Neighbour);
                     batcher.Flush();

@@ -18,7 +18,8 @@ namespace Telemd
         public GarbageStats(Recorder recorder)
         {
             collections = recorder.Stat("gc/collections");
-            pause = recorder.Stat("gc/pause_ms", "ms");
+            // Only a stat with a parent can be named as a hitch's cause.
+            pause = recorder.Stat("gc/pause_ms", "ms", parent: "frame_ms");
             heap = recorder.Stat("mem/managed");
         }
 

@@ -17,7 +17,8 @@ namespace Telemd
         private readonly Handoff? handoff;
         private readonly Collector? collector;
         private readonly GarbageStats? garbage;
-        private Frame frame = new() { Phase = Frame.Play, EndTicks = Stopwatch.GetTimestamp() };
+        private readonly Func<long> clock = Stopwatch.GetTimestamp;
+        private Frame frame = new() { Phase = Frame.Play };
         private int disposed;
 
         /// <summary>Starts the run's first frame. The daemon need not be up.</summary>
@@ -42,7 +43,8 @@ namespace Telemd
             {
                 AppDomain.CurrentDomain.UnhandledException += OnExit;
             }
-            frame.EndTicks = Stopwatch.GetTimestamp();
+            clock = options.Clock;
+            frame.EndTicks = clock();
         }
 
         /// <summary>Makes one that records nothing, whatever the variables say.</summary>
@@ -109,12 +111,12 @@ namespace Telemd
         /// <summary>Ends a frame that has lasted since the last one ended, and starts the next.</summary>
         public void EndFrame()
         {
-            long now = Stopwatch.GetTimestamp();
+            long now = clock();
             EndFrame(Frame.ToMs(now - frame.EndTicks), now);
         }
 
         /// <summary>Ends a frame whose real time the game has measured. One that is not from 0 to a day is dropped.</summary>
-        public void EndFrame(double ms) => EndFrame(ms, Stopwatch.GetTimestamp());
+        public void EndFrame(double ms) => EndFrame(ms, clock());
 
         /// <summary>Ends the run, and waits for the last batches. The process's exit does this too.</summary>
         public void Dispose()
@@ -126,6 +128,9 @@ namespace Telemd
                 collector.Dispose();
             }
         }
+
+        /// <summary>Sends the frames that have ended, as there may be no more for a long time.</summary>
+        internal void SendSoon() => collector?.Urge();
 
         /// <summary>Sets a stat in a frame that has ended, up to <see cref="Collector.HeldFrames"/> ago.</summary>
         internal void SetLate(Stat stat, int framesAgo, double value)

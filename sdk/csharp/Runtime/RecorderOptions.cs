@@ -1,6 +1,7 @@
 #nullable enable
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 
 namespace Telemd
 {
@@ -90,6 +91,9 @@ namespace Telemd
 
         /// <summary>The engine plays on after an exception that nothing caught.</summary>
         internal bool SurvivesExceptions { get; set; }
+
+        /// <summary>Times frames, in a Stopwatch's ticks.</summary>
+        internal Func<long> Clock { get; set; } = Stopwatch.GetTimestamp;
 
         internal RecorderOptions Copy() => (RecorderOptions)MemberwiseClone();
     }

@@ -25,6 +25,9 @@ namespace Telemd
         private byte[]? spare;
         private bool ended;
 
+        // The frames that are neither delivered nor counted as lost, those being posted included.
+        private long owed;
+
         public Sender(RecorderOptions options, Tally lostFrames, Action<string> complain)
         {
             transport = new Transport(options.Server!, options.Token);
@@ -46,10 +49,11 @@ namespace Telemd
                 body.CopyTo(array);
                 while (waiting.Count > 0 && waitingBytes + array.Length > bufferBytes)
                 {
-                    lostFrames.Add(Shift().Frames);
+                    Settle(Shift().Frames, delivered: false);
                 }
                 waiting.Enqueue(new Batch { Body = new ArraySegment<byte>(array, 0, body.Length), Frames = frames });
                 waitingBytes += array.Length;
+                owed += frames;
                 ended = last;
                 Monitor.Pulse(waiting);
             }
@@ -63,8 +67,11 @@ namespace Telemd
             {
                 return;
             }
+            lock (waiting)
+            {
+                Settle(owed, delivered: false);
+            }
             givenUp.Cancel();
-            thread.Join(TimeSpan.FromSeconds(1));
             complain($"the end of the run was not delivered in time; {lostFrames.Count} frames were lost in all");
         }
 
@@ -81,6 +88,14 @@ namespace Telemd
             return oldest;
         }
 
+        // Once the run is given up, nothing is owed, and so nothing is counted twice.
+        private void Settle(long frames, bool delivered)
+        {
+            frames = Math.Min(frames, owed);
+            owed -= frames;
+            lostFrames.Add(delivered ? 0 : frames);
+        }
+
         private void DeliverAll()
         {
             for (bool last = false; !last;)
@@ -95,12 +110,10 @@ namespace Telemd
                     batch = Shift();
                     last = ended && waiting.Count == 0;
                 }
-                if (!Deliver(batch.Body))
-                {
-                    lostFrames.Add(batch.Frames);
-                }
+                bool delivered = Deliver(batch.Body);
                 lock (waiting)
                 {
+                    Settle(batch.Frames, delivered);
                     spare = batch.Body.Array;
                 }
             }

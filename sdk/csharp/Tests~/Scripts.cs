@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.Linq;
 using System.Reflection;
 using System.Threading;
@@ -205,38 +206,53 @@ namespace Telemd.Tests
         /// <summary>Frame 20 is a hitch, whose timings come five frames late like the rest.</summary>
         public static void Unity(RecorderOptions options)
         {
-            TelemdReporter.Starting += o => (o.Server, o.ExitWait) = (options.Server, options.ExitWait);
+            long ms = 0;
+            TelemdReporter.Starting += o => (o.Server, o.ExitWait, o.Clock) = (options.Server, options.ExitWait, () => ms * Stopwatch.Frequency / 1000);
             TelemdReporter reporter = new(), second = new();
-            static void Send(TelemdReporter to, string message, params object[] args) =>
-                typeof(TelemdReporter).GetMethod(message, BindingFlags.NonPublic | BindingFlags.Instance)!.Invoke(to, args);
             var timings = new List<FrameTiming>();
             FrameTimingManager.Source = () =>
             {
-                float ms = TelemdReporter.Recorder.LastFrameMs;
-                timings.Add(new FrameTiming { frameStartTimestamp = (ulong)timings.Count + 1, cpuFrameTime = ms, cpuMainThreadFrameTime = ms });
+                float frameMs = TelemdReporter.Recorder.LastFrameMs;
+                timings.Add(new FrameTiming { frameStartTimestamp = (ulong)timings.Count + 1, cpuFrameTime = frameMs, cpuMainThreadFrameTime = frameMs });
                 return timings.Count < 5 ? null : timings[^5];
             };
-            Send(reporter, "Awake");
+            Send(reporter, "OnEnable");
             for (int frame = 0; frame < 30; frame++)
             {
                 if (frame == 5)
                 {
                     SceneManager.Switch("Crypt");
-                    Send(second, "Awake");
-                    Send(second, "OnDestroy");
-                }
-                if (frame == 10)
-                {
-                    Send(reporter, "OnApplicationPause", true);
-                    Send(reporter, "OnApplicationPause", false);
+                    Send(second, "OnEnable");
+                    Send(second, "Update");
+                    Send(second, "OnDisable");
                 }
                 TelemdReporter.Recorder.Phase = frame < 8 ? "menu" : "play";
-                Thread.Sleep(frame == 20 ? 700 : 2);
+                ms += frame == 20 ? 100 : 16;
                 Send(reporter, "Update");
             }
             Send(reporter, "OnApplicationQuit");
-            Send(reporter, "OnDestroy");
+            Send(reporter, "OnDisable");
         }
+
+        /// <summary>A second time in play mode, with a pause in mid-load and then a reload of scripts.</summary>
+        public static void UnityInterrupted(RecorderOptions options)
+        {
+            TelemdReporter.Starting += _ => throw new InvalidOperationException("a subscriber from the last time");
+            var reporter = new TelemdReporter();
+            Send(reporter, "ForgetSubscribers");
+            TelemdReporter.Starting += o => (o.Server, o.ExitWait) = (options.Server, options.ExitWait);
+            Send(reporter, "OnEnable");
+            Send(reporter, "Update");
+            Send(reporter, "OnApplicationPause", true);
+            Send(reporter, "OnApplicationPause", false);
+            foreach (string message in new[] { "Update", "Update", "Update", "OnDisable", "OnEnable", "Update", "OnDisable" })
+            {
+                Send(reporter, message);
+            }
+        }
+
+        private static void Send(TelemdReporter to, string message, params object[] args) =>
+            typeof(TelemdReporter).GetMethod(message, BindingFlags.NonPublic | BindingFlags.Instance | BindingFlags.Static)!.Invoke(to, args);
 
         private static void Nest(Recorder recorder, string name, int depth)
         {

@@ -11,6 +11,17 @@ namespace UnityEngine
         WebGLPlayer,
     }
 
+    public enum RuntimeInitializeLoadType
+    {
+        SubsystemRegistration,
+    }
+
+    [AttributeUsage(AttributeTargets.Method)]
+    internal sealed class RuntimeInitializeOnLoadMethodAttribute : Attribute
+    {
+        public RuntimeInitializeOnLoadMethodAttribute(RuntimeInitializeLoadType loadType) => _ = loadType;
+    }
+
     public class Object
     {
         public static void DontDestroyOnLoad(Object target) => ArgumentNullException.ThrowIfNull(target);

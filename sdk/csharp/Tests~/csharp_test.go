@@ -92,7 +92,11 @@ func (s script) play(t *testing.T, dotnet, assembly string) played {
 func want(spans string, dropped int, errors ...string) func(*testing.T, played) {
 	return func(t *testing.T, p played) {
 		var got []string
-		for _, b := range p.batches {
+		for i, b := range p.batches {
+			// A game that was slow to exit has had its frames sent already, and its end comes alone.
+			if i > 0 && len(b.FrameMS) == 0 && b.FirstFrame == p.batches[i-1].FirstFrame+uint64(len(p.batches[i-1].FrameMS)) {
+				continue
+			}
 			got = append(got, fmt.Sprintf("%d+%d@%g", b.FirstFrame, len(b.FrameMS), b.StartMS))
 		}
 		if strings.Join(got, " ") != spans || p.counts["dropped"] != dropped || !slices.EqualFunc(p.errors, errors, strings.Contains) {
@@ -125,7 +129,7 @@ var scripts = map[string]script{
 		check: want("0+1@0 3+1@2000", 2, "HTTP 503", "not telemd's", "HTTP 302", "token was not accepted", "refused: HTTP 400 not this one")},
 	"WrongToken": {name: "TwoFrames", answers: []int{-401}, check: want("", 2, "token was not accepted")},
 	"AnotherDaemon": {name: "TwoFrames", env: []string{"TELEMD_RUN_ID=r-1", "TELEMD_SERVER={server}/api/v1/batches"}, check: func(t *testing.T, p played) {
-		if !slices.Equal(p.tokens, []string{"", ""}) {
+		if !slices.Equal(slices.Compact(p.tokens), []string{""}) {
 			t.Errorf("got %q; the game's own token is for its own address", p.tokens)
 		}
 	}},
@@ -142,6 +146,9 @@ var scripts = map[string]script{
 	"ScopeCrowd":         {check: func(t *testing.T, p played) { scopetest.WantOnlyInnerInOuter(t, p.batches) }},
 	"ScopesBeyondLimits": {check: checkBeyondLimits},
 	"Unity":              {check: checkUnity},
+	"UnityInterrupted": {check: func(t *testing.T, p played) {
+		p.wantEvents(t, "0 Title, 0 loading, 1 hidden, 3 loading, 4 play, end, 0 Title, 0 loading, end")
+	}},
 }
 
 func TestScripts(t *testing.T) {
@@ -174,6 +181,9 @@ func checkEveryField(t *testing.T, p played) {
 		if value := p.values(name)[0]; telemetry.IsAbsent(value) || value <= 0 {
 			t.Errorf("%s is %v in a frame with a collection", name, value)
 		}
+	}
+	if !slices.ContainsFunc(b.Stats, func(s telemetry.Stat) bool { return s.Name == "gc/pause_ms" && s.Parent == telemetry.FrameStat }) {
+		t.Errorf("a collection could not be blamed for a hitch: %v", b.Stats)
 	}
 }
 
@@ -210,23 +220,33 @@ func checkBeyondLimits(t *testing.T, p played) {
 	}
 }
 
-func checkUnity(t *testing.T, p played) {
+func (p played) wantEvents(t *testing.T, want string) {
+	t.Helper()
 	var events []string
-	var frameMS []float32
 	for _, b := range p.batches {
-		frameMS = append(frameMS, b.FrameMS...)
 		for _, e := range b.Events {
 			events = append(events, fmt.Sprint(e.Frame, " ", e.Name))
 		}
+		if b.Last {
+			events = append(events, "end")
+		}
 	}
-	if got, want := strings.Join(events, ", "), "0 Title, 0 loading, 2 menu, 5 Crypt, 5 loading, 7 menu, 8 play, 10 hidden, 11 play"; got != want {
+	if got := strings.Join(events, ", "); got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func checkUnity(t *testing.T, p played) {
+	p.wantEvents(t, "0 Title, 0 loading, 2 menu, 5 Crypt, 5 loading, 7 menu, 8 play, end")
+	var frameMS []float32
+	for _, b := range p.batches {
+		frameMS = append(frameMS, b.FrameMS...)
 	}
 	run := p.batches[0].Run
 	if got := fmt.Sprint(run.Game, " ", run.Build, " ", run.BuildConfig, " ", run.Hardware.GPU); got != "The-Keep-II 1.4 Development vangogh" || len(frameMS) != 30 {
 		t.Fatalf("got %d frames of %s", len(frameMS), got)
 	}
-	if game := p.values("game_ms"); game[20] != frameMS[20] || !telemetry.IsAbsent(p.values("gpu_ms")[20]) {
+	if game := p.values("game_ms"); game[20] != 100 || frameMS[20] != 100 || game[21] != 16 || !telemetry.IsAbsent(p.values("gpu_ms")[20]) {
 		t.Errorf("the hitch's late timings are not on it: frames %v, game_ms %v", frameMS, game)
 	}
 	if p.values("draw_calls")[20] != 120 || p.values("mem/unity")[20] != 300 || !telemetry.IsAbsent(p.values("batches")[20]) {

@@ -33,15 +33,19 @@ namespace Telemd
         /// <summary>Lets the game change the options before the run starts. Subscribe before the first scene loads.</summary>
         public static event Action<RecorderOptions>? Starting;
 
-        /// <summary>For the game's own stats, events and scopes. It records nothing until the component is awake.</summary>
+        /// <summary>For the game's own stats, events and scopes. Each run has its own, and between runs it records nothing.</summary>
         public static Recorder Recorder { get; private set; } = new();
 
-        private void Awake()
+        // With domain reload turned off, statics outlive play mode, and the game subscribes again each time.
+        [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
+        private static void ForgetSubscribers() => Starting = null;
+
+        // Unity disables and enables a component round a reload of scripts, and does not wake it again.
+        private void OnEnable()
         {
             // A browser has no threads to send on.
             if (running != null || Application.platform == RuntimePlatform.WebGLPlayer)
             {
-                enabled = false;
                 return;
             }
             try
@@ -54,7 +58,6 @@ namespace Telemd
             }
             if (Recorder.RunId.Length == 0)
             {
-                enabled = false;
                 return;
             }
             running = this;
@@ -66,21 +69,32 @@ namespace Telemd
 
         private void Update()
         {
-            Recorder.EnginePhase = loadingFrames > 0 ? "loading" : wasPaused ? "hidden" : null;
-            loadingFrames = Math.Max(0, loadingFrames - 1);
+            if (engine == null)
+            {
+                return;
+            }
+            // A pause must not count towards a load's time.
+            Recorder.EnginePhase = wasPaused ? "hidden" : loadingFrames > 0 ? "loading" : null;
+            loadingFrames = Math.Max(0, loadingFrames - (wasPaused ? 0 : 1));
             wasPaused = paused;
-            engine?.EndFrame();
+            engine.EndFrame();
         }
 
         private void OnApplicationPause(bool pause)
         {
             paused = pause;
             wasPaused |= pause;
+            // A phone may end a paused game with no further word.
+            if (pause && engine != null)
+            {
+                Update();
+                Recorder.SendSoon();
+            }
         }
 
-        private void OnApplicationQuit() => OnDestroy();
+        private void OnApplicationQuit() => OnDisable();
 
-        private void OnDestroy()
+        private void OnDisable()
         {
             if (engine != null)
             {
