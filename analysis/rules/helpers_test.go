@@ -28,6 +28,8 @@ type script struct {
 	scopes      []telemetry.Scope
 	next        uint64
 	clockMS     float64
+	// parents are those that stats declare.
+	parents map[string]string
 }
 
 type scriptedFrame struct {
@@ -156,7 +158,7 @@ func (s *script) batch(from, count int) *telemetry.Batch {
 	}
 	delete(columns, telemetry.FrameStat)
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
-		b.Stats = append(b.Stats, telemetry.Stat{Name: name, Values: columns[name][:len(b.FrameMS)]})
+		b.Stats = append(b.Stats, telemetry.Stat{Name: name, Parent: s.parents[name], Values: columns[name][:len(b.FrameMS)]})
 	}
 	for _, scope := range s.scopes {
 		if scope.Frame >= b.FirstFrame && scope.Frame < b.EndFrame() {

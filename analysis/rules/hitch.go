@@ -217,6 +217,8 @@ func hitchAdvice(x analysis.Explanation, cause string) string {
 		return x.BoundAdvice
 	case key == signal.CPUWait, slices.Contains(signal.PresentTimes(), key):
 		return "Part of the time is a wait in Present, and part is the game's. " + unknown
+	case key == calltree.CollectorPause:
+		return calltree.Cure(calltree.GarbageCollection)
 	case key == "spawn/ms", key == "cpu/spawn":
 		return "Take objects from a pool that is filled while loading, and spawn one a frame."
 	case slices.Contains([]string{"game_ms", "render_ms", "rhi_ms", "gpu_ms"}, key):

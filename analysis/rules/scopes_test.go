@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/telemetry"
 )
 
@@ -42,6 +43,20 @@ func TestAHitchWhoseFrameHasNoScopesKeepsItsStat(t *testing.T) {
 func TestATimerThatIsAlsoAScopeKeepsItsProblem(t *testing.T) {
 	f := newScript().usual().scope("", "cpu/ai", "Ogre", 1, 74).frame(stats{"game_ms": 90, "cpu/ai": 74}).want(t, "hitch cpu/ai@crypt")[0]
 	equal(t, "the culprit", f.Culprits[0].Name+" "+f.Culprits[0].Subject, "cpu/ai Ogre")
+}
+
+func TestACollectionIsNotBlamedOnTheScopeThatItStopped(t *testing.T) {
+	f := func(pauseMS float64, want string) analysis.Finding {
+		t.Helper()
+		s, quiet := newScript(), stats{"gc/pause_ms": 0}
+		s.parents = map[string]string{"gc/pause_ms": "frame_ms"}
+		s.play(1, quiet).scope("", "Tick", "", 0, 15).frame(quiet)
+		return s.scope("", "Tick", "", 0, 85).frame(stats{"frame_ms": 90, "gc/pause_ms": pauseMS}).want(t, want)[0]
+	}
+	collection := f(65, "hitch gc/pause_ms@crypt")
+	says(t, collection, "pooling objects")
+	equal(t, "culprits", len(collection.Culprits), 0)
+	f(30, "hitch scope/Tick@crypt")
 }
 
 func TestAHitchUnderNoScope(t *testing.T) {

@@ -244,6 +244,9 @@ func (b Blame) yieldsTo(x analysis.Explanation) bool {
 	case strings.EqualFold(x.Bound, "gpu_ms"), x.Bound == analysis.BoundDisplay:
 		// The CPU's threads then wait, under whatever names.
 		return true
+	case strings.EqualFold(stat, CollectorPause) && x.Causes[0].MS > x.AddedMS/2:
+		// It lengthens whichever scope happens to be open.
+		return true
 	case strings.EqualFold(stat, "game_ms"):
 		return false
 	case !found, IsWait(name), b.WaitedIn == analysis.Unmeasured:

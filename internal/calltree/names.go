@@ -14,6 +14,9 @@ const (
 	BlockingLoad      = "blocking load"
 )
 
+// CollectorPause is the stat for how long a garbage collector stopped every thread.
+const CollectorPause = "gc/pause_ms"
+
 // Cure says what to do about a well-known kind of hitch. It is empty for any other.
 func Cure(category string) string {
 	switch category {
