@@ -129,7 +129,6 @@ func ownGame(sdk string, to address) *story {
 			rebuildMS, ms = 350, 450
 		}
 		s.step("begin", "AI::Tick", "")
-		s.step("sleep", 1)
 		s.step("begin", "Path::Rebuild", awkward)
 		s.step("sleep", rebuildMS)
 		s.step("end")
