@@ -23,6 +23,18 @@ func TestAFileChangesOnlyWhatItNames(t *testing.T) {
 	}
 }
 
+func TestLengthsOfTimeTakeDaysAndWeeks(t *testing.T) {
+	const day = 24 * time.Hour
+	cfg, err := config.Parse([]byte("\xef\xbb\xbfrun_timeout: 0.5d\r\n" +
+		"alerts: {routes: [{name: 2w, type: slack, url: 'https://chat.example.com/é'}], group_wait: 0.01d, resolve_after: \"2w\"}\r\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if alerts := cfg.Alerts; cfg.RunTimeout != day/2 || alerts.Routes[0].Name != "2w" || alerts.GroupWait != day/100 || alerts.ResolveAfter != 14*day {
+		t.Errorf("got %v and %+v", cfg.RunTimeout, alerts)
+	}
+}
+
 func TestAMistakeNamesItsLine(t *testing.T) {
 	refused := func(text, want string) {
 		t.Helper()

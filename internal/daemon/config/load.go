@@ -35,7 +35,7 @@ func Load(path string) (*Config, error) {
 
 // Parse reads and checks a file's text. Its errors name the line.
 func Parse(text []byte) (*Config, error) {
-	cfg := Default()
+	cfg, text := Default(), daysAsHours(text)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(cfg); err != nil && !errors.Is(err, io.EOF) {
