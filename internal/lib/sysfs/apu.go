@@ -12,6 +12,7 @@ const (
 	formatAt, contentAt   = 2, 3
 	gpuTempAt, coreTempAt = 4, 8
 	socketPowerAt         = 40
+	meanGPUClockAt        = 64
 	gpuClockAt            = 76
 	coreClockAt           = 88
 	throttleAt, tableEnd  = 120, 128
@@ -42,6 +43,8 @@ func readAPUMetrics(v values, card string) {
 	// Some APUs give whole watts here, which would read as under half a watt.
 	v.offer(hw.Power, highest(socketPowerAt, 1)/1e3, 0.5, mostW)
 	v.offer(hw.GPUClock, highest(gpuClockAt, 1), leastMHz, mostMHz)
+	// A Deck's first firmware gives only this one.
+	v.offer(hw.GPUClock, highest(meanGPUClockAt, 1), leastMHz, mostMHz)
 	v.offer(hw.CPUClock, highest(coreClockAt, coreSlots), leastMHz, mostMHz)
 	if bits := binary.LittleEndian.Uint64(table[throttleAt:]); bits != math.MaxUint64 {
 		v[hw.HeatLimit], v[hw.PowerLimit] = float64(min(bits&heatBits, 1)), float64(min(bits&powerBits, 1))

@@ -30,9 +30,14 @@ func Open(root string) *Machine {
 	m := &Machine{root: root}
 	m.isDeck = text(root, "sys/class/dmi/id/sys_vendor") == "Valve" &&
 		slices.Contains([]string{"Jupiter", "Galileo"}, text(root, "sys/class/dmi/id/product_name"))
-	m.card = gamingCard(list(root, "sys/class/drm", `^card\d+$`))
+	cards := list(root, "sys/class/drm", `^card\d+$`)
+	m.card = gamingCard(cards)
 	monitors := list(root, "sys/class/hwmon", `^hwmon`)
 	m.gpu = named(append(list(m.card, "hwmon", `^hwmon`), monitors...), "amdgpu")
+	// Beside another maker's card, an APU's own GPU is idle, and would pass for the game's.
+	if isAPU(m.gpu) && slices.ContainsFunc(cards, isNVIDIAOrIntel) {
+		m.card, m.gpu = "", ""
+	}
 	m.cpu, m.fan = named(monitors, "k10temp", "zenpower", "coretemp"), named(monitors, "steamdeck_hwmon")
 	m.cores = list(root, "sys/devices/system/cpu", `^cpu\d+$`)
 	// Controllers and mice have batteries too, under other names.
@@ -54,6 +59,14 @@ func gamingCard(cards []string) (device string) {
 		}
 	}
 	return device
+}
+
+// isAPU goes by the northbridge's voltage, which amdgpu gives for APUs alone.
+func isAPU(monitor string) bool { return text(monitor, "in1_label") == "vddnb" }
+
+func isNVIDIAOrIntel(card string) bool {
+	vendor := text(card, "device/vendor")
+	return vendor == "0x10de" || vendor == "0x8086"
 }
 
 // values holds what could be read, by stat.

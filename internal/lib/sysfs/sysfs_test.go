@@ -47,6 +47,10 @@ func TestADeck(t *testing.T) {
 	f("hot", files{table: sysfstest.Metrics(900, 1<<32)}, values{hw.GPUClock: 900, hw.HeatLimit: 1})
 	f("at its cap", files{table: sysfstest.Metrics(1300, 1<<6)}, values{hw.GPUClock: 1300, hw.PowerLimit: 1})
 	f("fields that the firmware lacks", files{table: sysfstest.Metrics(0xffff, 1<<64-1)}, nil, hw.GPUClock, hw.HeatLimit, hw.PowerLimit)
+	old := sysfstest.Metrics(0xffff, 0)
+	f("firmware with only a mean clock", files{table: old[:64] + "\x00\x04" + old[66:]}, values{hw.GPUClock: 1024})
+	f("an APU beside an NVIDIA card", files{"sys/class/hwmon/hwmon5/in1_label": "vddnb\n", "sys/class/drm/card1/device/vendor": "0x10de\n"}, nil,
+		hw.Power, hw.PowerCap, hw.GPUTemp, hw.CPUTemp, hw.GPUClock, hw.CPUClock, hw.GPULoad, hw.HeatLimit, hw.PowerLimit)
 	f("plugged in", files{battery + "status": "Charging\n"}, nil, hw.BatteryDraw)
 	f("a battery that gives watts", files{battery + "power_now": "-18000000\n", battery + "energy_full": "50000000\n"}, values{hw.BatteryDraw: 18, hw.BatteryFull: 50})
 	f("unreadable numbers", files{battery + "capacity": "", "sys/class/hwmon/hwmon3/fan1_input": "N/A"}, nil, hw.Battery, hw.Fan)
@@ -62,7 +66,8 @@ func TestADesktopWithTwoGPUsAndRates(t *testing.T) {
 	const events = cpu + "cpu0/thermal_throttle/package_throttle_count"
 	sysfstest.Write(t, root, files{
 		small + "mem_info_vram_total": "512", "sys/class/hwmon/hwmon1/name": "amdgpu", "sys/class/hwmon/hwmon1/temp1_input": "40000",
-		large + "mem_info_vram_total": "16000", large + "hwmon/hwmon2/name": "amdgpu", large + "hwmon/hwmon2/temp1_input": "61000",
+		"sys/class/drm/card2/device/vendor": "0x8086",
+		large + "mem_info_vram_total":       "16000", large + "hwmon/hwmon2/name": "amdgpu", large + "hwmon/hwmon2/temp1_input": "61000",
 		large + "hwmon/hwmon2/freq1_input": "2500000000", large + "hwmon/hwmon2/power1_input": "220000000",
 		"sys/class/hwmon/hwmon4/name": "coretemp", "sys/class/hwmon/hwmon4/temp1_input": "99000",
 		cpu + "cpu0/cpufreq/scaling_cur_freq": "800000", cpu + "cpu1/cpufreq/scaling_cur_freq": "4200000", events: "7",
