@@ -23,8 +23,9 @@ func sensor(stat string) func(analysis.ZoneSummary) (analysis.StatSummary, bool)
 }
 
 // limitOf names the heat or the lowered power cap that a run met, or is empty. certain is false for
-// heat that only a temperature suggests. The usual power cap is no limit here, since a build has to fit it.
-func limitOf(run *Run) (limit string, certain bool) {
+// heat that only a temperature suggests. The usual power cap is no limit here, since a build has to fit it,
+// and nor is a lower one that the other runs had too.
+func limitOf(run *Run, others []*Run) (limit string, certain bool) {
 	const someFrames = 0.1
 	whole, _ := run.Summary.Zone("")
 	gpu, _ := sensor(hw.GPUTemp)(whole)
@@ -38,7 +39,8 @@ func limitOf(run *Run) (limit string, certain bool) {
 	if analysis.IsDeck(run.Record.Run) {
 		usual.Max = hw.DeckCapW
 	}
-	if hw.Lowered(capW.Mean, max(usual.Max, capW.Max)) {
+	theirs := usualOf(others, sensor(hw.PowerCap))
+	if hw.Lowered(capW.Mean, max(usual.Max, capW.Max)) && (math.IsNaN(theirs) || hw.Lowered(capW.Mean, theirs)) {
 		return fmt.Sprintf("a power cap of %.0f W", capW.Min), true
 	}
 	if !flagged && (gpu.P95 >= hw.Hot(hw.GPUTemp) || cpu.P95 >= hw.Hot(hw.CPUTemp)) {
@@ -49,22 +51,23 @@ func limitOf(run *Run) (limit string, certain bool) {
 
 func isLimited(n Night) bool {
 	return slices.ContainsFunc(n.Runs, func(run *Run) bool {
-		limit, _ := limitOf(run)
+		limit, _ := limitOf(run, nil)
 		return limit != ""
 	})
 }
 
 // hindrance is how a run was throttled. Its reason is empty if it was not.
 type hindrance struct {
-	reason       string
-	mostSlowdown float64
-	gpu, cpu     bool
+	reason string
+	// mostSlowdown bounds the rise in the run's mean, and worstSlowdown that in any of its frames.
+	mostSlowdown, worstSlowdown float64
+	gpu, cpu                    bool
 }
 
 // heldBack compares a run that met a limit with other runs. The limit counts only if a clock was lower than
 // theirs or, where the clocks are not known, if they did not meet it too.
 func heldBack(others []*Run, run *Run) (h hindrance) {
-	limit, certain := limitOf(run)
+	limit, certain := limitOf(run, others)
 	if limit == "" {
 		return h
 	}
@@ -87,12 +90,13 @@ func heldBack(others []*Run, run *Run) (h hindrance) {
 		h.gpu, h.cpu = h.gpu || p.clock == hw.GPUClock, h.cpu || p.clock == hw.CPUClock
 		// Time goes by the inverse of the clock, whose mean is at most this, given the clock's range.
 		least := max(clock.Min, 1)
+		h.worstSlowdown = max(h.worstSlowdown, usual/least)
 		if most := usual * (least + clock.Max - clock.Mean) / (least * clock.Max); most > h.mostSlowdown {
 			h.reason, h.mostSlowdown = fmt.Sprintf("%s, with the %s at %.0f MHz against %.0f", limit, p.name, clock.Mean, usual), most
 		}
 	}
 	if !compared && certain && !isLimited(Night{Runs: others}) {
-		return hindrance{reason: limit, mostSlowdown: math.Inf(1), gpu: true, cpu: true}
+		return hindrance{reason: limit, mostSlowdown: math.Inf(1), worstSlowdown: math.Inf(1), gpu: true, cpu: true}
 	}
 	return h
 }

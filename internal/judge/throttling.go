@@ -29,6 +29,8 @@ type throttling struct {
 	since int
 	// mostSlowdown is the largest rise, as a ratio, that the clocks can account for.
 	mostSlowdown float64
+	// worstSlowdown is the same for a part of a run, which may have had the lowest clock throughout.
+	worstSlowdown float64
 	// gpu and cpu say which clocks may have fallen.
 	gpu, cpu    bool
 	unthrottled []*Run
@@ -78,8 +80,11 @@ func (t *throttling) accountsFor(s gate.Shift) bool {
 	case metric != telemetry.FrameStat && (onGPU && !t.gpu || !onGPU && !t.cpu):
 		return false
 	}
-	// Nor on one zone, which may have had all of the throttling.
-	return s.Zone != "" || s.After <= s.Before*t.mostSlowdown*noticeable
+	// One zone may have had all of the throttling, but no more than that.
+	if s.Zone != "" {
+		return s.After <= s.Before*t.worstSlowdown*noticeable
+	}
+	return s.After <= s.Before*t.mostSlowdown*noticeable
 }
 
 func (t *throttling) assess(before, after []*Run, builds int) {
@@ -97,6 +102,7 @@ func (t *throttling) assess(before, after []*Run, builds int) {
 		default:
 			throttled, reasons = append(throttled, run.Record.ID), append(reasons, held.reason)
 			slowdown, t.mostSlowdown = max(slowdown, rise), max(t.mostSlowdown, held.mostSlowdown)
+			t.worstSlowdown = max(t.worstSlowdown, held.worstSlowdown)
 			t.gpu, t.cpu = t.gpu || held.gpu, t.cpu || held.cpu
 		}
 	}
@@ -109,7 +115,7 @@ func (t *throttling) assess(before, after []*Run, builds int) {
 	case len(slowAnyway) > 0:
 		t.summary = fmt.Sprintf("some slow runs were throttled (%s), but not %s, so that is no excuse", which, listNames(slowAnyway))
 	case usual > 0:
-		t.inDoubt, t.mostSlowdown = true, math.Inf(1)
+		t.inDoubt, t.mostSlowdown, t.worstSlowdown = true, math.Inf(1), math.Inf(1)
 		t.help = fmt.Sprintf("The build's %s kept the usual speed; `telemd run exclude` leaves a run out.", plaintext.Counted(usual, "other run"))
 	case slowdown > t.mostSlowdown*noticeable:
 		t.summary = fmt.Sprintf("every run was throttled (%s), but that accounts for at most %.0f%% of a rise of %.0f%%", which, 100*(t.mostSlowdown-1), 100*(slowdown-1))

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/telemd/telemd/analysis"
+	"github.com/telemd/telemd/analysis/gate"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/dev/madeup"
 	"github.com/telemd/telemd/internal/lib/hw"
@@ -64,4 +65,34 @@ func TestAThrottledSideLeavesAComparisonOpen(t *testing.T) {
 	cool, hot := Side{Name: "cool", Runs: n.runs[:3]}, Side{Name: "hot", Runs: n.runs[3:]}
 	wantVerdict(t, Compare(cool, hot, Config{}), api.VerdictInconclusive, "the throttled ones")
 	wantVerdict(t, Compare(hot, cool, Config{}), api.VerdictInconclusive, "could hide a regression")
+}
+
+func TestACapThatEveryRunHasIsNoExcuse(t *testing.T) {
+	// A heavier build leaves less power for the clock.
+	f := func(beforeW float64) api.Verdict {
+		n := newNightly(t).sensed(0, hw.PowerLimit, 1600, 1600, 1600).sensed(0, hw.PowerLimit, 1300, 1300, 1300)
+		for i, run := range n.runs {
+			for name, watts := range map[string]float64{hw.PowerCap: []float64{beforeW, 10}[i/3], hw.PowerCapDefault: 15} {
+				stat := analysis.StatSummary{Distribution: analysis.Distribution{Count: 1500, Mean: watts, Min: watts, Max: watts}}
+				stat.Name = name
+				run.Summary.Zones[0].Stats = append(run.Summary.Zones[0].Stats, stat)
+			}
+		}
+		return Compare(Side{Name: "before", Runs: n.runs[:3]}, Side{Name: "after", Runs: n.runs[3:]}, Config{})
+	}
+	wantVerdict(t, f(15), api.VerdictInconclusive, "a power cap of 10 W")
+	wantVerdict(t, f(10), api.VerdictRegressed)
+}
+
+func TestTheLowestClockBoundsWhatHeatExcusesInAZone(t *testing.T) {
+	n := newNightly(t).sensed(0, hw.HeatLimit, 1600).sensed(0, hw.HeatLimit, 1300)
+	var hot throttling
+	hot.assess([]*Run{&n.runs[0]}, []*Run{&n.runs[1]}, 1)
+	for after, want := range map[float64]bool{12: true, 20: false} {
+		var s gate.Shift
+		s.Zone, s.Metric, s.Unit, s.Before, s.After = "crypt", "gpu/shadows", "ms", 10, after
+		if hot.accountsFor(s) != want {
+			t.Errorf("a clock 19%% down accounts for 10 ms becoming %g: %t", after, !want)
+		}
+	}
 }
