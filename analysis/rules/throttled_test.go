@@ -63,6 +63,11 @@ func TestThrottled(t *testing.T) {
 	f("a capture that logs zeros", logged(20, 1600, 80, 99), logged(32, 0, 92, 99), false)
 }
 
+func TestASamplersGPULoadShowsWhatBoundsTheFrames(t *testing.T) {
+	found := newScript().play(10, stats{"frame_ms": 50, hw.GPULoad: 99}).want(t, "frame-overrun @crypt")
+	says(t, found[0], "GPU-bound")
+}
+
 func TestThrottledNeedsSomeSecondsAndCanBeOff(t *testing.T) {
 	cool, hot := chip(20, 1600), chip(20, 1000, stats{hw.HeatLimit: 1, hw.GPUTemp: 96})
 	newScript().play(10, cool).play(3, hot).play(20, cool).play(3, hot).want(t, "frame-overrun @crypt", "frame-overrun @crypt")

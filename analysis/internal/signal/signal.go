@@ -3,6 +3,8 @@
 // their tools' column names, so one meaning has several.
 package signal
 
+import "github.com/telemd/telemd/internal/lib/hw"
+
 const (
 	// CPUBusy is PresentMon's frame time less the time in Present. It holds
 	// every other wait, for a limiter or the GPU, so it is no thread's work.
@@ -15,7 +17,7 @@ const (
 
 // GPULoads are in percent. A capture may have one for each GPU.
 func GPULoads() []string {
-	return []string{"gpu_load", "gpu0util(%)", "gpu1util(%)", "gpuutil(%)", "gpuutilization", "gpuutilization[%]", "sensor/gpu core/load"}
+	return []string{"gpu_load", "gpu0util(%)", "gpu1util(%)", "gpuutil(%)", "gpuutilization", "gpuutilization[%]", "sensor/gpu core/load", hw.GPULoad}
 }
 
 // PresentTimes are the time in the Present call, the better first.
