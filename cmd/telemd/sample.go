@@ -29,7 +29,7 @@ type sampleCmd struct {
 	RunID   string `name:"run" aliases:"id,run-id" env:"TELEMD_RUN_ID" placeholder:"ID" help:"Add them to this run alone, whichever machine it names."`
 	Machine string `help:"Add them to the runs that name this machine. The default is the host's name."`
 	Game    string `help:"Only to runs of this game."`
-	Unnamed bool   `help:"Also to a live run that names no machine, if there is only one. Always on with a daemon on loopback."`
+	Unnamed bool   `help:"Also to a live run that names no machine, if there is only one. Always on with a daemon on loopback that needs no token."`
 	sysrootFlag
 }
 
@@ -69,8 +69,8 @@ func (c *sampleCmd) Run(e *env, daemon *client.Client) error {
 	if err := checkRun(telemetry.Run{ID: c.RunID, Game: c.Game, Machine: c.Machine}); err != nil {
 		return err
 	}
-	target := api.ReadingsTarget{Run: c.RunID, Game: c.Game, Unnamed: c.Unnamed || isLoopback(daemon.URL())}
-	if target.Machine, err = machineName(c.Machine); err != nil {
+	target := api.ReadingsTarget{Run: c.RunID, Game: c.Game, Unnamed: c.Unnamed || c.isPrivate(daemon)}
+	if target.Machine, err = machineName(c.Machine, c.RunID == "" && !c.isPrivate(daemon), os.Hostname); err != nil {
 		return err
 	}
 	awaited := "run " + c.RunID
@@ -102,16 +102,23 @@ func newSampler(e *env, daemon *client.Client, machine *sysfs.Machine, target ap
 	}
 }
 
-func machineName(given string) (string, error) {
+// machineName defaults to the host's name. Where other machines' runs may be found by it, a name that many have is refused.
+func machineName(given string, amongOthers bool, hostname func() (string, error)) (string, error) {
 	if given != "" {
 		return given, nil
 	}
-	return os.Hostname()
+	name, err := hostname()
+	if amongOthers && slices.Contains([]string{"steamdeck", "localhost", "localhost.localdomain"}, name) {
+		return "", fmt.Errorf("this host is named %[1]s, as many are out of the box, so another's runs could get its readings; "+
+			"give it a name of its own, or give --machine with the name that its runs have (%[1]s, if no other that reports here has it)", name)
+	}
+	return name, err
 }
 
-func isLoopback(address string) bool {
-	parsed, err := url.Parse(address)
-	if err != nil {
+// isPrivate reports whether only this machine can reach the daemon. One that others can reach asks for a token on loopback too.
+func (f serverFlags) isPrivate(daemon *client.Client) bool {
+	parsed, err := url.Parse(daemon.URL())
+	if err != nil || f.Token != "" {
 		return false
 	}
 	ip, _ := netip.ParseAddr(parsed.Hostname())

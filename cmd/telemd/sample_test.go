@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/telemd/telemd/internal/api/client"
 	"github.com/telemd/telemd/internal/daemon/daemontest"
 	"github.com/telemd/telemd/internal/dev/testenv"
 	"github.com/telemd/telemd/internal/lib/sysfs/sysfstest"
@@ -22,6 +23,26 @@ func TestSampleListsADecksSensors(t *testing.T) {
 	telemd(t, "sample", "--list", "--sysroot", sysfstest.Deck(t)).exits(0).prints("hw/gpu_clock_mhz", "MHz", "hw/battery_w", "hw/cpu_pressure_pct")
 	telemd(t, "sample", "--list", "--sysroot", t.TempDir()).exits(2).warns("no sensors can be read")
 	telemd(t, "watch", t.TempDir(), "--sensors", "--path-pattern", "{machine}/*.csv").exits(2).warns("on each machine")
+}
+
+func TestASamplerTakesNoOtherMachinesRunsForItsOwn(t *testing.T) {
+	stock := func() (string, error) { return "steamdeck", nil }
+	_, err := machineName("", true, stock)
+	testenv.WantError(t, err, "a name of its own")
+	for given, amongOthers := range map[string]bool{"": false, "steamdeck": true} {
+		if name, err := machineName(given, amongOthers, stock); name != "steamdeck" || err != nil {
+			t.Errorf("given %q, the name is %q (%v)", given, name, err)
+		}
+	}
+	for flags, want := range map[serverFlags]bool{
+		{Server: "http://127.0.0.1:7470"}: true, {Server: "http://localhost:7470", Token: "send"}: false, {Server: "http://perf:7470"}: false,
+	} {
+		daemon, err := client.New(client.Options{URL: flags.Server})
+		testenv.Check(t, err)
+		if flags.isPrivate(daemon) != want {
+			t.Errorf("%+v is private: %t", flags, !want)
+		}
+	}
 }
 
 func TestSampleAndWatchAddSensorsToRunsThatArePlaying(t *testing.T) {

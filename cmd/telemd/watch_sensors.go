@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -20,10 +22,17 @@ func (c *watchCmd) startSensors(e *env, daemon *client.Client) (sample func(cont
 	if err != nil {
 		return nil, err
 	}
-	if c.Machine, err = machineName(c.Machine); err != nil {
+	if c.Machine, err = machineName(c.Machine, !c.isPrivate(daemon), os.Hostname); err != nil {
 		return nil, err
 	}
-	return newSampler(e, daemon, machine, api.ReadingsTarget{Machine: c.Machine, Game: c.Game}).Run, nil
+	s := newSampler(e, daemon, machine, api.ReadingsTarget{Machine: c.Machine, Game: c.Game})
+	s.Note = func(format string, args ...any) {
+		// A watched log always names its machine.
+		if fmt.Sprintf(format, args...) != api.NoteUnnamed {
+			e.warn(format, args...)
+		}
+	}
+	return s.Run, nil
 }
 
 // together runs loops until ctx is done or one of them fails.

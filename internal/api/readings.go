@@ -1,12 +1,18 @@
 package api
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // MostReadings bounds those of one request, and MostSensors the stats in them.
 const (
 	MostReadings = 600
 	MostSensors  = 64
 )
+
+// NoteUnnamed is the note on a run that may be playing on the sampler's machine, but does not say so.
+const NoteUnnamed = "a live run names no machine, so it gets no sensor readings; if it is playing here, have the game send this machine's name as `machine`, or give --unnamed"
 
 // ReadingsTarget says which runs are playing on a sampler's machine.
 type ReadingsTarget struct {
@@ -29,8 +35,23 @@ type Readings struct {
 
 // Reading holds the hw/ stats of the second that starts at Time.
 type Reading struct {
-	Time   time.Time          `json:"time"`
-	Values map[string]float64 `json:"values"`
+	Time   time.Time    `json:"time"`
+	Values sensorValues `json:"values"`
+}
+
+type sensorValues map[string]float64
+
+// UnmarshalJSON takes null for absent, as a batch does, and not for 0.
+func (v *sensorValues) UnmarshalJSON(text []byte) error {
+	var given map[string]*float64
+	err := json.Unmarshal(text, &given)
+	*v = sensorValues{}
+	for name, value := range given {
+		if value != nil {
+			(*v)[name] = *value
+		}
+	}
+	return err
 }
 
 // ReadingsJoined lists the runs that have played on the machine since Since. Each got the readings that fall in it.

@@ -104,6 +104,13 @@ func TestReadingsJoinAnotherSendersFrames(t *testing.T) {
 		t.Errorf("late readings gave\n%s\nwant\n%s", got, want)
 	}
 
+	// A sender need not say how far back its readings go.
+	if got := must(client.Post[api.ReadingsJoined](ctx, d.Client, "/readings", api.Readings{
+		ReadingsTarget: on("b"), Sent: now, Readings: hotReadings(started, 0, 1),
+	})); len(got.Runs) != 1 {
+		t.Errorf("without since: %+v", got)
+	}
+
 	// Repeats of either kind leave a final run alone.
 	updated := d.WaitFinal("late")[0].Updated
 	send(on("b"), 0, 30)
@@ -112,11 +119,21 @@ func TestReadingsJoinAnotherSendersFrames(t *testing.T) {
 		t.Errorf("a repeat changed the run: %+v", run)
 	}
 
+	// Another program's sensor is news, though the sampler covered those seconds. A null is no reading.
+	must(client.Post[api.ReadingsJoined](ctx, d.Client, "/readings", map[string]any{
+		"machine": "b", "sent": now, "readings": []any{map[string]any{"time": started, "values": map[string]any{"hw/wall_power_w": 31.5, "hw/room_c": nil}}},
+	}))
+	must(0, d.Client.Flush(ctx))
+	wantSQL(t, d, "SELECT name, value FROM reading_rows WHERE name IN ('hw/wall_power_w', 'hw/room_c')", "[[hw/wall_power_w 31.5]]")
+
 	// A run that names no machine gets them only when asked for, and alone.
 	unnamed := api.ReadingsTarget{Machine: "c", Unnamed: true}
 	d.Send(hotDeck("first", "", started)[0])
 	if got := fmt.Sprint(len(send(on("c"), 0, 1).Runs), len(send(unnamed, 0, 1).Runs)); got != "0 1" {
 		t.Errorf("runs joined without and with unnamed: %s", got)
+	}
+	if got := send(on("c"), 0, 1).Notes; len(got) != 1 || !strings.Contains(got[0], "names no machine") {
+		t.Errorf("a sampler that adds to no run is told %q", got)
 	}
 	d.Send(hotDeck("second", "", started)[0], hotDeck("first", "", started)[1])
 	if got := send(unnamed, 0, 1); len(got.Runs) > 0 || len(got.Notes) != 1 {
@@ -138,4 +155,6 @@ func TestReadingsJoinAnotherSendersFrames(t *testing.T) {
 	}
 	must(client.Call[api.Deleted](ctx, d.Client, client.Request{Method: http.MethodDelete, Path: "/runs/late"}))
 	wantSQL(t, d, "SELECT DISTINCT run_id FROM reading_rows ORDER BY 1", "[[first] [in-step]]")
+	must(d.Control.Expire(ctx, time.Now().Add(time.Hour)))
+	wantSQL(t, d, "SELECT DISTINCT run_id FROM reading_rows", "[[first]]")
 }

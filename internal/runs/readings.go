@@ -100,7 +100,9 @@ func (m *Manager) admitReadings(r *run, b *telemetry.Batch) (adds bool, err erro
 		return known && !slices.Contains(r.Sensing.Stats, key)
 	})
 	wasLive := r.live()
-	if len(b.Stats) == 0 || !wasLive && !slices.ContainsFunc(b.TimeMS, r.lacksReading) {
+	addsSensor := slices.Min(b.TimeMS) < r.ToMS &&
+		slices.ContainsFunc(b.Stats, func(stat telemetry.Stat) bool { return !slices.Contains(r.Sensing.Stats, strings.ToLower(stat.Name)) })
+	if len(b.Stats) == 0 || !wasLive && !addsSensor && !slices.ContainsFunc(b.TimeMS, r.lacksReading) {
 		return false, nil
 	}
 	if err := m.registerStats(r, b); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/api/client"
@@ -89,6 +90,29 @@ func TestAClusterLosesADaemonAndANATSServer(t *testing.T) {
 	}
 	wantReadsAcrossShards(t, survivor)
 	wantScopesAcrossShards(t, survivor, shards)
+	wantReadingsAcrossShards(t, survivor)
+}
+
+func wantReadingsAcrossShards(t *testing.T, d *daemon) {
+	ctx, ids, started := t.Context(), strings.Fields("h1 h2 h3 h4"), time.Now().Add(-time.Minute)
+	for _, id := range ids {
+		run := telemetry.Run{ID: id, Game: "keep", Machine: "deck-07", Started: started}
+		must(0, d.Sink(ctx).Send(&telemetry.Batch{Run: run, FrameMS: []float32{500, 500, 500}, Last: true}))
+	}
+	must(0, d.Flush(ctx))
+	must(d.WaitFinal(ctx, ids...))
+	must(client.Post[api.ReadingsJoined](ctx, d.Client, "/readings", api.Readings{
+		ReadingsTarget: api.ReadingsTarget{Machine: "deck-07"}, Sent: time.Now(),
+		Readings: []api.Reading{{Time: started, Values: map[string]float64{"hw/power_w": 12}}},
+	}))
+	must(0, d.Flush(ctx))
+	must(d.WaitFinal(ctx, ids...))
+	must(d.DeleteRun(ctx, ids[0]))
+	got := fmt.Sprint(must(d.SQL(ctx, `SELECT (SELECT count() FROM reading_rows), (SELECT sum(value) FROM stats WHERE name = 'hw/power_w'),
+		(SELECT sum(mean) FROM summaries WHERE name = 'hw/power_w')`)).Rows)
+	if got != "[[3 72 36]]" {
+		t.Errorf("readings, their sum over frames and that of their means are %s", got)
+	}
 }
 
 func wantScopesAcrossShards(t *testing.T, d *daemon, shards []*engine.Engine) {

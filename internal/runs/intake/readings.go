@@ -25,6 +25,8 @@ const (
 	mostAhead = 10 * time.Second
 	// One that is this far behind it, and still sending, started at another time than it says.
 	mostBehind = 10 * time.Minute
+	// A run that ended this long ago, by the daemon's clock, is closed to readings, and its id is not given out.
+	mostLate = 2 * time.Hour
 )
 
 // Readings queues a machine's sensor readings for the runs that were playing on it.
@@ -37,6 +39,11 @@ func (in *Intake) Readings(ctx context.Context, request api.Readings, now time.T
 	// The two clocks need not agree. Whole seconds keep the network's delay from moving a reading about.
 	ahead := request.Sent.Sub(now).Round(time.Second)
 	since := cmp.Or(request.Since, request.Sent)
+	for _, reading := range request.Readings {
+		if reading.Time.Before(since) {
+			since = reading.Time
+		}
+	}
 	runs, err := in.runsOn(ctx, request.ReadingsTarget, since.Add(-max(ahead, 0)), &answer)
 	if err != nil {
 		return answer, err
@@ -50,6 +57,8 @@ func (in *Intake) Readings(ctx context.Context, request api.Readings, now time.T
 		ended, live := model.WallTime(started, 1000*run.DurationS), run.State == model.RunLive
 		switch lag := request.Sent.Sub(ended); {
 		case !live && (!declared || lag < -mostAhead || ended.Before(since)):
+			continue
+		case !live && now.Sub(model.WallTime(run.Arrived, 1000*run.DurationS)) > mostLate:
 			continue
 		case lag < -mostAhead, live && lag > mostBehind && run.SilentSince.IsZero() && started.Add(mostBehind).Before(run.Arrived.Add(ahead)):
 			answer.Notes = append(answer.Notes, fmt.Sprintf(
@@ -86,6 +95,9 @@ func checkReadings(request api.Readings) ([]string, error) {
 	}
 	names := map[string]bool{}
 	for _, reading := range request.Readings {
+		if reading.Time.IsZero() {
+			return nil, model.Invalid("a reading has no time; give the start of its second")
+		}
 		for name, value := range reading.Values {
 			if !hw.Is(name) || len(name) > telemetry.MaxNameBytes || math.Abs(value) > math.MaxFloat32 {
 				return nil, model.Invalid("the reading %.80q is %g; a sensor is named %s<name>, and its value fits a float32", name, value, hw.Prefix)
@@ -107,14 +119,18 @@ func (in *Intake) runsOn(ctx context.Context, target api.ReadingsTarget, since t
 	}
 	filter.Machine = []string{target.Machine}
 	runs, err := in.Store.Runs(ctx, filter)
-	if err != nil || !target.Unnamed {
+	// A game that crashed stays live for a while.
+	isOver := func(run model.Run) bool { return run.State != model.RunLive || !run.SilentSince.IsZero() }
+	if err != nil || !target.Unnamed && slices.ContainsFunc(runs, func(run model.Run) bool { return !isOver(run) }) {
 		return runs, err
 	}
 	filter.Machine, filter.State = []string{""}, []string{model.RunLive}
 	unnamed, err := in.Store.Runs(ctx, filter)
-	// A game that crashed stays live for a while.
-	unnamed = slices.DeleteFunc(unnamed, func(run model.Run) bool { return !run.SilentSince.IsZero() })
-	if len(unnamed) > 1 {
+	switch unnamed = slices.DeleteFunc(unnamed, isOver); {
+	case len(unnamed) > 0 && !target.Unnamed:
+		answer.Notes = append(answer.Notes, api.NoteUnnamed)
+		return runs, err
+	case len(unnamed) > 1:
 		answer.Notes = append(answer.Notes, "several live runs name no machine, so none of them gets sensor readings; give --game or --run, or have the game send `machine`")
 		return runs, err
 	}
