@@ -7,7 +7,7 @@ const maxLoads = 256
 
 // Load is an unbroken stretch of the phase loading.
 type Load struct {
-	// Zone is the zone that follows it or, if the run ends in it, its own.
+	// Zone is the zone that follows it or, if the run ends in it, any that was entered in it.
 	Zone       string `json:"zone"`
 	FirstFrame uint64 `json:"first_frame"`
 	Frames     int    `json:"frames"`
@@ -37,6 +37,10 @@ func (s *Summary) findLoads(t *Timeline, sampled bool) {
 		default:
 			load := measureLoad(t, t.Spans[from].From, t.Spans[to-1].To, sampled)
 			load.Zone = t.Spans[min(to, len(t.Spans)-1)].Zone
+			if to == len(t.Spans) && from > 0 && load.Zone == t.Spans[from-1].Zone {
+				// It leads out of that zone, and must not stand for the load into it.
+				load.Zone = ""
+			}
 			s.Loads = append(s.Loads, load)
 		}
 	}

@@ -27,6 +27,8 @@ func TestLoadsAreMeasuredAndNamed(t *testing.T) {
 		{Zone: "hub", Frames: 1, Seconds: 1, WorstMS: 1000},
 		{Zone: "exit", FirstFrame: 3, Frames: 1, StartMS: 1020, Seconds: 0.5, WorstMS: 500, Partial: true},
 	}, loading(0, 0, "", 1000), then(1, 1000, "hub", ""), loading(3, 1020, "exit", 500))
+	check("the run ends on the way out of a zone", []Load{{FirstFrame: 2, Frames: 1, StartMS: 20, Seconds: 0.5, WorstMS: 500, Partial: true}},
+		then(0, 0, "hub", ""), loading(2, 20, "hub", 500))
 	check("frames missing within", []Load{{Zone: "hub", Frames: 2, Seconds: 9, WorstMS: 1000, Partial: true}},
 		loading(0, 0, "", 1000), loading(7, 8000, "", 1000), then(8, 9000, "hub", ""))
 	check("frames missing before", []Load{{Zone: "hub", FirstFrame: 7, Frames: 1, StartMS: 8000, Seconds: 1, WorstMS: 1000, Partial: true}},
