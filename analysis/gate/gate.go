@@ -68,6 +68,8 @@ type Result struct {
 	// others, as a share of the frame time. It is 0 if they cannot be.
 	SystemPct float64
 	Machine   Machine
+	// LoadDoubts lists the loads in which a large rise is neither shown nor ruled out.
+	LoadDoubts []LoadDoubt
 	// Zones compares the last build with the baseline: the whole run, then each zone.
 	Zones []Comparison
 }
@@ -128,7 +130,9 @@ func Judge(builds []Build, opts Options) Result {
 		return Result{}
 	}
 	t := newTable(builds, opts, "")
-	result := Result{Shifts: append(t.shifts(), t.loadShifts()...), Wild: t.outlierRuns(), Baseline: Range{len(builds) - 2, len(builds) - 1}}
+	shifts := t.shifts()
+	ofLoads, doubts := t.judgeLoads()
+	result := Result{Shifts: append(shifts, ofLoads...), LoadDoubts: doubts, Wild: t.outlierRuns(), Baseline: Range{len(builds) - 2, len(builds) - 1}}
 	slices.SortStableFunc(result.Shifts, func(a, b Shift) int { return cmp.Compare(a.First, b.First) })
 	if frame := t.frameCell(); frame != nil {
 		result.Baseline, result.DetectablePct = frame.baseline(), frame.detectablePct()

@@ -94,20 +94,25 @@ func loadedZones(builds []Build) (zones []string) {
 	return zones
 }
 
-// loadShifts judges each zone's loads.
-func (t *table) loadShifts() (shifts []Shift) {
+// judgeLoads judges each zone's loads.
+func (t *table) judgeLoads() (shifts []Shift, doubts []LoadDoubt) {
 	zones := loadedZones(t.builds)
 	for _, name := range zones {
-		for _, g := range t.loadTable(name, len(zones)).groups() {
+		loads, rose := t.loadTable(name, len(zones)), false
+		for _, g := range loads.groups() {
 			if !g.isNews() {
 				continue
 			}
 			if s := g.describeLoad(); s.Confirmed || s.Undone == 0 {
 				shifts = append(shifts, s)
+				rose = rose || s.Worse && s.Undone == 0 && (!s.Confirmed || s.Reached == len(t.builds)-1)
 			}
 		}
+		if doubt, ok := loads.zones[0].doubtLoads(t.builds, t.opts); ok && !rose {
+			doubts = append(doubts, doubt)
+		}
 	}
-	return shifts
+	return shifts, doubts
 }
 
 // loadTable holds the loads into one of some zones. The frames' table says when the machine was not itself.
@@ -132,6 +137,10 @@ func (t *table) loadTable(name string, zones int) *table {
 	return loads
 }
 
+func loadFloors(opts Options) floors {
+	return floors{relative: 2.5 * opts.minPercent() / 100, absolute: cmp.Or(opts.MinLoadSeconds, defaultMinLoadSeconds)}
+}
+
 func (z *zone) collectLoads(builds []Build, opts Options) {
 	hasLoads := func(run analysis.Summary) bool { return len(run.Loads) > 0 }
 	isPlayed := slices.ContainsFunc(slices.Concat(builds...), func(run analysis.Summary) bool { return hasPlayed(run, z.name) })
@@ -139,7 +148,7 @@ func (z *zone) collectLoads(builds []Build, opts Options) {
 	first := slices.IndexFunc(builds, func(b Build) bool { return slices.ContainsFunc(b, hasLoads) })
 	for _, id := range []string{metricLoad, metricRepeat} {
 		c := &cell{zone: z, metric: metric{id: id, name: id, unit: unitSeconds, sign: 1, gated: true}}
-		c.floors = floors{relative: 2.5 * opts.minPercent() / 100, absolute: cmp.Or(opts.MinLoadSeconds, defaultMinLoadSeconds)}
+		c.floors = loadFloors(opts)
 		var size mean
 		for b := first; b >= 0 && b < len(builds); b++ {
 			for r, run := range builds[b] {

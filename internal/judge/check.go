@@ -143,7 +143,7 @@ func (t *BuildCheck) JudgeSeries(l *SeriesHistory) {
 	}
 	v.Series = append(v.Series, overview)
 	v.Gaps = append(v.Gaps, t.missingZones(h)...)
-	v.Notes = append(v.Notes, h.loadNotes()...)
+	h.checkLoads(v)
 	h.noteThrottling(v)
 	accepted := t.countShifts(h)
 	t.countLimits(h, accepted)

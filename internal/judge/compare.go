@@ -126,6 +126,7 @@ func comparePair(v *api.Verdict, p *Pairing, nights []Night, config Config, pair
 	}
 	h := judge(p.series, append(Played(p.Earlier...), nights...), opts)
 	v.Series = append(v.Series, h.overview(true))
+	h.checkLoads(v)
 	h.noteThrottling(v)
 	if lacking > 0 {
 		addRerun(v, api.Gap{Kind: api.GapRerun, Series: p.series.ID, Message: fmt.Sprintf(

@@ -91,6 +91,36 @@ func TestALongFirstLoadDoesNotHideTheNext(t *testing.T) {
 	wantShifts(t, n.want(api.VerdictRegressed).Regressions, "load_s.repeat in hub by 30")
 }
 
+func TestALongerLoadNeverPassesInSilence(t *testing.T) {
+	partial := func(seconds float64) analysis.Load {
+		return analysis.Load{Zone: "crypt", Seconds: seconds, Partial: true}
+	}
+	usual := func(loads ...analysis.Load) *nightly { return newNightly(t).loads(6, loads...) }
+
+	// A longer load of the same name follows it. The doubt passes once the new length is usual.
+	n := usual(into("", 5), into("", 60)).loads(1, into("", 35), into("", 60))
+	n.want(api.VerdictInconclusive, "cannot tell whether a load grew", "against the usual ")
+	n.loads(3, into("", 35), into("", 60)).want(api.VerdictPass)
+	usual(into("", 5), into("", 60)).loads(1, into("", 60)).want(api.VerdictPass)
+
+	usual(into("crypt", 8)).loads(1, partial(38)).want(api.VerdictInconclusive, "a load into crypt grew", "or more")
+	usual(into("crypt", 8)).loads(1, partial(8)).want(api.VerdictInconclusive, "no run measured it in full")
+	// Every run ends in its load.
+	usual(partial(8)).loads(1, partial(8)).want(api.VerdictPass, "the load into crypt is not judged")
+	usual(partial(8)).loads(1, partial(38)).want(api.VerdictInconclusive, "a load into crypt grew")
+	usual(into("hub", 5)).loads(1, into("hub", 5), into("vault", 38)).want(api.VerdictPass, "the load into vault is not judged")
+
+	noisy := func() *nightly {
+		n := newNightly(t)
+		for _, seconds := range []float64{10, 4, 22, 7, 30, 5, 12, 25, 6, 11} {
+			n.loads(1, into("crypt", seconds))
+		}
+		return n
+	}
+	noisy().want(api.VerdictPass, "cannot tell whether the load into crypt grew by less than")
+	noisy().loads(1, into("crypt", 36)).want(api.VerdictInconclusive, "cannot tell whether a load into crypt grew")
+}
+
 func TestUnmeasuredLoadsAreNotNone(t *testing.T) {
 	forget := func(runs []Run) {
 		for i := range runs {

@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
@@ -90,13 +91,16 @@ func loadsOnABusyMachine(unchanged []night) experiment {
 func scoreLoads(l *lab, draw func(*lab, int) []night) []score {
 	ofLoad := func(s model.Shift) bool { return s.IsLoad() }
 	judged := func(nights []night) api.Verdict { return verdictOn(game{device: "pc"}, nights) }
-	fails, doubts := score{measure: "unchanged: fails", most: 0.01}, score{measure: "unchanged: asks for a rerun"}
+	isDoubted := func(v api.Verdict) bool {
+		return slices.ContainsFunc(v.Unconfirmed, ofLoad) || slices.ContainsFunc(v.Gaps, func(g api.Gap) bool { return strings.Contains(g.Summary, "load grew") })
+	}
+	fails, doubts := score{measure: "unchanged: fails", most: 0.01}, score{measure: "unchanged: cannot tell"}
 	for trial := range 5 * l.trials {
 		v := judged(draw(l, trial))
 		fails.add(slices.ContainsFunc(v.Regressions, ofLoad))
-		doubts.add(slices.ContainsFunc(v.Unconfirmed, ofLoad))
+		doubts.add(isDoubted(v))
 	}
-	caught, missed := score{measure: "30 s longer: fails"}, score{measure: "30 s longer: goes unmentioned"}
+	caught, missed := score{measure: "30 s longer: fails"}, score{measure: "30 s longer: is let through"}
 	for trial := range l.trials {
 		nights := draw(l, trial)
 		last := nights[len(nights)-1]
@@ -105,7 +109,7 @@ func scoreLoads(l *lab, draw func(*lab, int) []night) []score {
 		}
 		v := judged(nights)
 		caught.add(slices.ContainsFunc(v.Regressions, ofLoad))
-		missed.add(!slices.ContainsFunc(slices.Concat(v.Regressions, v.Unconfirmed), ofLoad))
+		missed.add(!slices.ContainsFunc(v.Regressions, ofLoad) && !isDoubted(v))
 	}
 	return []score{fails, doubts, caught, missed}
 }
