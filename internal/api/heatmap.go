@@ -51,6 +51,8 @@ type HeatCell struct {
 	Value  float64  `json:"value"`
 	Before *float64 `json:"before,omitempty"`
 	Frames int      `json:"frames"`
+	// Runs is how many went there. A cell that few did says more of their machines than of the place.
+	Runs int `json:"runs"`
 	// Run, Frame and Zone are where the stat was worst in the cell: highest, unless higher is better.
 	Run   string `json:"run"`
 	Frame uint64 `json:"frame"`

@@ -20,6 +20,7 @@ const (
 type heatBin struct {
 	// HeatCell counts the frames, and says where the worst was.
 	api.HeatCell
+	lastRun                string
 	sum, ms                float64
 	least, greatest, worst float32
 	notZero                int

@@ -100,6 +100,9 @@ func (g heatGrid) add(t heatTrail) bool {
 				bin = &heatBin{HeatCell: api.HeatCell{X: key.column * size, Y: key.row * size}, least: value, greatest: value}
 				g.bins[key] = bin
 			}
+			if bin.lastRun != t.Run.ID {
+				bin.lastRun, bin.Runs = t.Run.ID, bin.Runs+1
+			}
 		}
 		if bin.Frames == 0 || worse*value > worse*bin.worst {
 			bin.worst, bin.Run, bin.Frame, bin.Zone = value, t.Run.ID, t.Frame[i], zone

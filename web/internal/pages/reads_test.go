@@ -103,7 +103,7 @@ func TestReads(t *testing.T) {
 			return got
 		}
 		worst := f(api.HeatMapRequest{Reduce: "max"}, "b1", 20, 20, 120, 20).Cells[2]
-		same(t, "the spike's cell", worst, api.HeatCell{X: 1000, Value: 120, Frames: 500, Run: "before", Frame: spikeFrame, Zone: "yard"})
+		same(t, "the spike's cell", worst, api.HeatCell{X: 1000, Value: 120, Frames: 500, Runs: 1, Run: "before", Frame: spikeFrame, Zone: "yard"})
 		f(api.HeatMapRequest{Stat: "hitches"}, "b1", 0, 0, 60_000.0/10_100, 0)
 		f(api.HeatMapRequest{Stat: "gpu/water", Baseline: "b1"}, "b2", 0, 0, 20, 20)
 		f(api.HeatMapRequest{Stat: "absent"}, "b1")
