@@ -26,6 +26,8 @@ type Digest struct {
 	Builds int `json:"builds"`
 	// Regressed holds the regressions that began in the period, those that stand first.
 	Regressed []DigestChange `json:"regressed"`
+	// Doubt says why a regression may be missing from them, if the gate cannot tell.
+	Doubt string `json:"doubt,omitempty"`
 	// Fixed holds the regressions that were undone in it, the problems that were marked fixed, and then improvements.
 	Fixed []DigestChange `json:"fixed"`
 	// Owners holds the problems that stand now, whatever the period's end. Those that nobody owns come last.
@@ -97,7 +99,7 @@ type DigestTrend struct {
 	SlowRuns int `json:"slow_runs,omitempty"`
 }
 
-// DigestPoint is a build's or a day's p95.
+// DigestPoint is the p95 of a build, or of the median run of one or more days.
 type DigestPoint struct {
 	Label string  `json:"label"`
 	P95MS float64 `json:"p95_ms"`
@@ -133,7 +135,7 @@ type DigestPlace struct {
 	DigestFigures
 	// Run is the run that was slowest there.
 	Run string `json:"run"`
-	// Spot is the map's worst cell over its slowest runs, if they report positions.
+	// Spot is the map's worst cell over its slowest runs, if they report positions and one stands out.
 	Spot *HeatCell `json:"spot,omitempty"`
 }
 

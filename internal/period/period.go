@@ -43,7 +43,7 @@ func (s *Service) Digest(ctx context.Context, req api.DigestRequest) (api.Digest
 	delete(builds, "")
 	d.Runs, d.Builds = len(runs), len(builds)
 
-	for _, add := range []func(context.Context, *api.Digest, []model.Run) error{s.addProblems, s.addTrends, s.addHardware, s.addPlaces} {
+	for _, add := range []func(context.Context, *api.Digest, []model.Run) error{s.addProblems, s.addDoubt, s.addTrends, s.addHardware, s.addPlaces} {
 		if err := add(ctx, &d, runs); err != nil {
 			return d, err
 		}
@@ -110,6 +110,9 @@ func headline(d api.Digest) string {
 		played = plaintext.Counted(d.Runs, "run") + " of " + plaintext.Counted(d.Builds, "build")
 	}
 	regressed := "no new regressions"
+	if d.Doubt != "" {
+		regressed = "cannot tell whether anything regressed"
+	}
 	if len(d.Regressed) > 0 {
 		regressed = fmt.Sprintf("%s (%d still standing)", plaintext.Counted(len(d.Regressed), "new regression"), count(d.Regressed, api.DigestStanding))
 	}

@@ -32,7 +32,7 @@ func play(run telemetry.Run, day int, loadS, ms float32) *telemetry.Batch {
 	}}
 	x := []float32{0}
 	for i := range 1000 {
-		b.FrameMS, x = append(b.FrameMS, ms+float32(i/900)), append(x, float32(i))
+		b.FrameMS, x = append(b.FrameMS, ms+float32(i/900+3*(i/960))), append(x, float32(i))
 	}
 	b.Stats = []telemetry.Stat{{Name: "pos/x", Values: x}, {Name: "pos/y", Values: make([]float32, len(x))}}
 	return b
@@ -49,10 +49,8 @@ func want(t *testing.T, got any, want string) {
 func TestThreeWeeks(t *testing.T) {
 	d := daemontest.Start(t)
 	var ids []string
-	send := func(b *telemetry.Batch) {
-		d.Send(b)
-		ids = append(ids, b.Run.ID)
-	}
+	var batches []*telemetry.Batch
+	send := func(b *telemetry.Batch) { batches, ids = append(batches, b), append(ids, b.Run.ID) }
 	for day := range 21 {
 		for i := range 4 {
 			run := telemetry.Run{ID: fmt.Sprint("n", day, "-", i), Kind: telemetry.KindNightly, Build: fmt.Sprint("n", day), Device: []string{"pc", "xbox"}[i/2]}
@@ -64,9 +62,11 @@ func TestThreeWeeks(t *testing.T) {
 		if i < 8 {
 			run.Hardware.GPU, ms = "Iris Xe", 29
 		}
-		send(play(run, 18, 5, ms))
+		// A slow machine has the last day to itself.
+		send(play(run, 19-min(i, 1), 5, ms))
 	}
 	send(play(telemetry.Run{ID: "experiment", Kind: telemetry.KindBench, Device: "lab"}, 18, 5, 90))
+	d.Send(batches...)
 	d.WaitFinal(ids...)
 	week := func(n int) api.Digest {
 		t.Helper()
@@ -84,7 +84,13 @@ func TestThreeWeeks(t *testing.T) {
 		t.Errorf("the second week has %+v, and fixes %+v", second.Regressed, second.Fixed)
 	}
 
+	firstNight, err := client.Get[api.Digest](t.Context(), d.Client, "/digest", api.DigestRequest{Until: firstDay.Add(time.Hour)})
+	if err != nil || !strings.Contains(firstNight.Headline, "cannot tell") || !strings.Contains(firstNight.Doubt, "n0: too little history") {
+		t.Errorf("the first night has %q and %q, %v", firstNight.Headline, firstNight.Doubt, err)
+	}
+
 	third := week(3)
+	want(t, []any{third.Trends[2].Points, third.Trends[2].Over}, "[[{2026-03-19 to 2026-03-20 11}] false]")
 	want(t, []any{third.Runs, len(third.Regressed), len(third.Trends), third.Trends[0].First(), third.Trends[0].Last(), third.Trends[2].Name, third.Trends[2].SlowRuns}, "[58 0 3 {n13 13} {n20 13} pc / playtests 8]")
 	want(t, []any{third.Hardware[0].GPU, third.Hardware[0].Runs, third.Hardware[0].SlowRuns, third.Hardware[0].P95MS}, "[Iris Xe 8 8 30]")
 	place := third.Places[0]
@@ -114,7 +120,7 @@ func TestThreeWeeks(t *testing.T) {
 
 	triage(api.Triage{Status: api.TriageFixed})
 	latest, err := client.Get[api.Digest](t.Context(), d.Client, "/digest", api.DigestRequest{Since: time.Now().Add(-time.Minute), Until: time.Now().Add(time.Minute)})
-	want(t, []any{latest.Headline, err}, "[No nightly or playtest runs: no new regressions, 1 fixed, 0 standing problems. <nil>]")
+	want(t, []any{latest.Headline, err}, "[No nightly or playtest runs: cannot tell whether anything regressed, 1 fixed, 0 standing problems. <nil>]")
 
 	_, err = client.Get[api.Digest](t.Context(), d.Client, "/digest", api.DigestRequest{Game: "kep"})
 	testenv.WantError(t, err, "there are runs of keep")

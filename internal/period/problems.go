@@ -9,6 +9,7 @@ import (
 	"github.com/telemd/telemd/analysis"
 	"github.com/telemd/telemd/internal/api"
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/telemetry"
 )
 
 // mostPerOwner bounds the problems that are spelled out for one owner.
@@ -28,12 +29,35 @@ func (s *Service) addProblems(ctx context.Context, d *api.Digest, runs []model.R
 	if err != nil {
 		return err
 	}
+	nameBranches(shifts, faults, runs)
 	addShifts(d, shifts, faults, ofPeriod(d, runs))
 	addMarkedFixed(d, faults, log)
 	slices.SortStableFunc(d.Regressed, func(a, b api.DigestChange) int { return cmp.Compare(rank(a), rank(b)) })
 	slices.SortStableFunc(d.Fixed, func(a, b api.DigestChange) int { return cmp.Compare(rank(a), rank(b)) })
 	addOwners(d, faults)
 	return nil
+}
+
+// nameBranches adds its branch to each shift's title if there are several, so that none is taken for the main branch's.
+func nameBranches(shifts []model.ShiftRecord, faults []model.Problem, runs []model.Run) {
+	branches, suffixes := map[string]bool{}, map[string]string{}
+	for _, run := range runs {
+		if run.Kind == telemetry.KindNightly {
+			branches[run.Branch] = true
+		}
+	}
+	for _, r := range shifts {
+		branches[r.Series.Branch] = true
+	}
+	for i, r := range shifts {
+		if len(branches) > 1 && r.Series.Branch != "" {
+			suffixes[r.Shift.Finding] = ", on " + r.Series.Branch
+			shifts[i].Shift.Title += suffixes[r.Shift.Finding]
+		}
+	}
+	for i, p := range faults {
+		faults[i].Title += suffixes[p.Finding]
+	}
 }
 
 func rank(change api.DigestChange) int {

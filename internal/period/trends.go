@@ -79,11 +79,29 @@ func (s *Service) addPlaytests(d *api.Digest, runs []model.Run) {
 		if k.role == telemetry.RoleServer {
 			t.Name += " / " + k.role
 		}
-		for _, day := range slices.Sorted(maps.Keys(days)) {
-			t.Points = append(t.Points, api.DigestPoint{Label: day, P95MS: lists.Median(days[day])})
-			t.Runs += len(days[day])
-		}
+		t.Points, t.Runs = poolDays(days)
 		t.Over = s.Query.Rules.IsSlow(telemetry.Run{Game: d.Game, Device: k.device}, "", t.Last().P95MS, t.BudgetMS)
 		d.Trends = append(d.Trends, t)
 	}
+}
+
+// poolDays joins days until each point has runs enough that one tester's machine is not the trend.
+func poolDays(p95s map[string][]float64) (points []api.DigestPoint, runs int) {
+	const fewestRuns = 5
+	for _, some := range p95s {
+		runs += len(some)
+	}
+	days, from, left := slices.Sorted(maps.Keys(p95s)), 0, runs
+	var pool []float64
+	for i, day := range days {
+		pool, left = append(pool, p95s[day]...), left-len(p95s[day])
+		if left > 0 && min(len(pool), left) < fewestRuns {
+			continue
+		}
+		if from < i {
+			day = days[from] + " to " + day
+		}
+		points, pool, from = append(points, api.DigestPoint{Label: day, P95MS: lists.Median(pool)}), nil, i+1
+	}
+	return points, runs
 }

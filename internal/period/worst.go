@@ -68,16 +68,31 @@ func (s *Service) addPlaces(ctx context.Context, d *api.Digest, runs []model.Run
 	d.Places = d.Places[:min(len(d.Places), mostWorst)]
 	for i, p := range d.Places {
 		slowest := visits[placeKey{p.Zone, p.Device, p.Scenario}]
+		if p.SlowRuns > 0 {
+			// Beside fast runs, the worst cell would be wherever only slow ones went.
+			slowest = slices.DeleteFunc(slowest, func(v visit) bool { return !v.slow })
+		}
 		ids := lists.Map(slowest[:min(len(slowest), spotRuns)], func(v visit) string { return v.run })
 		heat, err := s.Query.HeatMap(ctx, api.HeatMapRequest{RunFilter: model.RunFilter{ID: ids}, Zone: p.Zone, Cells: spotCells})
 		if err != nil {
 			return err
 		}
-		if len(heat.Cells) > 0 {
-			d.Places[i].Spot = new(slices.MaxFunc(heat.Cells, func(a, b api.HeatCell) int { return cmp.Compare(a.Value, b.Value) }))
-		}
+		d.Places[i].Spot = worstSpot(heat.Cells)
 	}
 	return nil
+}
+
+// worstSpot returns the worst cell if it stands out. In a place that is even throughout, some cell is the worst by chance.
+func worstSpot(cells []api.HeatCell) *api.HeatCell {
+	const standsOut = 1.05
+	if len(cells) == 0 {
+		return nil
+	}
+	worst := slices.MaxFunc(cells, func(a, b api.HeatCell) int { return cmp.Compare(a.Value, b.Value) })
+	if worst.Value < standsOut*lists.Median(lists.Map(cells, func(c api.HeatCell) float64 { return c.Value })) {
+		return nil
+	}
+	return &worst
 }
 
 func (s *Service) visits(ctx context.Context, runs []model.Run) (map[placeKey][]visit, error) {

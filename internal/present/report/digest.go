@@ -51,7 +51,7 @@ func DigestSections(d api.Digest) []DigestSection {
 		owners.Gist = append(owners.Gist, DigestItem{Label: cmp.Or(o.Owner, noOwner), Text: fmt.Sprintf("%d, led by: %s", o.Count, o.Problems[0].Title)})
 	}
 	return []DigestSection{
-		section("Regressed", "", "No regression began in this period.", lists.Map(d.Regressed, changeItem)),
+		section("Regressed", d.Doubt, "No regression was found in this period.", lists.Map(d.Regressed, changeItem)),
 		section("Fixed", "", "Nothing was fixed in this period.", lists.Map(d.Fixed, changeItem)),
 		owners,
 		section("Trend against budget", "", "No runs to follow.", lists.Map(d.Trends, trendItem)),
@@ -95,9 +95,13 @@ func ownerItems(owners []api.DigestOwner) (items []DigestItem) {
 }
 
 func trendItem(t api.DigestTrend) DigestItem {
-	text := fmt.Sprintf("p95 %.1f ms at %s", t.Last().P95MS, t.Last().Label)
+	form, earlier := "p95 %.1f ms at %s", ", from %.1f at %s"
+	if t.Runs > 0 {
+		form, earlier = "median p95 %.1f ms over %s", ", from %.1f over %s, when the machines may have differed"
+	}
+	text := fmt.Sprintf(form, t.Last().P95MS, t.Last().Label)
 	if len(t.Points) > 1 {
-		text += fmt.Sprintf(", from %.1f at %s", t.First().P95MS, t.First().Label)
+		text += fmt.Sprintf(earlier, t.First().P95MS, t.First().Label)
 	}
 	text += fmt.Sprintf("; %.0f%% of the %.1f ms budget", 100*t.Last().P95MS/t.BudgetMS, t.BudgetMS)
 	if t.Runs > 0 {
