@@ -101,6 +101,7 @@ func scoreLoads(l *lab, draw func(*lab, int) []night) []score {
 		doubts.add(isDoubted(v))
 	}
 	caught, missed := score{measure: "30 s longer: fails"}, score{measure: "30 s longer: is let through"}
+	silent := score{measure: "30 s longer: goes unmentioned"}
 	for trial := range l.trials {
 		nights := draw(l, trial)
 		last := nights[len(nights)-1]
@@ -109,7 +110,9 @@ func scoreLoads(l *lab, draw func(*lab, int) []night) []score {
 		}
 		v := judged(nights)
 		caught.add(slices.ContainsFunc(v.Regressions, ofLoad))
-		missed.add(!slices.ContainsFunc(v.Regressions, ofLoad) && !isDoubted(v))
+		through := !slices.ContainsFunc(v.Regressions, ofLoad) && !isDoubted(v)
+		missed.add(through)
+		silent.add(through && !slices.ContainsFunc(v.Notes, func(note string) bool { return strings.Contains(note, "load grew") }))
 	}
-	return []score{fails, doubts, caught, missed}
+	return []score{fails, doubts, caught, missed, silent}
 }
