@@ -74,7 +74,11 @@ func TestThreeWeeks(t *testing.T) {
 		testenv.Check(t, err)
 		return digest
 	}
-	testenv.Eventually(t, "the fix", func() bool { return len(week(3).Fixed) == 1 && len(week(3).Fixed[0].Elsewhere) == 1 })
+	var third api.Digest
+	testenv.Eventually(t, "the fix", func() bool {
+		third = week(3)
+		return len(third.Fixed) == 1 && len(third.Fixed[0].Elsewhere) == 1
+	})
 
 	want(t, d.SQL("SELECT zone, load_s, partial FROM loads WHERE run_id = 'n10-0'"), "[["+crypt+" 38 false]]")
 	want(t, d.SQL(`SELECT r.hardware['gpu'] AS gpu, l.zone, count() AS loads, round(median(l.load_s), 1) AS seconds
@@ -89,7 +93,6 @@ func TestThreeWeeks(t *testing.T) {
 		t.Errorf("the first night has %q and %q, %v", firstNight.Headline, firstNight.Doubt, err)
 	}
 
-	third := week(3)
 	want(t, []any{third.Trends[2].Points, third.Trends[2].Over}, "[[{2026-03-19 to 2026-03-20 11}] false]")
 	want(t, []any{third.Runs, len(third.Regressed), len(third.Trends), third.Trends[0].First(), third.Trends[0].Last(), third.Trends[2].Name, third.Trends[2].SlowRuns}, "[58 0 3 {n13 13} {n20 13} pc / playtests 8]")
 	want(t, []any{third.Hardware[0].GPU, third.Hardware[0].Runs, third.Hardware[0].SlowRuns, third.Hardware[0].P95MS}, "[Iris Xe 8 8 30]")
