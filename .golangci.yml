@@ -389,7 +389,7 @@ linters:
             - "!$test"
             - "!${base-path}/{analysis,cmd,dashboards,ingest/capture,internal/dev,internal/experiment,internal/lib,plugin,sdk,sim,telemetry,tools,web}/**"
             - "!${base-path}/ingest/*.go"
-            - "!${base-path}/internal/{alert,api,bus,calltree,daemon,demo,history,judge,model,present,query,runs,sampler,store,triage}/*.go"
+            - "!${base-path}/internal/{alert,api,bus,calltree,daemon,demo,history,judge,levels,model,period,present,query,runs,sampler,store,triage}/*.go"
             - "!${base-path}/internal/api/client/*.go"
             - "!${base-path}/internal/daemon/{access,config,daemontest,doctor,services}/*.go"
             - "!${base-path}/internal/grafana/{panelquery,provision}/*.go"

@@ -27,7 +27,8 @@ func (s Summary) LoadsKnown() bool {
 }
 
 func (s *Summary) findLoads(t *Timeline, sampled bool) {
-	for from, to := 0, 0; from < len(t.Spans); from = max(to, from+1) {
+	var to int
+	for from := 0; from < len(t.Spans); from = max(to, from+1) {
 		for to = from; to < len(t.Spans) && t.Spans[to].Phase == telemetry.PhaseLoading; to++ {
 		}
 		switch {

@@ -94,7 +94,8 @@ func measure(strata []stratum, gpus set, prior *noise) estimate {
 		e = fit(byRun, nil)
 		// One machine's runs share its day, which no number of them averages out.
 		own, shared := e.noise*e.noise, 2*dayNoise*dayNoise/float64(len(byRun))
-		e.noise, e.freedom, e.fewMachines = math.Sqrt(own+shared), min(e.freedom*math.Pow(1+shared/own, 2), 1000), true
+		widening := 1 + shared/own
+		e.noise, e.freedom, e.fewMachines = math.Sqrt(own+shared), min(e.freedom*widening*widening, 1000), true
 	}
 	e.level, e.runs = level.value(), runs
 	return e
