@@ -70,6 +70,23 @@ func TestBatches(t *testing.T) {
 		same(t, "values", must(f.Recording(t.Context(), record, []string{"GPU/fog"})).Values("gpu/Fog"), []float32{0, 10, 20, 30})
 	})
 
+	run("of a long live run show as they are added or lengthened", func(t *testing.T, f fixture) {
+		const long = fewLiveFrames
+		for _, step := range []struct {
+			batches []*telemetry.Batch
+			frames  int
+		}{
+			{[]*telemetry.Batch{batch("long", 0, long)}, long},
+			{[]*telemetry.Batch{batch("long", long, 2)}, long + 2},
+			{[]*telemetry.Batch{batch("long", long, 5)}, long + 5},
+			{[]*telemetry.Batch{batch("long", long, 7), batch("long", long+7, 1)}, long + 8},
+		} {
+			record := f.write(step.batches...)
+			record.Run.Frames = uint64(step.frames)
+			same(t, "frames", len(must(f.Frames(t.Context(), record)).Frame), step.frames)
+		}
+	})
+
 	run("that overlap give each frame once", func(t *testing.T, f fixture) {
 		marker := telemetry.Event{Frame: 3, Kind: "marker", Name: "boss"}
 		record := f.write(batch("overlap", 0, 4, marker), batch("overlap", 2, 4, marker), batch("overlap", 8, 1))

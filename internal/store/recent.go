@@ -44,10 +44,13 @@ func (s *Store) Frames(ctx context.Context, record RunRecord) (*Frames, error) {
 		return nil, ctx.Err()
 	}
 	var err error
-	switch held := entry.frames; {
-	case held != nil && held.canGrowInto(run):
-		entry.frames, err = s.readOn(ctx, held.toGrow(record))
-	case held == nil || run.State == model.RunLive || held.record.Version != record.Version || !held.record.Run.Updated.Equal(run.Updated):
+	if held := entry.frames; held != nil && held.canGrowInto(run) {
+		// A longer batch may have replaced one that is held, and then its further frames are lacking.
+		if entry.frames, err = s.readOn(ctx, held.toGrow(record)); err != nil || entry.frames.holdsAllOf(run) {
+			return entry.frames, err
+		}
+	}
+	if held := entry.frames; held == nil || run.State == model.RunLive || held.record.Version != record.Version || !held.record.Run.Updated.Equal(run.Updated) {
 		entry.frames, err = s.readOn(ctx, s.noFrames(record))
 	}
 	return entry.frames, err
@@ -56,8 +59,15 @@ func (s *Store) Frames(ctx context.Context, record RunRecord) (*Frames, error) {
 // canGrowInto reports whether all that a live run has gained lies after these frames, and in no gap among them.
 func (f *Frames) canGrowInto(run model.Run) bool {
 	return run.State == model.RunLive && f.record.Run.State == model.RunLive && f.record.Run.Arrived.Equal(run.Arrived) &&
-		len(f.Frame) > 0 && f.Frame[len(f.Frame)-1]+1-uint64(len(f.Frame)) == run.MissingFrames
+		len(f.Frame) > 0 && f.missing() == run.MissingFrames
 }
+
+func (f *Frames) holdsAllOf(run model.Run) bool {
+	return uint64(len(f.Frame)) >= run.Frames && f.missing() == run.MissingFrames
+}
+
+// missing counts the frames that are lacking before the last one.
+func (f *Frames) missing() uint64 { return f.Frame[len(f.Frame)-1] + 1 - uint64(len(f.Frame)) }
 
 func (r *recentFrames) entry(run model.Run) *recentEntry {
 	r.mu.Lock()
