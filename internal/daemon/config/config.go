@@ -53,7 +53,7 @@ func Default() *Config {
 	return &Config{
 		RetentionDays: 90,
 		RunTimeout:    time.Minute,
-		Branches:      model.Idling{Days: 14},
+		Branches:      model.Idling{Days: 14, Keep: []string{"release*", "*/release*"}},
 		Limits: Limits{
 			LiveRuns: 20_000, StatNames: 50_000, QueueMB: 8 << 10, UploadMB: 4 << 10,
 			QueryTime: 30 * time.Second, QueryMemoryMB: 1 << 10, QueryRows: 2_000_000,

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/daemon/config"
+	"github.com/telemd/telemd/internal/model"
 )
 
 func TestAFileChangesOnlyWhatItNames(t *testing.T) {
@@ -32,6 +33,22 @@ func TestLengthsOfTimeTakeDaysAndWeeks(t *testing.T) {
 	}
 	if alerts := cfg.Alerts; cfg.RunTimeout != day/2 || alerts.Routes[0].Name != "2w" || alerts.GroupWait != day/100 || alerts.ResolveAfter != 14*day {
 		t.Errorf("got %v and %+v", cfg.RunTimeout, alerts)
+	}
+}
+
+func TestReleaseBranchesStayListedUnlessTheFileSaysOtherwise(t *testing.T) {
+	var branches []model.BranchActivity
+	for _, name := range []string{"main", "release/1.2", "//keep/Release-5", "pr-7"} {
+		branches = append(branches, model.BranchActivity{BranchKey: model.BranchKey{Branch: name}})
+	}
+	for text, want := range map[string]int{"": 1, "branches:\n  idle_days: 3\n": 1, "branches:\n  keep: []\n": 3} {
+		cfg, err := config.Parse([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if idle := cfg.Branches.Idle(branches, time.Now()); len(idle) != want || !idle[model.BranchKey{Branch: "pr-7"}] {
+			t.Errorf("under %q, idle are %v", text, idle)
+		}
 	}
 }
 
