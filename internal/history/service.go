@@ -17,6 +17,7 @@ import (
 	"github.com/telemd/telemd/internal/lib/lists"
 	"github.com/telemd/telemd/internal/lib/lru"
 	"github.com/telemd/telemd/internal/lib/plaintext"
+	"github.com/telemd/telemd/internal/lib/version"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
 	"github.com/telemd/telemd/telemetry"
@@ -38,6 +39,7 @@ type Options struct {
 // What it keeps in memory is keyed by what it was made from, and so never stale.
 type Service struct {
 	opts     Options
+	version  string
 	evidence *lru.Cache[runVersion, *judge.Run]
 	trends   *lru.Cache[string, api.Trend]
 }
@@ -48,7 +50,7 @@ func New(opts Options) *Service {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Service{opts, lru.New[runVersion, *judge.Run](evidenceBytes), lru.New[string, api.Trend](trendBytes)}
+	return &Service{opts, version.String(), lru.New[runVersion, *judge.Run](evidenceBytes), lru.New[string, api.Trend](trendBytes)}
 }
 
 // Gate judges a build as it stands. It does not wait: runs that are still

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/telemd/telemd/internal/lib/digest"
-	"github.com/telemd/telemd/internal/lib/version"
 	"github.com/telemd/telemd/internal/lib/wait"
 	"github.com/telemd/telemd/internal/model"
 	"github.com/telemd/telemd/internal/store"
@@ -114,16 +113,16 @@ func (w *watcher) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.method, w.branches = digest.Of(settings, version.String()), map[model.BranchKey]*progress{}
+	w.method, w.branches = digest.Of(settings), map[model.BranchKey]*progress{}
 	for _, mark := range marks {
 		w.branches[mark.BranchKey] = &progress{mark: mark}
 	}
 	return nil
 }
 
-// settings is the config that verdicts go by.
+// settings is the config and the version that verdicts go by.
 func (s *Service) settings() (string, error) {
-	settings, err := json.Marshal([]any{s.opts.Config, s.opts.Rules})
+	settings, err := json.Marshal([]any{s.opts.Config, s.opts.Rules, s.version})
 	return string(settings), err
 }
 

@@ -94,6 +94,36 @@ func TestTheBuildsThatFollowedAMovedOneAreAllJudgedAgain(t *testing.T) {
 	s.builds("i" + strings.Repeat("p", 19))
 }
 
+func TestAPlaytestThatMovesABuildChangesTheVerdicts(t *testing.T) {
+	s := newStudio(t)
+	s.play(1, 7, 2, room, like{})
+	s.catchUp()
+	s.play(0, 1, 1, room, like{Build: "n6", Kind: "playtest"})
+	s.wantReady("main")
+	s.catchUp()
+	builds, err := s.Builds(t.Context(), model.BuildFilter{})
+	s.check(err)
+	if oldest := builds[len(builds)-1]; oldest.Build != "n6" {
+		t.Errorf("the oldest build is %s, want n6", oldest.Build)
+	}
+	s.builds("ippppp")
+}
+
+func TestANewVersionJudgesStoredBuildsAgain(t *testing.T) {
+	s := newStudio(t)
+	s.play(0, 3, 2, room, like{})
+	s.catchUp()
+	stored, err := s.opts.Store.Builds(t.Context(), model.BuildFilter{Limit: 1})
+	s.check(err)
+	stored[0].Verdict = regressed
+	s.check(s.opts.Store.PutBuilds(t.Context(), stored))
+	s.builds("ipr")
+	s.restart(s.opts)
+	s.version = "next"
+	s.catchUp()
+	s.builds("ipp")
+}
+
 func TestAnIdleBranchLeavesTheListsAndComesBack(t *testing.T) {
 	s, ctx := newStudio(t), t.Context()
 	s.play(0, 6, 2, room, like{})

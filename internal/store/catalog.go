@@ -107,11 +107,14 @@ func (s *Store) readBranches(ctx context.Context, l *listing) error {
 		model.BranchActivity
 		hash uint64
 	}
+	// A run of any kind can move its build in the order. Counting each date once keeps a playtest's many runs from all being news.
 	rows, err := collect(ctx, s, scanFields(func(r *row) []any {
 		return []any{&r.Game, &r.Branch, &r.Runs, &r.NightlyRuns, &r.LastArrived, &r.NightlyHash, &r.hash}
 	}), `WITH kind = 'nightly' AND build != '' AS nightly
 		SELECT game, branch, count(), countIf(nightly), max(last_arrived),
-			sumIf(if(state = 'live', cityHash64(run_id), cityHash64(run_id, updated)), nightly), sumIf(`+runHashSQL+`, build != '')
+			sumIf(if(state = 'live', cityHash64(run_id), cityHash64(run_id, updated)), nightly)
+				+ sumDistinctIf(cityHash64(build, toInt64(ifNull(build_time, toStartOfHour(started)))), build != ''),
+			sumIf(`+runHashSQL+`, build != '')
 		FROM run_records FINAL GROUP BY game, branch ORDER BY game, branch`+oneThread)
 	l.Branches, l.runHashes = make([]model.BranchActivity, len(rows)), make(map[model.BranchKey]uint64, len(rows))
 	for i, r := range rows {

@@ -40,6 +40,10 @@ type Table struct {
 // dumped is the condition on the rows to dump. A run that began meanwhile has no record in the dump,
 // so its frames would never expire, and its findings would lead nowhere.
 func (t Table) dumped() string {
+	if t.Name == "branch_rows" {
+		// The tables are dumped at different moments, so the restored history must be looked over anew.
+		return "false"
+	}
 	if t.Name != "finding_rows" && !slices.Contains(runTables, t.Name) {
 		return "true"
 	}

@@ -37,12 +37,13 @@ func TestADumpLeavesOutAllOfARunThatBeganAfterIt(t *testing.T) {
 	}
 	play("before", "2026-03-02 12:00:00.123")
 	testenv.Check(t, conn.Exec(t.Context(), "INSERT INTO finding_rows (finding_id, run_id) VALUES ('withdrawn', 'deleted')"))
+	testenv.Check(t, s.PutBranchMarks(t.Context(), []store.BranchMark{{Inputs: "done"}}))
 	_, tables, err := s.Tables(t.Context())
 	testenv.Check(t, err)
 	records := dumpedRows(t, s, tables[:1])["run_records"]
 	play("meanwhile", "2026-03-02 12:00:00.124")
 	rows := dumpedRows(t, s, tables[1:])
-	if records != 1 || rows["batch_rows"] != 1 || rows["summary_rows"] != 1 || rows["finding_rows"] != 2 {
+	if records != 1 || rows["batch_rows"] != 1 || rows["summary_rows"] != 1 || rows["finding_rows"] != 2 || rows["branch_rows"] != 0 {
 		t.Errorf("%d records were dumped, and %v", records, rows)
 	}
 }
