@@ -3,6 +3,7 @@ package flight
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 )
@@ -37,4 +38,12 @@ func TestCallersShareACallThatOutlivesTheFirst(t *testing.T) {
 			t.Errorf("a later caller got call %d, want its own", got)
 		}
 	})
+}
+
+func TestAPanicIsTheCallersError(t *testing.T) {
+	var group Group[int]
+	_, err := group.Do(t.Context(), "a", func(context.Context) (int, error) { panic("out of range") })
+	if err == nil || !strings.Contains(err.Error(), "out of range") {
+		t.Errorf("got %v", err)
+	}
 }
