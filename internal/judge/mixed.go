@@ -144,7 +144,7 @@ func (p *Pairing) heldRuns(nights []Night, known rigs) []playtest.Run {
 		// One GPU against another brings its own CPUs and drivers.
 		if !isShared || compared {
 			for i := range runs {
-				*fields(&runs[i])[field] = ""
+				*fields(&runs[i])[field] = "any"
 			}
 		}
 		compared = compared || !isShared && field == 0

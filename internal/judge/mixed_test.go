@@ -95,6 +95,13 @@ func TestComparingPlaytests(t *testing.T) {
 	f(usual, groups{fast, {machines: 6, gpu: iris, ms: 20, state: model.RunLost}}, api.VerdictPass, "6 of 26 runs crashed")
 	f(usual, groups{fast, {machines: 1, gpu: iris, ms: 20, state: model.RunLive}}, api.VerdictInconclusive, "still arriving")
 
+	// Machines that name no GPU may be any, unless all run alike, as consoles do.
+	unnamed := func(quick, slow int) groups { return groups{{machines: quick, ms: 8}, {machines: slow, ms: 20}} }
+	f(unnamed(36, 6), unnamed(6, 36), api.VerdictInconclusive, "name no GPU")
+	f(groups{fast, {machines: 10, ms: 8}}, groups{fast, {machines: 10, ms: 20}}, api.VerdictInconclusive, "name no GPU")
+	f(groups{{machines: 10, ms: 8}}, groups{{machines: 10, ms: 9.6}}, api.VerdictRegressed)
+	f(groups{fast, {machines: 10, ms: 8}}, groups{{machines: 20, gpu: rtx, ms: 9.6}, {machines: 10, ms: 9.6}}, api.VerdictRegressed)
+
 	// A slow driver that spreads is not the build's doing.
 	onDrivers := func(old, fresh int) groups {
 		return groups{{machines: old, gpu: rtx, driver: "552", ms: 8}, {machines: fresh, gpu: rtx, driver: "560", ms: 10}}

@@ -13,7 +13,7 @@ import (
 )
 
 // Run is a run of either side. Its GPU and CPU are the same for every spelling.
-// A field is empty if it is not known, or is what the sides are meant to differ in.
+// A field is empty if it is not known, and the same for all if the sides are meant to differ in it.
 type Run struct {
 	Summary                       analysis.Summary
 	After                         bool
@@ -61,6 +61,7 @@ func Judge(runs []Run, opts gate.Options) Result {
 		t := c.newTable(m, falseAlarms*m.share/float64(max(opts.Series, 1)))
 		if i == 0 {
 			t.describe(&result)
+			c.hasStrangers = t.findStrangers()
 		}
 		for _, worse := range []bool{true, false} {
 			for _, f := range t.find(worse) {
@@ -218,6 +219,9 @@ func (t *table) doubt(f finding) (why string, slight bool) {
 		if slight || min(f.runs[0], f.runs[1]) < repeats {
 			return "it rests on one or two machines, which may have had a bad day", slight
 		}
+	}
+	if t.hasStrangers && !t.showsWithoutStrangers(f) {
+		return "it rests on machines that name no GPU, and may not be alike", f.sign < 0 || float64(f.runs[0]+f.runs[1]) < smallShare*float64(len(t.runs))
 	}
 	for _, hold := range []hold{holdCPU, holdDriver, holdOS} {
 		if !t.mixDiffers(f.gpus, hold) {

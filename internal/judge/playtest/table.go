@@ -13,6 +13,8 @@ type comparison struct {
 	gpus []string
 	// cpusDiffer means that the sides have such different CPUs that sharing a GPU is not enough.
 	cpusDiffer bool
+	// hasStrangers is as findStrangers gives it for frame time.
+	hasStrangers bool
 }
 
 type run struct {
