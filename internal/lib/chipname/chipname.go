@@ -64,6 +64,7 @@ var GPU = Rules{
 	rule(`^(?:amd )*(?:custom gpu 0405|(?:radv |radeon +graphics ~)?vangogh(?: ~vangogh)?) *$`, "vangogh"),
 
 	rule(`\b(?:laptop gpu|mobile / max-q|mobile)\b`, "laptop"),
+	rule(`(iris xe +graphics) family`, "${1}"),
 	rule(`with max-q design`, "max-q"),
 	rule(`^mesa (?:dri )?|\b(?:graphics|series|lite hash rate)\b`, " "),
 	oneSpace, trim,
