@@ -1,7 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ClickHouse/ch-go/proto"
@@ -21,7 +23,7 @@ func (s *Store) Fleet(ctx context.Context, f model.RunFilter) (model.Fleet, erro
 	runs := " FROM run_records FINAL WHERE " + w.String()
 	var (
 		fleet   model.Fleet
-		pacing  map[string]model.FleetRun
+		paced   map[string]pacing
 		blamed  = map[string][]string{}
 		ofTheir = " run_id IN (SELECT run_id" + runs + ")"
 	)
@@ -31,7 +33,7 @@ func (s *Store) Fleet(ctx context.Context, f model.RunFilter) (model.Fleet, erro
 		return err
 	})
 	group.Go(func() (err error) {
-		pacing, err = s.fleetPacing(ctx, ofTheir)
+		paced, err = s.fleetPacing(ctx, ofTheir)
 		return err
 	})
 	group.Go(func() error {
@@ -49,8 +51,8 @@ func (s *Store) Fleet(ctx context.Context, f model.RunFilter) (model.Fleet, erro
 	}
 	for i := range fleet.Runs {
 		run := &fleet.Runs[i]
-		p := pacing[run.ID]
-		run.Hitches, run.PacedSeconds, run.BinMS, run.BinFrames, run.HitchCauses = p.Hitches, p.PacedSeconds, p.BinMS, p.BinFrames, blamed[run.ID]
+		p := paced[run.ID]
+		run.Hitches, run.PacedSeconds, run.BinMS, run.BinFrames, run.HitchCauses = p.hitches, p.seconds, p.binMS, p.binFrames, blamed[run.ID]
 	}
 	return fleet, nil
 }
@@ -65,15 +67,15 @@ func (s *Store) fleetRuns(ctx context.Context, runs string) (model.Fleet, error)
 		plain            [9]proto.ColStr
 		keys             = [len(plain)]string{"device", "scenario", "machine", "build", "config", "gpu", "cpu", "driver", "os"}
 		labels, settings = newPairs(model.LabelPrefix), newPairs(model.SettingPrefix)
-		traits           = traitIndex{byText: map[string]*traitRuns{}}
+		traits           = traitIndex{}
 	)
 	const withFigures = "WITH JSONExtract(frame_ms, 'Tuple(count Float64, mean Float64, min Float64, p50 Float64, p95 Float64, p99 Float64, max Float64)') AS f "
 	figureRows := proto.ColArr[float64]{Data: &figures}
 	columns := "run_id, CAST(game, 'String'), toUnixTimestamp64Milli(started), [f.1, f.2, f.3, f.4, f.5, f.6, f.7], budget_ms, " +
-		"mapKeys(labels), mapValues(labels), mapKeys(settings), mapValues(settings)"
+		pairsSQL("labels") + ", " + pairsSQL("settings")
 	results := proto.Results{
 		{Data: &id}, {Data: &game}, {Data: &startedMS}, {Data: &figureRows}, {Data: &budget},
-		{Data: &labels.nameRows}, {Data: &labels.valueRows}, {Data: &settings.nameRows}, {Data: &settings.valueRows},
+		{Data: &labels.names}, {Data: &labels.values}, {Data: &settings.names}, {Data: &settings.values},
 	}
 	for i, key := range keys {
 		column, isHardware := traitSQL(key)
@@ -92,65 +94,94 @@ func (s *Store) fleetRuns(ctx context.Context, runs string) (model.Fleet, error)
 			return nil
 		}
 		for i, key := range keys {
-			traits.add(len(fleet.Runs), key, nil, plain[i].RowBytes(row))
+			traits.of(key).add(len(fleet.Runs), plain[i].RowBytes(row))
 		}
-		labels.addTo(&traits, len(fleet.Runs), row)
-		settings.addTo(&traits, len(fleet.Runs), row)
-		fleet.Runs = append(fleet.Runs, run)
+		labels.addTo(traits, len(fleet.Runs), row)
+		settings.addTo(traits, len(fleet.Runs), row)
+		fleet.Runs = appendDoubling(fleet.Runs, run)
 		return nil
 	})
 	fleet.Traits = map[string]map[string][]int{}
-	for _, t := range traits.byText {
-		if fleet.Traits[t.key] == nil {
-			fleet.Traits[t.key] = map[string][]int{}
+	for key, t := range traits {
+		for value, members := range t.byValue {
+			if fleet.Traits[key] == nil {
+				fleet.Traits[key] = make(map[string][]int, len(t.byValue))
+			}
+			fleet.Traits[key][value] = *members
 		}
-		fleet.Traits[t.key][t.value] = t.runs
 	}
 	return fleet, err
 }
 
-// traitIndex lists the runs of each value. A fleet has millions of settings, so it makes strings only of new ones.
-type traitIndex struct {
-	byText map[string]*traitRuns
-	text   []byte
+// traitIndex lists the runs of each value of each key.
+type traitIndex map[string]*traitRuns
+
+func (x traitIndex) of(key string) *traitRuns {
+	if x[key] == nil {
+		x[key] = &traitRuns{byValue: map[string]*[]int{}}
+	}
+	return x[key]
 }
 
-type traitRuns struct {
-	key, value string
-	runs       []int
-}
+// traitRuns lists the runs of one key's values. A fleet has millions of settings, so it makes strings only of new ones.
+type traitRuns struct{ byValue map[string]*[]int }
 
-func (x *traitIndex) add(run int, prefix string, name, value []byte) {
+func (t *traitRuns) add(run int, value []byte) {
 	if len(value) == 0 {
 		return
 	}
-	// UTF-8 never holds the byte that parts them.
-	x.text = append(append(append(append(x.text[:0], prefix...), name...), 0xff), value...)
-	t := x.byText[string(x.text)]
-	if t == nil {
-		t = &traitRuns{key: prefix + string(name), value: string(value)}
-		x.byText[string(x.text)] = t
+	runs := t.byValue[string(value)]
+	if runs == nil {
+		runs = new([]int)
+		t.byValue[string(value)] = runs
 	}
-	t.runs = append(t.runs, run)
+	*runs = appendDoubling(*runs, run)
 }
 
-// pairs is a map column, read as its names and its values.
+// pairsApart parts the names of a map, and its values. UTF-8 never holds it.
+const pairsApart = 0xff
+
+// pairs is a map column, read as one text of names and one of values, which is far quicker than a string for each.
 type pairs struct {
-	prefix              string
-	names, values       proto.ColStr
-	nameRows, valueRows proto.ColArr[string]
+	prefix        string
+	names, values proto.ColStr
+	keys          map[string]*traitRuns
 }
 
-func newPairs(prefix string) *pairs {
-	p := &pairs{prefix: prefix}
-	p.nameRows.Data, p.valueRows.Data = &p.names, &p.values
-	return p
+func newPairs(prefix string) *pairs { return &pairs{prefix: prefix, keys: map[string]*traitRuns{}} }
+
+func pairsSQL(column string) string {
+	return fmt.Sprintf("arrayStringConcat(mapKeys(%[1]s), char(%[2]d)), arrayStringConcat(mapValues(%[1]s), char(%[2]d))", column, pairsApart)
 }
 
-func (p *pairs) addTo(x *traitIndex, run, row int) {
-	for i, to := rowSpan(p.nameRows.Offsets, row); i < to; i++ {
-		x.add(run, p.prefix, p.names.RowBytes(i), p.values.RowBytes(i))
+func (p *pairs) addTo(x traitIndex, run, row int) {
+	names, values := p.names.RowBytes(row), p.values.RowBytes(row)
+	for len(values) > 0 {
+		var name, value []byte
+		name, names = nextText(names)
+		value, values = nextText(values)
+		key := p.keys[string(name)]
+		if key == nil {
+			key = x.of(p.prefix + string(name))
+			p.keys[string(name)] = key
+		}
+		key.add(run, value)
 	}
+}
+
+func nextText(texts []byte) (first, rest []byte) {
+	if end := bytes.IndexByte(texts, pairsApart); end >= 0 {
+		return texts[:end], texts[end+1:]
+	}
+	return texts, nil
+}
+
+// appendDoubling copies a long list far less often than append does.
+func appendDoubling[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, len(list))
+	}
+	return append(list, item)
 }
 
 // rowSpan is where a row of an array column lies among its elements.
@@ -161,8 +192,15 @@ func rowSpan(offsets proto.ColUInt64, row int) (from, to int) {
 	return from, int(offsets[row])
 }
 
-// fleetPacing returns runs that have only their hitches and histogram.
-func (s *Store) fleetPacing(ctx context.Context, condition string) (map[string]model.FleetRun, error) {
+// pacing is a run's hitches and histogram, as in model.FleetRun.
+type pacing struct {
+	hitches   int
+	seconds   float64
+	binMS     []float32
+	binFrames []uint32
+}
+
+func (s *Store) fleetPacing(ctx context.Context, condition string) (map[string]pacing, error) {
 	var (
 		id              proto.ColStr
 		hitches, frames proto.ColUInt32
@@ -170,14 +208,12 @@ func (s *Store) fleetPacing(ctx context.Context, condition string) (map[string]m
 		binMS           = newFloatArrays()
 		binFrames       = proto.ColArr[uint32]{Data: &frames}
 	)
-	runs := map[string]model.FleetRun{}
+	runs := map[string]pacing{}
 	return runs, s.columns.read(ctx, "SELECT run_id, hitches, paced_seconds, bin_ms, bin_frames FROM summary_rows FINAL WHERE"+condition,
 		proto.Results{{Data: &id}, {Data: &hitches}, {Data: &seconds}, {Data: binMS}, {Data: &binFrames}},
 		func(row int) error {
 			from, to := rowSpan(binFrames.Offsets, row)
-			runs[id.Row(row)] = model.FleetRun{
-				Hitches: int(hitches[row]), PacedSeconds: seconds[row], BinMS: slices.Clone(binMS.view(row)), BinFrames: slices.Clone(frames[from:to]),
-			}
+			runs[id.Row(row)] = pacing{int(hitches[row]), seconds[row], slices.Clone(binMS.view(row)), slices.Clone(frames[from:to])}
 			return nil
 		})
 }

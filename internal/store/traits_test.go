@@ -1,7 +1,9 @@
 package store
 
 import (
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +21,30 @@ func TestSQLJoinsTheSameSpellingsAsGo(t *testing.T) {
 		got := must(collect(t.Context(), f.Store, scanOne[string], "SELECT "+chipKeySQL(rules, "arrayJoin(array"+quoteList(names)+")")))
 		same(t, file, got, lists.Map(names, rules.Key))
 	}
+}
+
+func TestAFleetKeepsEachValueWithItsName(t *testing.T) {
+	f := newFixture(t)
+	var records []RunRecord
+	for i, settings := range []map[string]string{{"a": "1", "b": "", "ü": "ÿ"}, nil, {"b": "2", "ü": "ÿ"}, {"a": "3", "b": "2", "ü": ""}, {"c": ""}} {
+		r := nightly(fmt.Sprint("r", i), "n1", 1)
+		r.Run.Settings, r.Run.State, r.Run.BudgetMS, r.Run.FrameMS.Count = settings, model.RunEnded, 16, 1
+		records = append(records, r)
+	}
+	f.put(records...)
+	fleet := must(f.Fleet(t.Context(), model.RunFilter{}))
+	var got []string
+	for key, values := range fleet.Traits {
+		for value, runs := range values {
+			for _, run := range runs {
+				if name, isSetting := strings.CutPrefix(key, model.SettingPrefix); isSetting {
+					got = append(got, fleet.Runs[run].ID+" "+name+"="+value)
+				}
+			}
+		}
+	}
+	slices.Sort(got)
+	same(t, "settings", got, []string{"r0 a=1", "r0 ü=ÿ", "r2 b=2", "r2 ü=ÿ", "r3 a=3", "r3 b=2"})
 }
 
 func TestTraitsSelectRunsAndTheirFindings(t *testing.T) {
