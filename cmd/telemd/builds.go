@@ -15,6 +15,7 @@ type buildsCmd struct {
 	Game   []string `sep:"none" help:"Only this game's."`
 	Branch []string `sep:"none" help:"Only this branch's."`
 	Idle   bool     `help:"Also those of idle branches."`
+	traitFlags
 }
 
 func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
@@ -22,7 +23,9 @@ func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
 	if err != nil {
 		return err
 	}
-	builds, err := client.Get[[]model.Build](e.ctx, daemon, "/builds", model.BuildFilter{Game: c.Game, Branch: c.Branch, Limit: limit, Idle: c.Idle})
+	builds, err := client.Get[[]model.Build](e.ctx, daemon, "/builds", model.BuildFilter{
+		Game: c.Game, Branch: c.Branch, Limit: limit, Idle: c.Idle, Traits: c.traits(),
+	})
 	if err != nil {
 		return err
 	}

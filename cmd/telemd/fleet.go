@@ -30,7 +30,11 @@ func (c *fleetCmd) Run(e *env, daemon *client.Client) (err error) {
 	if err != nil {
 		return err
 	}
-	if fleet.Runs == 0 {
+	switch {
+	case fleet.Runs > 0:
+	case len(c.GPU)+len(c.CPU) > 0:
+		e.warn("no finished run with play frames matches; a GPU or CPU needs its whole model, such as 'RTX 3060', as --by gpu or --by cpu lists them")
+	default:
 		e.warn("no finished run with play frames matches; `telemd runs` lists what is stored")
 	}
 	if fleet.GroupCount == 1 && fleet.Groups[0].Group == "" {

@@ -18,10 +18,11 @@ type seriesListCmd struct {
 	Game   []string `sep:"none" help:"Only this game's."`
 	Branch []string `sep:"none" help:"Only this branch's."`
 	Idle   bool     `help:"Also those of idle branches."`
+	traitFlags
 }
 
 func (c *seriesListCmd) Run(e *env, daemon *client.Client) error {
-	series, err := client.Get[[]api.SeriesStatus](e.ctx, daemon, "/series", api.SeriesFilter{Game: c.Game, Branch: c.Branch, Idle: c.Idle})
+	series, err := client.Get[[]api.SeriesStatus](e.ctx, daemon, "/series", api.SeriesFilter{Game: c.Game, Branch: c.Branch, Idle: c.Idle, Traits: c.traits()})
 	if err != nil {
 		return err
 	}

@@ -97,4 +97,6 @@ type SeriesFilter struct {
 	Branch []string `json:"branch,omitempty"`
 	// Idle adds the idle branches, which are otherwise left out unless they are named.
 	Idle bool `json:"idle,omitempty"`
+	// Traits keep the series that have such a run.
+	model.Traits
 }

@@ -12,6 +12,7 @@ type DigestRequest struct {
 	Game  string    `json:"game,omitempty"`
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+	model.Traits
 }
 
 // Digest sums up a period of one game.
@@ -19,6 +20,8 @@ type Digest struct {
 	Game  string    `json:"game"`
 	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
+	// Traits are those that it was asked to keep to.
+	Traits model.Traits `json:"traits,omitzero"`
 	// Headline says the gist in a sentence.
 	Headline string `json:"headline"`
 	// Runs counts the final nightly and playtest runs of the period, and Builds their builds.
@@ -141,5 +144,7 @@ type DigestPlace struct {
 
 // Filter selects the runs that the digest covers.
 func (d Digest) Filter(kinds ...string) model.RunFilter {
-	return model.RunFilter{Game: []string{d.Game}, Kind: kinds, State: []string{model.RunEnded, model.RunLost}, From: d.Since, To: d.Until}
+	return model.RunFilter{
+		Game: []string{d.Game}, Kind: kinds, State: []string{model.RunEnded, model.RunLost}, From: d.Since, To: d.Until, Traits: d.Traits,
+	}
 }

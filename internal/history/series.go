@@ -72,7 +72,17 @@ func (s *Service) listSeries(ctx context.Context, f api.SeriesFilter) (*store.Ca
 	filter := seriesFilter(f)
 	filter.Idle = s.unlisted(catalog, f.Idle, f.Branch)
 	histories, err := historiesIn(ctx, catalog, filter)
-	return catalog, histories, err
+	if err != nil || !f.Narrows() {
+		return catalog, histories, err
+	}
+	// A series is chosen by such runs, but its name and last build come from all.
+	filter.Runs.Traits = f.Traits
+	runs, err := catalog.History(ctx, filter)
+	chosen := map[model.SeriesKey]bool{}
+	for _, run := range runs {
+		chosen[model.SeriesKeyOf(run.Run)] = true
+	}
+	return catalog, slices.DeleteFunc(histories, func(l *judge.SeriesHistory) bool { return !chosen[l.Series.SeriesKey] }), err
 }
 
 func seriesFilter(f api.SeriesFilter) store.HistoryFilter {

@@ -42,4 +42,6 @@ type BuildFilter struct {
 	Offset int       `json:"offset,omitempty"`
 	// Idle adds the idle branches, which are otherwise left out unless they or their builds are named.
 	Idle bool `json:"idle,omitempty"`
+	// Traits keep the builds that have such a nightly run. Their figures and verdict are still of all their runs.
+	Traits
 }

@@ -55,7 +55,8 @@ func (s *Service) Digest(ctx context.Context, req api.DigestRequest) (api.Digest
 // open settles the game and the period.
 func (s *Service) open(ctx context.Context, req api.DigestRequest) (api.Digest, error) {
 	d := api.Digest{
-		Game: req.Game, Since: req.Since.UTC(), Until: req.Until.UTC(), Regressed: []api.DigestChange{}, Fixed: []api.DigestChange{},
+		Game: req.Game, Since: req.Since.UTC(), Until: req.Until.UTC(), Traits: req.Traits,
+		Regressed: []api.DigestChange{}, Fixed: []api.DigestChange{},
 		Owners: []api.DigestOwner{}, Trends: []api.DigestTrend{}, Hardware: []api.DigestHardware{}, Places: []api.DigestPlace{},
 	}
 	if d.Until.IsZero() {

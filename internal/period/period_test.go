@@ -99,6 +99,15 @@ func TestThreeWeeks(t *testing.T) {
 	place := third.Places[0]
 	want(t, []any{place.Zone, place.Device, place.SlowRuns, place.Runs, place.Spot.X}, "["+crypt+" pc 8 44 900]")
 
+	on := func(gpu string) api.Digest {
+		digest, err := client.Get[api.Digest](t.Context(), d.Client, "/digest", api.DigestRequest{Until: third.Until, Traits: model.Traits{GPU: []string{gpu}}})
+		testenv.Check(t, err)
+		return digest
+	}
+	iris, rtx := on("Intel(R) Iris(R) Xe Graphics"), on("rtx3060")
+	want(t, []any{iris.Runs, len(iris.Fixed), len(iris.Owners), len(iris.Trends), len(iris.Hardware), iris.Places[0].Runs}, "[8 0 1 1 1 8]")
+	want(t, []any{len(rtx.Owners), rtx.Hardware[0].GPU, strings.HasPrefix(report.DigestTitle(rtx), "keep with gpu rtx3060, ")}, "[0 RTX 3060 true]")
+
 	if len(third.Owners) != 1 {
 		t.Fatalf("the owners are %+v", third.Owners)
 	}

@@ -30,12 +30,27 @@ func (s *Service) addProblems(ctx context.Context, d *api.Digest, runs []model.R
 		return err
 	}
 	nameBranches(shifts, faults, runs)
-	addShifts(d, shifts, faults, ofPeriod(d, runs))
+	addShifts(d, shiftsOn(d, shifts, runs), faults, ofPeriod(d, runs))
+	if d.Traits.Narrows() {
+		if faults, err = s.Triage.Problems(ctx, model.ProblemFilter{Game: []string{d.Game}, Grouped: true, Traits: d.Traits}); err != nil {
+			return err
+		}
+		nameBranches(shifts, faults, runs)
+	}
 	addMarkedFixed(d, faults, log)
 	slices.SortStableFunc(d.Regressed, func(a, b api.DigestChange) int { return cmp.Compare(rank(a), rank(b)) })
 	slices.SortStableFunc(d.Fixed, func(a, b api.DigestChange) int { return cmp.Compare(rank(a), rank(b)) })
 	addOwners(d, faults)
 	return nil
+}
+
+// shiftsOn copies the shifts. If the digest keeps to some traits, it takes those of the series that such runs played.
+func shiftsOn(d *api.Digest, shifts []model.ShiftRecord, runs []model.Run) []model.ShiftRecord {
+	played := map[model.SeriesKey]bool{}
+	for _, run := range runs {
+		played[model.SeriesKeyOf(run.Run)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(shifts), func(r model.ShiftRecord) bool { return d.Traits.Narrows() && !played[r.Series.SeriesKey] })
 }
 
 // nameBranches adds its branch to each shift's title if there are several, so that none is taken for the main branch's.

@@ -24,7 +24,7 @@ func (s *Service) addTrends(ctx context.Context, d *api.Digest, runs []model.Run
 	// One answer holds only so many series, and no device may be crowded out.
 	for _, device := range slices.Sorted(maps.Keys(branches)) {
 		trends, err := s.History.Trends(ctx, api.TrendRequest{
-			Game: []string{d.Game}, Branch: branches[device], Device: []string{device}, Metric: telemetry.FrameStat + ".p95", To: d.Until,
+			Game: []string{d.Game}, Branch: branches[device], Device: []string{device}, Metric: telemetry.FrameStat + ".p95", To: d.Until, Traits: d.Traits,
 		})
 		if err != nil {
 			return err

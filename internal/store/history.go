@@ -10,6 +10,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/telemd/telemd/internal/model"
+	"github.com/telemd/telemd/telemetry"
 )
 
 // PutShifts stores records, each replacing that of its finding.
@@ -89,6 +90,10 @@ func (s *Store) Builds(ctx context.Context, f model.BuildFilter, except ...model
 	w.in("build", f.Build)
 	w.compare("time", ">=", f.From)
 	w.compare("time", "<=", f.To)
+	if f.Narrows() {
+		runs := runsWhere(model.RunFilter{Game: f.Game, Kind: []string{telemetry.KindNightly}, Traits: f.Traits})
+		w = append(w, "(game, branch, build) IN (SELECT game, branch, build FROM run_records FINAL WHERE "+runs.String()+")")
+	}
 	return s.builds(ctx, w, page(f.Limit, f.Offset))
 }
 

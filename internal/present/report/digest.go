@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,12 +31,29 @@ type DigestItem struct{ Label, Text, Path string }
 // DigestTitle names the game and the period.
 func DigestTitle(d api.Digest) string {
 	const layout = "Jan 2, 2006 15:04"
-	return fmt.Sprintf("%s, %s to %s UTC", d.Game, d.Since.UTC().Format(layout), d.Until.UTC().Format(layout))
+	return fmt.Sprintf("%s, %s to %s UTC", digestSubject(d), d.Since.UTC().Format(layout), d.Until.UTC().Format(layout))
+}
+
+// digestSubject names the game, and the traits that the digest keeps to.
+func digestSubject(d api.Digest) string {
+	var terms []string
+	for key, values := range api.EncodeQuery(d.Traits) {
+		for _, value := range values {
+			terms = append(terms, key+" "+value)
+		}
+	}
+	if len(terms) == 0 {
+		return d.Game
+	}
+	slices.Sort(terms)
+	return d.Game + " with " + strings.Join(terms, ", ")
 }
 
 // DigestPath is the digest's page on the daemon.
 func DigestPath(d api.Digest) string {
-	return "/digest?" + api.EncodeQuery(api.DigestRequest{Game: d.Game, Since: d.Since.Truncate(time.Second), Until: d.Until.Truncate(time.Second)}).Encode()
+	return "/digest?" + api.EncodeQuery(api.DigestRequest{
+		Game: d.Game, Since: d.Since.Truncate(time.Second), Until: d.Until.Truncate(time.Second), Traits: d.Traits,
+	}).Encode()
 }
 
 // DigestSections words a digest.

@@ -92,7 +92,9 @@ func (s Site) builds(ctx context.Context, r Request, asked buildsRequest) (view.
 	data.Game = cmp.Or(lists.First(request.Game), games[0])
 	request.Game = lists.Optional(data.Game)
 
-	builds, err := s.History.Builds(ctx, model.BuildFilter{Game: request.Game, Branch: request.Branch, Limit: pageSize + 1, Offset: asked.Offset, Idle: request.Idle})
+	builds, err := s.History.Builds(ctx, model.BuildFilter{
+		Game: request.Game, Branch: request.Branch, Limit: pageSize + 1, Offset: asked.Offset, Idle: request.Idle, Traits: request.Traits,
+	})
 	if err != nil {
 		return page, err
 	}

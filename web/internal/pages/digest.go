@@ -3,6 +3,8 @@ package pages
 import (
 	"cmp"
 	"context"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/telemd/telemd/internal/api"
@@ -17,6 +19,18 @@ type digestData struct {
 	From, To string
 	// Sparks follow the trends.
 	Sparks []view.Spark
+}
+
+// Narrowed gives a link the digest's traits, apart from those that it sets itself.
+func (d *digestData) Narrowed(link string) (string, error) {
+	path, text, _ := strings.Cut(link, "?")
+	query, err := url.ParseQuery(text)
+	for key, values := range api.EncodeQuery(d.Traits) {
+		if !query.Has(key) {
+			query[key] = values
+		}
+	}
+	return path + "?" + query.Encode(), err
 }
 
 func (s Site) digest(ctx context.Context, r Request, request api.DigestRequest) (view.Page, error) {
@@ -41,6 +55,7 @@ func (s Site) digest(ctx context.Context, r Request, request api.DigestRequest) 
 	if !request.Until.IsZero() && request.Since.IsZero() {
 		data.Filters[1].Any, data.Filters[1].Chosen = "a week before", ""
 	}
+	data.Filters = r.addTraits(data.Filters)
 	data.From, data.To = data.Since.Format(time.RFC3339), data.Until.Format(time.RFC3339)
 	for _, trend := range data.Trends {
 		data.Sparks = append(data.Sparks, view.NewSpark(trend))
