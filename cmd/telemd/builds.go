@@ -31,7 +31,7 @@ func (c *buildsCmd) Run(e *env, daemon *client.Client) error {
 	}
 	defer c.noteCut(e, len(builds), limit)
 	return c.print(e, builds, func() error {
-		const none = "No builds. Runs make one if they have --kind nightly and a --build."
+		none := c.noneOf("builds")
 		return printList(e, none, []string{"GAME", "BRANCH", "BUILD", "DATE", "RUNS", "GATE", "DECK", "WHY"}, builds, func(b model.Build) []string {
 			return []string{b.Game, b.Branch, b.Build, b.Time.Format(time.DateOnly), strconv.Itoa(b.Runs), b.Verdict, b.Deck, b.Headline}
 		})

@@ -26,7 +26,7 @@ func (c *seriesListCmd) Run(e *env, daemon *client.Client) error {
 	if err != nil {
 		return err
 	}
-	return printSeries(e, c.jsonFlag, series)
+	return printSeries(e, c.jsonFlag, series, c.noneOf("series"))
 }
 
 type seriesRetireCmd struct {
@@ -49,12 +49,11 @@ func (c *seriesRetireCmd) Run(e *env, daemon *client.Client) error {
 	if err != nil {
 		return err
 	}
-	return printSeries(e, c.jsonFlag, series)
+	return printSeries(e, c.jsonFlag, series, traitFlags{}.noneOf("series"))
 }
 
-func printSeries(e *env, format jsonFlag, series []api.SeriesStatus) error {
+func printSeries(e *env, format jsonFlag, series []api.SeriesStatus, none string) error {
 	return format.print(e, series, func() error {
-		const none = "No series. Runs make one if they have --kind nightly and a --build."
 		return printList(e, none, []string{"ID", "GAME", "BRANCH", "SERIES", "SOURCE", "LAST BUILD", "RETIRED"}, series, func(s api.SeriesStatus) []string {
 			retired := strings.Join(s.RetiredZones, ", ")
 			if s.Retired {

@@ -14,3 +14,11 @@ type traitFlags struct {
 }
 
 func (f traitFlags) traits() model.Traits { return model.Traits(f) }
+
+// noneOf explains an empty list of builds or series.
+func (f traitFlags) noneOf(things string) string {
+	if f.traits().Narrows() {
+		return "No " + things + " have such a nightly run."
+	}
+	return "No " + things + ". Runs make one if they have --kind nightly and a --build."
+}
