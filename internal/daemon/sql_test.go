@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,7 @@ func TestSQL(t *testing.T) {
 	// Scripts rely on these columns. Add to the file, and never take from it.
 	t.Run("columns", func(t *testing.T) {
 		var got strings.Builder
-		for _, view := range []string{"runs", "frames", "stats", "events", "summaries", "findings", "ingest", "refusals", "builds", "triage", "experiments", "scopes", "culprits"} {
+		for _, view := range []string{"runs", "frames", "stats", "events", "summaries", "findings", "ingest", "refusals", "builds", "triage", "experiments", "scopes", "culprits", "loads", "unmeasured_loads"} {
 			for _, column := range must(d.Client.SQL(t.Context(), "SELECT * FROM "+view+" LIMIT 0")).Columns {
 				fmt.Fprintln(&got, view, column.Name, column.Type)
 			}
@@ -60,7 +61,9 @@ func TestSQL(t *testing.T) {
 
 	t.Run("filters reach the tables' keys", func(t *testing.T) {
 		plan := fmt.Sprint(d.SQL("EXPLAIN indexes = 1 SELECT avg(value) FROM stats WHERE run_id = 'r' AND name = 'gpu_ms'"))
-		if !strings.Contains(plan, "and((run_id in ['r', 'r']), (name in ['gpu_ms', 'gpu_ms']))") {
+		// A row of stats bundles many names, so only the run can narrow what is read.
+		reads := strings.Split(plan, "ReadFromMergeTree")[1:]
+		if len(reads) == 0 || slices.ContainsFunc(reads, func(read string) bool { return !strings.Contains(read, "Condition: (run_id in ['r', 'r'])") }) {
 			t.Error(plan)
 		}
 	})
