@@ -40,8 +40,8 @@ func TestFilesForOurPlugin(t *testing.T) {
 	if path != "/srv/$$a: #b/dashboards" {
 		t.Errorf("the dashboards' path is %q", path)
 	}
-	if len(names) != 9+3 || slices.Contains(names, "dashboards/telemd-overview.json") || !slices.Contains(names, "example-alert-rules.yaml") {
-		t.Errorf("want nine dashboards, and the rules left unprovisioned: %q", names)
+	if len(names) != 10+3 || slices.Contains(names, "dashboards/telemd-overview.json") || !slices.Contains(names, "example-alert-rules.yaml") {
+		t.Errorf("want ten dashboards, and the rules left unprovisioned: %q", names)
 	}
 
 	names, source, _ = files(t, Options{Alerts: true, PublicURL: "https://perf.example"})
