@@ -34,6 +34,9 @@ func TestALongLiveRunIsFollowedWithoutReadingItAgain(t *testing.T) {
 	}
 	d.Send(played...)
 
+	if saved := d.SQL("SELECT JSONExtractUInt(tracking, 'played', 'count') FROM run_records FINAL"); fmt.Sprint(saved[0][0]) != fmt.Sprint(size*batches) {
+		t.Errorf("the record has the figures of %v frames", saved)
+	}
 	runs, err := d.Client.Runs(t.Context(), model.RunFilter{})
 	testenv.Check(t, err)
 	if got := runs[0].FrameMS; runs[0].State != model.RunLive || got.Count != size*batches || math.Abs(got.P95-10) > 1e-6 {

@@ -36,6 +36,10 @@ func (m *Manager) observe(ctx context.Context, now time.Time, group []admitted) 
 		if r.rules == nil || !m.owns(r) {
 			continue
 		}
+		// The record may have been saved ahead of this batch, and so without its frame times.
+		if !r.complete() {
+			r.unsaved = max(r.unsaved, saveLater)
+		}
 		err := guarded(func() error {
 			r.rules.Observe(b)
 			if i == len(group)-1 || group[i+1].run != r {
