@@ -87,7 +87,7 @@ func (s *Store) fleetRuns(ctx context.Context, runs string) (model.Fleet, error)
 	// Sorting such wide rows would take longer than reading them.
 	err := s.columns.read(ctx, withFigures+"SELECT "+columns+runs, results, func(row int) error {
 		run := model.FleetRun{ID: id.Row(row), Game: game.Row(row), Device: plain[0].Row(row), Scenario: plain[1].Row(row), BudgetMS: budget[row]}
-		from, to := rowSpan(figureRows.Offsets, row)
+		from, to := elements(figureRows.Offsets, row)
 		f := figures[from:to]
 		run.StartedMS, run.FrameMS = startedMS[row], analysis.Distribution{Count: int(f[0]), Mean: f[1], Min: f[2], P50: f[3], P95: f[4], P99: f[5], Max: f[6]}
 		if run.FrameMS.Count == 0 || run.BudgetMS <= 0 {
@@ -184,14 +184,6 @@ func appendDoubling[T any](list []T, item T) []T {
 	return append(list, item)
 }
 
-// rowSpan is where a row of an array column lies among its elements.
-func rowSpan(offsets proto.ColUInt64, row int) (from, to int) {
-	if row > 0 {
-		from = int(offsets[row-1])
-	}
-	return from, int(offsets[row])
-}
-
 // pacing is a run's hitches and histogram, as in model.FleetRun.
 type pacing struct {
 	hitches   int
@@ -212,7 +204,7 @@ func (s *Store) fleetPacing(ctx context.Context, condition string) (map[string]p
 	return runs, s.columns.read(ctx, "SELECT run_id, hitches, paced_seconds, bin_ms, bin_frames FROM summary_rows FINAL WHERE"+condition,
 		proto.Results{{Data: &id}, {Data: &hitches}, {Data: &seconds}, {Data: binMS}, {Data: &binFrames}},
 		func(row int) error {
-			from, to := rowSpan(binFrames.Offsets, row)
+			from, to := elements(binFrames.Offsets, row)
 			runs[id.Row(row)] = pacing{int(hitches[row]), seconds[row], slices.Clone(binMS.view(row)), slices.Clone(frames[from:to])}
 			return nil
 		})
